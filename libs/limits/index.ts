@@ -1,0 +1,27 @@
+/** Input that Relist refuses. The message says what is wrong, where, and what to do. Exit 2, or HTTP 400. */
+export class InputError extends Error {
+  override name = 'InputError';
+}
+
+/** Input past one of the `limits`. Exit 2, or HTTP 413. */
+export class LimitError extends InputError {
+  override name = 'LimitError';
+}
+
+function configured(variable: string, fallback: number): number {
+  const text = process.env[variable];
+  if (text === undefined || text === '') return fallback;
+  if (!/^[1-9]\d*$/.test(text)) throw new InputError(`${variable} must be a positive whole number, not "${text}".`);
+  return Number(text);
+}
+
+/** Read on use, so that a bad value is reported like any other bad input. */
+export const limits = {
+  uploadBytes: (): number => configured('RELIST_MAX_UPLOAD_BYTES', 20 * 2 ** 30),
+  recordBytes: (): number => configured('RELIST_MAX_RECORD_BYTES', 16 * 2 ** 20),
+  nesting: (): number => configured('RELIST_MAX_NESTING', 200),
+  trials: (): number => configured('RELIST_MAX_TRIALS', 1_000_000),
+  callMs: (): number => configured('RELIST_MAX_CALL_MS', 10_000),
+  workerMemoryMb: (): number => configured('RELIST_MAX_WORKER_MEMORY_MB', 2048),
+  queuedReplays: (): number => configured('RELIST_MAX_QUEUED_REPLAYS', 1000),
+};
