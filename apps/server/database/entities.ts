@@ -1,0 +1,2 @@
+/** Every entity. Their tables come from `migrations/`, never from these classes. */
+export const entities = [];

@@ -1,0 +1,2 @@
+/** Oldest first. Each runs unchanged on SQLite and PostgreSQL. */
+export const migrations = [];
