@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectKey, ObjectMeta, ObjectType } from '#kube';
+import type { KubeObject, ObjectKey, ObjectMeta, ObjectType } from '../kube/object.js';
 
 /** An object to write. It needs a `name`, or a `generateName`. */
 export interface NewObject extends ObjectType {
@@ -102,6 +102,8 @@ export interface Result {
 export interface Reconciler {
   name: string;
   version?: string;
+  /** One line, shown by `relist reconcilers`. */
+  description?: string;
   /** Its users and field managers in recorded logs. Their writes are not replayed. */
   actor?: string | string[];
   for: Source;
