@@ -1,0 +1,112 @@
+// The JSON of replays, comparisons, divergences and schedules. Types only, so that the pages can import it.
+import type { Comparison, Divergence, Progress, ReplayOptions, Report, Reproduction } from '#replay';
+
+export type RunStatus = 'queued' | 'running' | 'succeeded' | 'failed' | 'cancelled';
+
+export interface RunOptions extends ReplayOptions {
+  cluster?: 'simulated' | 'real';
+  allowNetwork?: boolean;
+  /** Comparisons only. */
+  upgrade?: boolean;
+}
+
+/** What replays and comparisons have in common. */
+export interface RunView {
+  id: string;
+  status: RunStatus;
+  logId: string | null;
+  logName: string | null;
+  /** The log's revision when the run was queued. Later appends are not replayed. */
+  logRevision: number | null;
+  options: RunOptions;
+  progress: Progress | null;
+  error: string | null;
+  createdAt: string;
+  startedAt: string | null;
+  finishedAt: string | null;
+}
+
+export interface ReplaySummary {
+  verdict: Report['verdict'];
+  errors: number;
+  warnings: number;
+}
+
+export interface ReplayView extends RunView {
+  reconciler: string;
+  scheduleId: string | null;
+  summary: ReplaySummary | null;
+  /** Null in lists. */
+  report: Report | null;
+}
+
+export interface ComparisonSummary {
+  regressed: boolean;
+  introduced: number;
+  fixed: number;
+}
+
+export interface ComparisonView extends RunView {
+  reconcilers: string[];
+  summary: ComparisonSummary | null;
+  /** Null in lists. */
+  report: Comparison | null;
+}
+
+export type DivergenceState = 'open' | 'muted' | 'resolved' | 'regressed';
+
+export interface MutedSubject {
+  kind?: string;
+  namespace?: string;
+  name: string;
+}
+
+export interface Mute {
+  /** Null for every subject. */
+  subject: MutedSubject | null;
+  until: string | null;
+  note: string | null;
+}
+
+/** A divergence as one run saw it. */
+export interface Sighting extends Omit<Divergence, 'reproduction'> {
+  reconciler: { name: string; version: string };
+  /** The replay or comparison. */
+  replayId: string;
+  logId: string | null;
+  /** Left out of `GET /divergences`. */
+  reproduction?: Reproduction;
+}
+
+export interface DivergenceView extends Sighting {
+  state: DivergenceState;
+  note: string | null;
+  mutes: Mute[];
+  firstSeenAt: string;
+  lastSeenAt: string;
+  timesSeen: number;
+  resolvedAt: string | null;
+  /** The version that passed the reproduction. */
+  resolvedBy: string | null;
+}
+
+export interface ScheduledReplay extends RunOptions {
+  logId?: string;
+  /** The newest log whose name matches. `*` stands for any text. */
+  logName?: string;
+  reconciler: string;
+}
+
+export interface ScheduleView {
+  id: string;
+  name: string;
+  cron: string;
+  timezone: string;
+  paused: boolean;
+  window: string | null;
+  maxSilence: string | null;
+  replay: ScheduledReplay;
+  nextRunAt: string | null;
+  lastRun: ReplayView | null;
+  createdAt: string;
+}
