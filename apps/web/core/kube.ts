@@ -1,0 +1,2 @@
+export * from '../../../libs/kube/diff.js';
+export * from '../../../libs/kube/object.js';

@@ -1,0 +1,142 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { formatKey, refId, type ObjectKey, type ObjectRef } from '#kube';
+import type { Divergence, Trigger } from '#replay';
+import { baseName, formatCount, formatTime } from '../core/format.js';
+import { Changes } from '../ui/changes.js';
+import { Few, Ref, RefList } from '../ui/text.js';
+import { PERTURBATION_TEXTS, wordingOf } from './wording.js';
+
+interface Step {
+  title: string;
+  body: ComponentChildren;
+  /** This is where it went wrong. */
+  faulty?: boolean;
+}
+
+const ACTIONS = { create: 'was created', update: 'was updated', delete: 'was deleted' };
+const LIST_ITEMS = 8;
+
+function eventStep(trigger: Trigger, whatIf: boolean, href?: string): Step {
+  const source = `${baseName(trigger.file)}:${trigger.line}`;
+  const body = (
+    <>
+      <p><Ref to={trigger.object} /> {trigger.action ? ACTIONS[trigger.action] : 'changed'}{trigger.actor && <> by <code>{trigger.actor}</code></>}</p>
+      <p class="step-note">
+        {trigger.time && <>{formatTime(trigger.time)}<br /></>}
+        {trigger.line > 0 && (href ? <a href={href}>{source}</a> : source)}
+      </p>
+      {whatIf && <p class="step-note">Found with what-if, which adds events that the log lacks.</p>}
+    </>
+  );
+  return { title: 'Event', body };
+}
+
+function watchStep(divergence: Divergence, faulty: boolean): Step {
+  const kind = divergence.delivery?.watch.kind ?? divergence.trigger?.object.kind;
+  const watched = kind && divergence.cause !== 'no-watch';
+  const body = (
+    <>
+      {watched && <p>The watch on <strong>{kind}</strong> got the event{faulty ? '.' : ', and ran its handler.'}</p>}
+      {faulty && <p>{wordingOf(divergence).fault}</p>}
+    </>
+  );
+  return { title: watched || divergence.cause === 'no-watch' ? 'Watch' : 'Reconciler', body, faulty };
+}
+
+function Item({ name, mark, position }: { name: string; mark?: string; position?: number }): VNode {
+  return (
+    <li class={`item ${mark ?? ''}`}>
+      {position && <span class="position">{position}</span>}
+      <code>{name}</code>
+      {mark && <span class="mark">{mark}</span>}
+    </li>
+  );
+}
+
+function listStep(divergence: Divergence, list: ObjectRef[], ordered: boolean): Step {
+  const blockers = new Set(divergence.blockers.map(refId));
+  const items = list.map((ref, index) => ({ name: formatKey(ref), position: ordered ? index + 1 : undefined, mark: blockers.has(refId(ref)) ? 'blocker' : undefined }));
+  // However long the List is, the first blocker is on show.
+  const blocker = items.find(({ mark }) => mark);
+  const body = (
+    <>
+      <Few of={items} first={LIST_ITEMS}>
+        {(shown) => <ol class="items">{(blocker && !shown.includes(blocker) ? [...shown, blocker] : shown).map((item) => <Item {...item} />)}</ol>}
+      </Few>
+      {list.length === 0 && <p class="step-note">The List was empty.</p>}
+      {blocker && <p class="step-note">{wordingOf(divergence).fault}</p>}
+    </>
+  );
+  return { title: ordered ? `${list[0]?.kind ?? 'The'} List, as returned` : 'In the way', body, faulty: blocker !== undefined };
+}
+
+function Keys({ keys, mark }: { keys: ObjectKey[]; mark: string }): VNode {
+  return <Few of={keys} first={5}>{(shown) => <ul class="items">{shown.map((key) => <Item name={formatKey(key)} mark={mark} />)}</ul>}</Few>;
+}
+
+function queueStep({ delivery, subjects }: Divergence): Step {
+  const queued = delivery?.queued ?? [];
+  // A key whose own reconcile swallowed an error was queued. What it missed is the retry.
+  const body = (
+    <>
+      {queued.length > 0 && <Keys keys={queued} mark="queued" />}
+      <Keys keys={subjects} mark="missed" />
+      <p class="step-note">{delivery && `${queued.length === 0 ? 'Nothing' : formatCount(queued.length)} queued, `}{formatCount(subjects.length)} missed.</p>
+    </>
+  );
+  return { title: 'Work queue', body };
+}
+
+function conditionsStep({ needs }: Divergence): Step {
+  return { title: 'Conditions', body: needs.map((need) => <p>{PERTURBATION_TEXTS[need]}.</p>) };
+}
+
+function missedSteps(divergence: Divergence): Step[] {
+  const { delivery, blockers } = divergence;
+  const list = delivery?.list ?? (blockers.length > 0 ? blockers : undefined);
+  const listed = list && listStep(divergence, list, list !== blockers);
+  return [watchStep(divergence, !listed?.faulty), ...(listed ? [listed] : []), queueStep(divergence)];
+}
+
+function otherSteps(divergence: Divergence): Step[] {
+  const { kind, cause, subjects } = divergence;
+  const body = (
+    <>
+      <p>{wordingOf(divergence).fault}</p>
+      {cause && cause !== kind && <p class="step-note">{kind === 'invariant' ? 'Rule' : 'Cause'}: <code>{cause}</code></p>}
+    </>
+  );
+  const affected = subjects.length > 0 ? [{ title: 'Affected', body: <RefList refs={subjects} /> }] : [];
+  return [{ title: 'Reconciler', body, faulty: true }, ...affected];
+}
+
+function stepsOf(divergence: Divergence, triggerHref?: string): Step[] {
+  const { trigger, whatIf, needs, kind } = divergence;
+  const missed = kind === 'missed-reconcile';
+  const steps = missed ? missedSteps(divergence) : otherSteps(divergence);
+  if (needs.length > 0 && steps.length < 3) steps.unshift(conditionsStep(divergence));
+  if (trigger) steps.unshift(eventStep(trigger, whatIf, triggerHref));
+  return steps;
+}
+
+/** From the event to the damage, with the step that went wrong marked. */
+export function Chain({ divergence, triggerHref }: { divergence: Divergence; triggerHref?: string }): VNode {
+  const steps = stepsOf(divergence, triggerHref);
+  const [heading, expected, actual] = wordingOf(divergence).evidence;
+  return (
+    <ol class={`chain of-${steps.length} ${steps.some(({ title }) => title.endsWith('as returned')) ? 'with-list' : ''}`}>
+      {steps.map(({ title, body, faulty }) => (
+        <li class={`step ${faulty ? 'faulty' : ''}`} aria-label={title}>
+          <h3>{title}{faulty && <span class="fault-tag">fault</span>}</h3>
+          {body}
+        </li>
+      ))}
+      {divergence.changes.length > 0 && (
+        <li class="step outcome" aria-label={heading}>
+          <h3>{heading}</h3>
+          <Changes changes={divergence.changes} sides={[{ label: expected, tone: 'good' }, { label: actual, tone: 'bad' }]} />
+        </li>
+      )}
+    </ol>
+  );
+}

@@ -1,0 +1,91 @@
+import type { VNode } from 'preact';
+import { formatCount, formatTime, plural } from '../core/format.js';
+import { send } from '../core/http.js';
+import { navigate, path, useLocation, withQuery } from '../core/router.js';
+import { useResource } from '../core/use-resource.js';
+import type { LogView } from '../core/views.js';
+import { Replays } from '../replays/replay-list.js';
+import { Tabs } from '../ui/filters.js';
+import { DialogButton } from '../ui/form.js';
+import { Badge, Notice, PageHeader, Section } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Bullets, Few } from '../ui/text.js';
+import { eventHref } from './selection.js';
+import { Timeline } from './timeline.js';
+
+const VIEWS = [{ label: 'Timeline', view: undefined }, { label: 'Contents', view: 'contents' }, { label: 'Replays', view: 'replays' }];
+
+function Counts(props: { title: string; counts: Record<string, number>; href?: (name: string) => string }): VNode {
+  const rows = Object.entries(props.counts).sort(([, a], [, b]) => b - a);
+  return (
+    <Section title={props.title}>
+      {rows.length === 0 && <p class="quiet">None</p>}
+      <Few of={rows} first={15}>
+        {(shown) => (
+          <dl class="facts counts">
+            {shown.map(([name, count]) => (
+              <div><dt>{props.href ? <a href={props.href(name)}>{name}</a> : name}</dt><dd class="numeric">{formatCount(count)}</dd></div>
+            ))}
+          </dl>
+        )}
+      </Few>
+    </Section>
+  );
+}
+
+function Contents({ log }: { log: LogView }): VNode {
+  const page = path`/logs/${log.id}`;
+  return (
+    <div class="columns">
+      <Counts title="Events by kind" counts={log.kinds} href={(kind) => withQuery(page, { kind })} />
+      <Counts title="Events by actor" counts={log.actors} href={(actor) => withQuery(page, { actor })} />
+      <Counts title="Records left out" counts={log.skipped} />
+    </div>
+  );
+}
+
+function Findings({ log }: { log: LogView }): VNode {
+  return (
+    <Notice tone="warn" title="The log itself shows trouble">
+      <Few of={log.findings} first={3}>
+        {(shown) => <ul>{shown.map(({ summary, object, sequence }) => <li>{summary} <a href={eventHref(log.id, object, sequence)}>Show the event</a></li>)}</ul>}
+      </Few>
+    </Notice>
+  );
+}
+
+function Log({ log }: { log: LogView }): VNode {
+  const { view } = useLocation().query;
+  const page = path`/logs/${log.id}`;
+  const actions = (
+    <>
+      <DialogButton label="Delete…" title="Delete this log?" submit="Delete" danger onSubmit={() => send('DELETE', page).then(() => navigate('/logs'))}>
+        <p>This removes <strong>{log.name}</strong> and its {plural(log.events, 'event')} for good.</p>
+      </DialogButton>
+      <a class="button" href={withQuery('/comparisons/new', { logId: log.id })}>Compare versions</a>
+      <a class="button primary" href={withQuery('/replays/new', { logId: log.id })}>Replay</a>
+    </>
+  );
+  const timeline = log.events > 0 ? <Timeline log={log} /> : <Empty title="This log has no events">{log.live && 'They appear here once the cluster sends some.'}</Empty>;
+  return (
+    <>
+      <PageHeader title={log.name} parent={{ href: '/logs', label: 'Logs' }} actions={actions}>
+        {log.live && <Badge tone="info">live</Badge>}
+        <span>
+          {log.format} · {plural(log.events, 'event')} · {plural(log.objects, 'object')}
+          {log.from && log.to && ` · ${formatTime(log.from)} to ${formatTime(log.to)}`}
+        </span>
+      </PageHeader>
+      {log.warnings.length > 0 && <Notice tone="warn"><Bullets lines={log.warnings} /></Notice>}
+      {log.findings.length > 0 && <Findings log={log} />}
+      <div class="stack">
+        <Tabs label="Views of this log" tabs={VIEWS.map((tab) => ({ label: tab.label, href: withQuery(page, { view: tab.view }), current: tab.view === view }))} />
+        {view === 'contents' ? <Contents log={log} /> : view === 'replays' ? <Replays filter={{ logId: log.id }} /> : timeline}
+      </div>
+    </>
+  );
+}
+
+export function LogPage({ id }: { id: string }): VNode {
+  return <Loaded from={useResource<LogView>(path`/logs/${id}`)}>{(log) => <Log log={log} />}</Loaded>;
+}

@@ -1,0 +1,92 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { plural } from '../core/format.js';
+import { path } from '../core/router.js';
+import { useResource } from '../core/use-resource.js';
+import type { LogView, ReconcilerView } from '../core/views.js';
+import { Field } from '../ui/form.js';
+import { Notice } from '../ui/page.js';
+import type { Page } from '../ui/paged.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Bullets } from '../ui/text.js';
+
+export interface Choices {
+  logs: LogView[];
+  reconcilers: ReconcilerView[];
+}
+
+const OFFERED = 200;
+
+/** Loads what a form chooses from: the newest logs, `logId` however old it is, and the reconcilers that load. */
+export function WithChoices(props: { logId?: string; children: (choices: Choices) => ComponentChildren }): VNode {
+  const logs = useResource<Page<LogView>>(`/logs?limit=${OFFERED}`);
+  const reconcilers = useResource<Page<ReconcilerView>>(`/reconcilers?limit=${OFFERED}`);
+  const unlisted = props.logId && logs.data && !logs.data.items.some(({ id }) => id === props.logId);
+  const named = useResource<LogView>(unlisted ? path`/logs/${props.logId!}` : undefined);
+
+  const form = (logList: LogView[], all: ReconcilerView[]): ComponentChildren => {
+    if (logList.length === 0) return <Empty title="There is no log to replay yet"><a href="/logs">Upload one, or load the example</a></Empty>;
+    const broken = all.filter(({ error }) => error).map(({ name, error }) => `${name}: ${error}`);
+    return (
+      <>
+        {broken.length > 0 && <Notice tone="warn" title="Some modules do not load"><Bullets lines={broken} /></Notice>}
+        {named.error && <Notice tone="warn">{named.error.message} Choose another log.</Notice>}
+        {props.children({ logs: logList, reconcilers: all.filter(({ error }) => !error) })}
+      </>
+    );
+  };
+  if (unlisted && !named.data && !named.error) return <Loaded from={named}>{() => null}</Loaded>;
+  return (
+    <Loaded from={logs}>
+      {({ items }) => <Loaded from={reconcilers}>{(all) => form(named.data ? [named.data, ...items] : items, all.items)}</Loaded>}
+    </Loaded>
+  );
+}
+
+interface Props extends Choices {
+  logId?: string;
+  /** `NAME` or `NAME@VERSION` */
+  reconciler?: string;
+  versions: (reconciler: ReconcilerView) => ComponentChildren;
+}
+
+/** Until the reader picks a reconciler, it follows the log: the first that handles one of the log's kinds. */
+export function LogAndReconciler({ logs, reconcilers, versions, ...initial }: Props): VNode {
+  const [logId, setLogId] = useState(initial.logId);
+  const [picked, setPicked] = useState(initial.reconciler?.split('@')[0]);
+  const log = logs.find(({ id }) => id === logId) ?? logs[0]!;
+  const named = (wanted?: string): ReconcilerView | undefined => reconcilers.find(({ name }) => name === wanted);
+  const reconciler = named(picked) ?? named(log.reconcilers?.[0]) ?? reconcilers[0];
+  const unsuited = reconciler && log.events > 0 && log.reconcilers?.includes(reconciler.name) === false;
+  return (
+    <>
+      <Field label="Log">
+        <select name="logId" value={log.id} onChange={(event) => setLogId(event.currentTarget.value)}>
+          {logs.map(({ id, name, events }) => <option value={id}>{name} ({plural(events, 'event')})</option>)}
+        </select>
+      </Field>
+      <Field label="Reconciler" hint={unsuited ? 'This log has none of the objects that it reconciles.' : reconciler?.description}>
+        <select name="reconciler" required value={reconciler?.name} onChange={(event) => setPicked(event.currentTarget.value)}>
+          {reconcilers.map(({ name }) => <option value={name}>{name}</option>)}
+        </select>
+      </Field>
+      {reconciler && <div key={reconciler.name}>{versions(reconciler)}</div>}
+    </>
+  );
+}
+
+export function VersionField({ versions, initial, latest }: { versions: string[]; initial?: string; latest?: boolean }): VNode {
+  const chosen = initial && versions.includes(initial) ? initial : latest ? '' : versions.at(-1);
+  const option = (value: string, label: string): VNode => (
+    <label class="check"><input type="radio" name="version" value={value} defaultChecked={value === chosen} />{label}</label>
+  );
+  return (
+    <fieldset>
+      <legend>Version</legend>
+      {versions.map((version) => option(version, version))}
+      {latest && option('', 'Whichever is last at each run')}
+    </fieldset>
+  );
+}
+
+export const reconcilerOf = (form: FormData): string => [form.get('reconciler'), form.get('version')].filter(Boolean).join('@');

@@ -1,0 +1,76 @@
+import type { VNode } from 'preact';
+import { refId } from '#kube';
+import type { FieldChange } from '#replay';
+import { differingSpans, type Span } from '../core/difference.js';
+import type { Tone } from './page.js';
+import { Few, Ref } from './text.js';
+
+export interface Side {
+  label: string;
+  tone: Tone;
+}
+
+const isAbsent = (value: unknown): boolean => value === null || value === undefined;
+
+function textsOf(values: unknown[]): string[] {
+  // Quotes are only worth their noise where they tell "80" from 80, or show an empty string.
+  const bare = values.every((value) => isAbsent(value) || (typeof value === 'string' && value !== ''));
+  return values.map((value) => {
+    if (isAbsent(value)) return '';
+    if (bare) return value as string;
+    const line = JSON.stringify(value, null, 1).replace(/\n */g, ' ');
+    return line.length <= 100 ? line : JSON.stringify(value, null, 2);
+  });
+}
+
+function Value({ side, span, absent }: { side: Side; span: Span; absent: boolean }): VNode {
+  return (
+    <div class={`value ${side.tone}`}>
+      <span class="value-label">{side.label}</span>
+      {absent ? (
+        <em>absent</em>
+      ) : (
+        <pre>{span.same}{span.differing && (span.same || span.rest) ? <mark>{span.differing}</mark> : span.differing}{span.rest}</pre>
+      )}
+    </div>
+  );
+}
+
+/** Two values of one field, with what differs marked. */
+export function FieldValues(props: { path: string; values: [unknown, unknown]; sides: [Side, Side] }): VNode {
+  const [first, second] = textsOf(props.values);
+  return (
+    <div class="field-values">
+      <div class="field-path">{props.path ? <code>{props.path}</code> : 'The whole object'}</div>
+      {differingSpans(first!, second!).map((span, index) => (
+        <Value side={props.sides[index]!} span={span} absent={isAbsent(props.values[index])} />
+      ))}
+    </div>
+  );
+}
+
+/** `sides` names each change's `expected` and `actual`. */
+export function Changes({ changes, sides }: { changes: FieldChange[]; sides: [Side, Side] }): VNode {
+  const byObject = new Map<string, FieldChange[]>();
+  for (const change of changes) {
+    const id = refId(change.object);
+    if (!byObject.has(id)) byObject.set(id, []);
+    byObject.get(id)!.push(change);
+  }
+  return (
+    <Few of={[...byObject.values()]} first={6}>
+      {(groups) => (
+        <div class="changes">
+          {groups.map((group) => (
+            <div class="changed-object">
+              <Ref to={group[0]!.object} />
+              <Few of={group} first={6}>
+                {(shown) => shown.map(({ path, expected, actual }) => <FieldValues path={path} values={[expected, actual]} sides={sides} />)}
+              </Few>
+            </div>
+          ))}
+        </div>
+      )}
+    </Few>
+  );
+}

@@ -1,0 +1,64 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { formatKey, type ObjectRef } from '#kube';
+import { formatCount, formatRelative, formatTime } from '../core/format.js';
+
+export function Ref({ to }: { to: ObjectRef }): VNode {
+  return (
+    <span class="ref">
+      <span class="kind">{to.kind}</span> <code>{formatKey(to)}</code>
+    </span>
+  );
+}
+
+export function Ago({ time }: { time: string }): VNode {
+  return <time dateTime={time} title={formatTime(time)}>{formatRelative(time)}</time>;
+}
+
+const MORE_ITEMS = 200;
+
+/** The first few of a list that may be long, and a button for more. */
+export function Few<T>(props: { of: T[]; first: number; children: (shown: T[]) => ComponentChildren }): VNode {
+  const [count, setCount] = useState(props.first);
+  const hidden = props.of.length - count;
+  return (
+    <>
+      {props.children(props.of.slice(0, count))}
+      {hidden > 0 && (
+        <button type="button" class="link more" onClick={() => setCount(count + MORE_ITEMS)}>
+          {formatCount(hidden)} more…
+        </button>
+      )}
+    </>
+  );
+}
+
+export function RefList({ refs, first = 5 }: { refs: ObjectRef[]; first?: number }): VNode {
+  return (
+    <Few of={refs} first={first}>
+      {(shown) => <ul class="bare">{shown.map((ref) => <li><Ref to={ref} /></li>)}</ul>}
+    </Few>
+  );
+}
+
+export function Bullets({ lines }: { lines: string[] }): VNode {
+  return <Few of={lines} first={6}>{(shown) => <ul>{shown.map((line) => <li>{line}</li>)}</ul>}</Few>;
+}
+
+export function CodeBlock({ text, label }: { text: string; label: string }): VNode {
+  return <pre class="code" tabIndex={0} role="group" aria-label={label}>{text}</pre>;
+}
+
+export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }): VNode {
+  const [outcome, setOutcome] = useState<string>();
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(text);
+      setOutcome('Copied');
+    } catch {
+      // Browsers keep the clipboard from pages served over plain HTTP, except on loopback.
+      setOutcome('Not allowed here: select the text');
+    }
+  };
+  return <button type="button" aria-live="polite" onClick={copy} onBlur={() => setOutcome(undefined)}>{outcome ?? label}</button>;
+}
