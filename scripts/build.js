@@ -1,6 +1,6 @@
 // Emits without checking types, which `npm run typecheck` does, so that starting stays quick.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { root, unlessUnchanged } from './stamp.js';
@@ -19,11 +19,30 @@ function compile() {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+async function bundlePages() {
+  const { build } = await import('esbuild');
+  const outdir = join(root, 'dist/apps/web');
+  rmSync(outdir, { recursive: true, force: true });
+  await build({
+    absWorkingDir: join(root, 'apps/web'),
+    entryPoints: ['main.tsx', 'styles/style.css', 'index.html', 'icon.svg'],
+    entryNames: '[name]',
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    minify: true,
+    logLevel: 'warning',
+  });
+}
+
 await unlessUnchanged(
   join(root, 'dist/.built'),
   sources.flatMap((path) => [path, readFileSync(path)]),
   async () => {
     console.error('Building…');
     compile();
+    await bundlePages();
   },
 );

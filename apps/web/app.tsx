@@ -59,16 +59,25 @@ export function App(): VNode {
   const current = pathname.split('/')[1] || 'logs';
   return (
     <>
-      <a class="skip button" href="#main">Skip to content</a>
+      <a class="skip button" href="#main">
+        Skip to content
+      </a>
       <header class="top">
         <div class="top-inner">
-          <a class="brand" href="/"><img src="/assets/icon.svg" alt="" width={22} height={22} />Relist</a>
+          <a class="brand" href="/">
+            <img src="/assets/icon.svg" alt="" width={22} height={22} />
+            Relist
+          </a>
           <nav aria-label="Sections">
             {SECTIONS.map((name) => (
-              <a href={`/${name.toLowerCase()}`} aria-current={name.toLowerCase() === current ? 'page' : undefined}>{name}</a>
+              <a href={`/${name.toLowerCase()}`} aria-current={name.toLowerCase() === current ? 'page' : undefined}>
+                {name}
+              </a>
             ))}
           </nav>
-          <a class="quiet" href="/docs" target="_blank">API</a>
+          <a class="quiet" href="/docs" target="_blank">
+            API
+          </a>
         </div>
       </header>
       <main id="main" tabIndex={-1} ref={main}>

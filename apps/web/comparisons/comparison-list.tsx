@@ -29,7 +29,14 @@ function Result({ comparison }: { comparison: ComparisonView }): VNode {
 }
 
 const COLUMNS: Column<ComparisonView>[] = [
-  { title: 'Versions', cell: (row) => <a class="row-title" href={path`/comparisons/${row.id}`}>{comparisonTitle(row)}</a> },
+  {
+    title: 'Versions',
+    cell: (row) => (
+      <a class="row-title" href={path`/comparisons/${row.id}`}>
+        {comparisonTitle(row)}
+      </a>
+    ),
+  },
   { title: 'Result', cell: (row) => <Result comparison={row} /> },
   { title: 'Log', cell: ({ logName }) => logName },
   { title: 'Started', cell: ({ createdAt }) => <Ago time={createdAt} /> },
@@ -38,8 +45,25 @@ const COLUMNS: Column<ComparisonView>[] = [
 export function ComparisonList(): VNode {
   return (
     <>
-      <PageHeader title="Comparisons" actions={<a class="button primary" href="/comparisons/new">New comparison</a>}>Which version broke it, and which fixed it.</PageHeader>
-      <Paged<ComparisonView> route="/comparisons" refreshMs={watchRuns} empty={<Empty title="No comparisons yet"><a href="/comparisons/new">Compare versions on a log</a></Empty>}>
+      <PageHeader
+        title="Comparisons"
+        actions={
+          <a class="button primary" href="/comparisons/new">
+            New comparison
+          </a>
+        }
+      >
+        Which version broke it, and which fixed it.
+      </PageHeader>
+      <Paged<ComparisonView>
+        route="/comparisons"
+        refreshMs={watchRuns}
+        empty={
+          <Empty title="No comparisons yet">
+            <a href="/comparisons/new">Compare versions on a log</a>
+          </Empty>
+        }
+      >
         {(rows) => <Table rows={rows} columns={COLUMNS} />}
       </Paged>
     </>

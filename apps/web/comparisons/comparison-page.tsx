@@ -19,22 +19,53 @@ function Conclusion({ comparison: { versions, regressed, upgrades } }: { compari
   const unjudged = labels.filter((_, index) => versions[index]!.verdict === 'inconclusive');
   if (regressed) {
     const refused = upgrades?.find((step) => step.refused.length > 0);
-    const reason = refused ? `The API server refuses a write on the way from ${refused.from} to ${refused.to}.` : `${last} has an error that ${first} did not show.`;
-    return <Notice tone="bad" title="Regressed">{reason}</Notice>;
+    const reason = refused
+      ? `The API server refuses a write on the way from ${refused.from} to ${refused.to}.`
+      : `${last} has an error that ${first} did not show.`;
+    return (
+      <Notice tone="bad" title="Regressed">
+        {reason}
+      </Notice>
+    );
   }
-  if (unjudged.length > 0) return <Notice tone="warn" title="Inconclusive">The replay could not judge {unjudged.join(', ')}.</Notice>;
+  if (unjudged.length > 0)
+    return (
+      <Notice tone="warn" title="Inconclusive">
+        The replay could not judge {unjudged.join(', ')}.
+      </Notice>
+    );
   const { errors } = tallyOf(versions.at(-1)!);
-  if (errors > 0) return <Notice tone="warn" title="No regression, but not clean">{last} still has {plural(errors, 'error')} that {first} had.</Notice>;
-  return <Notice tone="good" title="No regression">{last} has no errors on these events.</Notice>;
+  if (errors > 0)
+    return (
+      <Notice tone="warn" title="No regression, but not clean">
+        {last} still has {plural(errors, 'error')} that {first} had.
+      </Notice>
+    );
+  return (
+    <Notice tone="good" title="No regression">
+      {last} has no errors on these events.
+    </Notice>
+  );
 }
 
 function Upgrade({ step: { from, to, refused, deleted, restarted } }: { step: UpgradeStep }): VNode {
   const refusals = (
-    <Few of={refused} first={5}>{(shown) => shown.map(({ object, message }) => <div><Ref to={object} /><p class="refusal">{message}</p></div>)}</Few>
+    <Few of={refused} first={5}>
+      {(shown) =>
+        shown.map(({ object, message }) => (
+          <div>
+            <Ref to={object} />
+            <p class="refusal">{message}</p>
+          </div>
+        ))
+      }
+    </Few>
   );
   return (
     <div class="card padded stack">
-      <h3>{from} → {to}</h3>
+      <h3>
+        {from} → {to}
+      </h3>
       <Facts
         rows={{
           Refused: refused.length > 0 ? refusals : 'Nothing',
@@ -58,17 +89,40 @@ function Result({ id, comparison }: { id: string; comparison: Comparison }): VNo
     <>
       <div class="stack">
         <Conclusion comparison={comparison} />
-        {caveats.length > 0 && <Notice tone="warn"><Bullets lines={caveats} /></Notice>}
+        {caveats.length > 0 && (
+          <Notice tone="warn">
+            <Bullets lines={caveats} />
+          </Notice>
+        )}
       </div>
-      <Section title="Divergences by version" note={`${plural(versions[0]!.trials, 'trial')} each, seed ${versions[0]!.seed}`}>
+      <Section
+        title="Divergences by version"
+        note={`${plural(versions[0]!.trials, 'trial')} each, seed ${versions[0]!.seed}`}
+      >
         <Matrix id={id} comparison={comparison} />
       </Section>
       {upgrades && upgrades.length > 0 && (
-        <Section title="Upgrades and rollbacks"><div class="columns close">{upgrades.map((step) => <Upgrade step={step} />)}</div></Section>
+        <Section title="Upgrades and rollbacks">
+          <div class="columns close">
+            {upgrades.map((step) => (
+              <Upgrade step={step} />
+            ))}
+          </div>
+        </Section>
       )}
       <Section title="How the final objects differ" note={`${first} against ${last}`}>
         <div class="card padded version-changes">
-          {changes.length === 0 ? <p class="quiet">No difference was found.</p> : <Changes changes={changes} sides={[{ label: first, tone: 'plain' }, { label: last, tone: 'info' }]} />}
+          {changes.length === 0 ? (
+            <p class="quiet">No difference was found.</p>
+          ) : (
+            <Changes
+              changes={changes}
+              sides={[
+                { label: first, tone: 'plain' },
+                { label: last, tone: 'info' },
+              ]}
+            />
+          )}
         </div>
       </Section>
     </>
@@ -82,7 +136,9 @@ export function ComparisonPage({ id }: { id: string }): VNode {
       {(view) => (
         <>
           <PageHeader title={comparisonTitle(view)} parent={{ href: '/comparisons', label: 'Comparisons' }}>
-            <span>On <a href={path`/logs/${view.logId ?? ''}`}>{view.logName}</a> · {formatTime(view.createdAt)}</span>
+            <span>
+              On <a href={path`/logs/${view.logId ?? ''}`}>{view.logName}</a> · {formatTime(view.createdAt)}
+            </span>
           </PageHeader>
           {view.report ? <Result id={id} comparison={view.report} /> : <RunStatus run={view} route={route} />}
         </>

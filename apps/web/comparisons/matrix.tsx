@@ -29,20 +29,43 @@ export function Matrix({ id, comparison: { versions } }: { id: string; compariso
     <div class="card">
       <table class="rows matrix">
         <thead>
-          <tr><td />{labels.map((label) => <th scope="col"><code>{label}</code></th>)}</tr>
+          <tr>
+            <td />
+            {labels.map((label) => (
+              <th scope="col">
+                <code>{label}</code>
+              </th>
+            ))}
+          </tr>
         </thead>
         <tbody>
           <tr>
-            <th scope="row"><strong>Verdict</strong></th>
-            {versions.map((report, index) => <td data-title={labels[index]}><div><VerdictBadges {...tallyOf(report)} /></div></td>)}
+            <th scope="row">
+              <strong>Verdict</strong>
+            </th>
+            {versions.map((report, index) => (
+              <td data-title={labels[index]}>
+                <div>
+                  <VerdictBadges {...tallyOf(report)} />
+                </div>
+              </td>
+            ))}
           </tr>
           {[...divergences.values()].map((divergence) => (
             <tr>
               <th scope="row">
-                <a class="row-title" href={divergenceHref(divergence.id, id)}>{wordingOf(divergence).title}</a>
+                <a class="row-title" href={divergenceHref(divergence.id, id)}>
+                  {wordingOf(divergence).title}
+                </a>
                 <p class="hint">{divergence.summary}</p>
               </th>
-              {versions.map((report, index) => <td data-title={labels[index]}><div><Cell id={divergence.id} report={report} previous={versions[index - 1]} /></div></td>)}
+              {versions.map((report, index) => (
+                <td data-title={labels[index]}>
+                  <div>
+                    <Cell id={divergence.id} report={report} previous={versions[index - 1]} />
+                  </div>
+                </td>
+              ))}
             </tr>
           ))}
         </tbody>

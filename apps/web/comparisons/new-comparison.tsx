@@ -20,7 +20,9 @@ function Versions({ versions }: ReconcilerView): VNode {
   return (
     <fieldset>
       <legend>Versions, oldest first</legend>
-      {versions.map((version, index) => <Check name="version" value={version} label={version} on={index >= versions.length - PRESELECTED_VERSIONS} />)}
+      {versions.map((version, index) => (
+        <Check name="version" value={version} label={version} on={index >= versions.length - PRESELECTED_VERSIONS} />
+      ))}
     </fieldset>
   );
 }
@@ -29,12 +31,18 @@ export function NewComparison(): VNode {
   const { logId, reconciler } = useLocation().query;
   return (
     <>
-      <PageHeader title="New comparison" parent={{ href: '/comparisons', label: 'Comparisons' }}>Runs several versions on the same events and seeds.</PageHeader>
+      <PageHeader title="New comparison" parent={{ href: '/comparisons', label: 'Comparisons' }}>
+        Runs several versions on the same events and seeds.
+      </PageHeader>
       <WithChoices logId={logId}>
         {(choices) => (
           <Form submit="Compare" onSubmit={start}>
             <LogAndReconciler {...choices} logId={logId} reconciler={reconciler} versions={Versions} />
-            <Check name="upgrade" label="Rehearse the upgrade and the rollback" hint="Each version starts on the state that the one before left, and then hands it back." />
+            <Check
+              name="upgrade"
+              label="Rehearse the upgrade and the rollback"
+              hint="Each version starts on the state that the one before left, and then hands it back."
+            />
             <OptionFields />
           </Form>
         )}

@@ -41,7 +41,8 @@ export async function get<T>(route: string, signal?: AbortSignal): Promise<T> {
 }
 
 export async function send<T>(method: 'POST' | 'PATCH' | 'DELETE', route: string, body?: unknown): Promise<T> {
-  const content = body === undefined ? {} : { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } };
+  const content =
+    body === undefined ? {} : { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } };
   const text = await requestText(route, { method, ...content });
   return (text ? JSON.parse(text) : undefined) as T;
 }

@@ -3,7 +3,7 @@ import type { HistoryEvent } from '#events';
 import type { FieldDiff, ObjectRef } from '#kube';
 
 export type { ComparisonView, DivergenceView, ReplayView, ScheduleView } from '../../server/views.js';
-export type { ReplayOptions } from '../../../libs/replay/options.js';
+export type { ReplayOptions } from '#replay';
 
 export interface LogView {
   id: string;

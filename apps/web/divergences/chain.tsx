@@ -20,9 +20,22 @@ function eventStep(trigger: Trigger, whatIf: boolean, href?: string): Step {
   const source = `${baseName(trigger.file)}:${trigger.line}`;
   const body = (
     <>
-      <p><Ref to={trigger.object} /> {trigger.action ? ACTIONS[trigger.action] : 'changed'}{trigger.actor && <> by <code>{trigger.actor}</code></>}</p>
+      <p>
+        <Ref to={trigger.object} /> {trigger.action ? ACTIONS[trigger.action] : 'changed'}
+        {trigger.actor && (
+          <>
+            {' '}
+            by <code>{trigger.actor}</code>
+          </>
+        )}
+      </p>
       <p class="step-note">
-        {trigger.time && <>{formatTime(trigger.time)}<br /></>}
+        {trigger.time && (
+          <>
+            {formatTime(trigger.time)}
+            <br />
+          </>
+        )}
         {trigger.line > 0 && (href ? <a href={href}>{source}</a> : source)}
       </p>
       {whatIf && <p class="step-note">Found with what-if, which adds events that the log lacks.</p>}
@@ -36,7 +49,11 @@ function watchStep(divergence: Divergence, faulty: boolean): Step {
   const watched = kind && divergence.cause !== 'no-watch';
   const body = (
     <>
-      {watched && <p>The watch on <strong>{kind}</strong> got the event{faulty ? '.' : ', and ran its handler.'}</p>}
+      {watched && (
+        <p>
+          The watch on <strong>{kind}</strong> got the event{faulty ? '.' : ', and ran its handler.'}
+        </p>
+      )}
       {faulty && <p>{wordingOf(divergence).fault}</p>}
     </>
   );
@@ -55,23 +72,47 @@ function Item({ name, mark, position }: { name: string; mark?: string; position?
 
 function listStep(divergence: Divergence, list: ObjectRef[], ordered: boolean): Step {
   const blockers = new Set(divergence.blockers.map(refId));
-  const items = list.map((ref, index) => ({ name: formatKey(ref), position: ordered ? index + 1 : undefined, mark: blockers.has(refId(ref)) ? 'blocker' : undefined }));
+  const items = list.map((ref, index) => ({
+    name: formatKey(ref),
+    position: ordered ? index + 1 : undefined,
+    mark: blockers.has(refId(ref)) ? 'blocker' : undefined,
+  }));
   // However long the List is, the first blocker is on show.
   const blocker = items.find(({ mark }) => mark);
   const body = (
     <>
       <Few of={items} first={LIST_ITEMS}>
-        {(shown) => <ol class="items">{(blocker && !shown.includes(blocker) ? [...shown, blocker] : shown).map((item) => <Item {...item} />)}</ol>}
+        {(shown) => (
+          <ol class="items">
+            {(blocker && !shown.includes(blocker) ? [...shown, blocker] : shown).map((item) => (
+              <Item {...item} />
+            ))}
+          </ol>
+        )}
       </Few>
       {list.length === 0 && <p class="step-note">The List was empty.</p>}
       {blocker && <p class="step-note">{wordingOf(divergence).fault}</p>}
     </>
   );
-  return { title: ordered ? `${list[0]?.kind ?? 'The'} List, as returned` : 'In the way', body, faulty: blocker !== undefined };
+  return {
+    title: ordered ? `${list[0]?.kind ?? 'The'} List, as returned` : 'In the way',
+    body,
+    faulty: blocker !== undefined,
+  };
 }
 
 function Keys({ keys, mark }: { keys: ObjectKey[]; mark: string }): VNode {
-  return <Few of={keys} first={5}>{(shown) => <ul class="items">{shown.map((key) => <Item name={formatKey(key)} mark={mark} />)}</ul>}</Few>;
+  return (
+    <Few of={keys} first={5}>
+      {(shown) => (
+        <ul class="items">
+          {shown.map((key) => (
+            <Item name={formatKey(key)} mark={mark} />
+          ))}
+        </ul>
+      )}
+    </Few>
+  );
 }
 
 function queueStep({ delivery, subjects }: Divergence): Step {
@@ -81,7 +122,10 @@ function queueStep({ delivery, subjects }: Divergence): Step {
     <>
       {queued.length > 0 && <Keys keys={queued} mark="queued" />}
       <Keys keys={subjects} mark="missed" />
-      <p class="step-note">{delivery && `${queued.length === 0 ? 'Nothing' : formatCount(queued.length)} queued, `}{formatCount(subjects.length)} missed.</p>
+      <p class="step-note">
+        {delivery && `${queued.length === 0 ? 'Nothing' : formatCount(queued.length)} queued, `}
+        {formatCount(subjects.length)} missed.
+      </p>
     </>
   );
   return { title: 'Work queue', body };
@@ -103,7 +147,11 @@ function otherSteps(divergence: Divergence): Step[] {
   const body = (
     <>
       <p>{wordingOf(divergence).fault}</p>
-      {cause && cause !== kind && <p class="step-note">{kind === 'invariant' ? 'Rule' : 'Cause'}: <code>{cause}</code></p>}
+      {cause && cause !== kind && (
+        <p class="step-note">
+          {kind === 'invariant' ? 'Rule' : 'Cause'}: <code>{cause}</code>
+        </p>
+      )}
     </>
   );
   const affected = subjects.length > 0 ? [{ title: 'Affected', body: <RefList refs={subjects} /> }] : [];
@@ -124,17 +172,28 @@ export function Chain({ divergence, triggerHref }: { divergence: Divergence; tri
   const steps = stepsOf(divergence, triggerHref);
   const [heading, expected, actual] = wordingOf(divergence).evidence;
   return (
-    <ol class={`chain of-${steps.length} ${steps.some(({ title }) => title.endsWith('as returned')) ? 'with-list' : ''}`}>
+    <ol
+      class={`chain of-${steps.length} ${steps.some(({ title }) => title.endsWith('as returned')) ? 'with-list' : ''}`}
+    >
       {steps.map(({ title, body, faulty }) => (
         <li class={`step ${faulty ? 'faulty' : ''}`} aria-label={title}>
-          <h3>{title}{faulty && <span class="fault-tag">fault</span>}</h3>
+          <h3>
+            {title}
+            {faulty && <span class="fault-tag">fault</span>}
+          </h3>
           {body}
         </li>
       ))}
       {divergence.changes.length > 0 && (
         <li class="step outcome" aria-label={heading}>
           <h3>{heading}</h3>
-          <Changes changes={divergence.changes} sides={[{ label: expected, tone: 'good' }, { label: actual, tone: 'bad' }]} />
+          <Changes
+            changes={divergence.changes}
+            sides={[
+              { label: expected, tone: 'good' },
+              { label: actual, tone: 'bad' },
+            ]}
+          />
         </li>
       )}
     </ol>

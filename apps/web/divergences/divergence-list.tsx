@@ -11,7 +11,8 @@ import { Ago } from '../ui/text.js';
 import { SeverityBadges, StateBadge } from './badges.js';
 import { DIVERGENCE_KINDS, wordingOf } from './wording.js';
 
-export const divergenceHref = (id: string, replayId?: string): string => withQuery(path`/divergences/${id}`, { replayId });
+export const divergenceHref = (id: string, replayId?: string): string =>
+  withQuery(path`/divergences/${id}`, { replayId });
 
 /** With `replayId`, the links lead to each divergence as that replay saw it. */
 export function DivergenceTable({ rows, replayId }: { rows: DivergenceView[]; replayId?: string }): VNode {
@@ -20,12 +21,21 @@ export function DivergenceTable({ rows, replayId }: { rows: DivergenceView[]; re
       title: 'Divergence',
       cell: (row) => (
         <>
-          <a class="row-title" href={divergenceHref(row.id, replayId)}>{wordingOf(row).title}</a>
+          <a class="row-title" href={divergenceHref(row.id, replayId)}>
+            {wordingOf(row).title}
+          </a>
           <p class="hint">{row.summary}</p>
         </>
       ),
     },
-    { title: 'Severity', cell: (row) => <span class="badges"><SeverityBadges divergence={row} /></span> },
+    {
+      title: 'Severity',
+      cell: (row) => (
+        <span class="badges">
+          <SeverityBadges divergence={row} />
+        </span>
+      ),
+    },
     { title: 'State', cell: (row) => <StateBadge state={row.state} /> },
   ];
   if (replayId) columns.push({ title: 'Trials', numeric: true, cell: (row) => row.trialsAffected });
@@ -42,13 +52,19 @@ export function DivergenceList(): VNode {
   const { state, kind, severity, reconciler, namespace } = useLocation().query;
   const filter = { state, kind, severity, reconciler, namespace };
   const empty = Object.values(filter).some(Boolean) ? (
-    <Empty title="No divergence matches these filters"><a href="/divergences">Show all</a></Empty>
+    <Empty title="No divergence matches these filters">
+      <a href="/divergences">Show all</a>
+    </Empty>
   ) : (
-    <Empty title="No divergences so far">What a replay finds is listed here. <a href="/replays/new">Start a replay</a></Empty>
+    <Empty title="No divergences so far">
+      What a replay finds is listed here. <a href="/replays/new">Start a replay</a>
+    </Empty>
   );
   return (
     <>
-      <PageHeader title="Divergences">One entry for each cause, however many objects and replays it touches.</PageHeader>
+      <PageHeader title="Divergences">
+        One entry for each cause, however many objects and replays it touches.
+      </PageHeader>
       <div class="stack">
         <Filters resets={['cursor']}>
           <ChoiceFilter name="state" label="State" options={['open', 'regressed', 'muted', 'resolved']} />
@@ -57,7 +73,9 @@ export function DivergenceList(): VNode {
           <TextFilter name="reconciler" label="Reconciler" placeholder="name or name@version" />
           <TextFilter name="namespace" label="Namespace" />
         </Filters>
-        <Paged<DivergenceView> route="/divergences" filter={filter} empty={empty}>{(rows) => <DivergenceTable rows={rows} />}</Paged>
+        <Paged<DivergenceView> route="/divergences" filter={filter} empty={empty}>
+          {(rows) => <DivergenceTable rows={rows} />}
+        </Paged>
       </div>
     </>
   );

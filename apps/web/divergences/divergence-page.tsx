@@ -36,37 +36,64 @@ function NextSteps({ divergence }: { divergence: DivergenceView }): VNode {
     <Section title="What to do">
       <p>{wordingOf(divergence).advice}</p>
       <p class="quiet">
-        The reproduction {reproduction && `has ${plural(reproduction.events.length, 'event')} and `}runs without the log. Add <code>--reconciler</code> to try a fix, and commit the file as a regression test.
+        The reproduction {reproduction && `has ${plural(reproduction.events.length, 'event')} and `}runs without the
+        log. Add <code>--reconciler</code> to try a fix, and commit the file as a regression test.
       </p>
-      <div class="command"><CodeBlock label="Command" text={command} /><CopyButton text={command} /></div>
+      <div class="command">
+        <CodeBlock label="Command" text={command} />
+        <CopyButton text={command} />
+      </div>
     </Section>
   );
 }
 
-function Explanation({ divergence, replayId, reload }: { divergence: DivergenceView; replayId?: string; reload(): void }): VNode {
+function Explanation({
+  divergence,
+  replayId,
+  reload,
+}: {
+  divergence: DivergenceView;
+  replayId?: string;
+  reload(): void;
+}): VNode {
   const { id, kind, cause, trigger, logId, trace, occurrences, whatIf } = divergence;
   const markdown = useMarkdown(withQuery(path`/divergences/${id}/summary`, { replayId }), divergence.state);
   const actions = (
     <>
       <MuteButton divergence={divergence} onChange={reload} />
       {markdown.text && <CopyButton label="Copy as Markdown" text={markdown.text} />}
-      <a class="button primary" download={`${id}.json`} href={API + withQuery(path`/divergences/${id}/reproduction`, { replayId })}>Download reproduction</a>
+      <a
+        class="button primary"
+        download={`${id}.json`}
+        href={API + withQuery(path`/divergences/${id}/reproduction`, { replayId })}
+      >
+        Download reproduction
+      </a>
     </>
   );
   const triggerHref = trigger && logId && !whatIf ? eventHref(logId, trigger.object, trigger.sequence) : undefined;
   return (
     <>
       <div class="stack">
-        <PageHeader title={wordingOf(divergence).title} parent={{ href: '/divergences', label: 'Divergences' }} actions={actions}>
+        <PageHeader
+          title={wordingOf(divergence).title}
+          parent={{ href: '/divergences', label: 'Divergences' }}
+          actions={actions}
+        >
           <SeverityBadges divergence={divergence} />
           <StateBadge state={divergence.state} />
           <code>{reconcilerRef(divergence.reconciler)}</code>
-          <span>· {kind}{kind === 'missed-reconcile' && `, ${cause}`}</span>
+          <span>
+            · {kind}
+            {kind === 'missed-reconcile' && `, ${cause}`}
+          </span>
         </PageHeader>
         <p class="lead">{divergence.summary}</p>
       </div>
       <Mutes divergence={divergence} onChange={reload} />
-      <Section title="How it happened"><Chain divergence={divergence} triggerHref={triggerHref} /></Section>
+      <Section title="How it happened">
+        <Chain divergence={divergence} triggerHref={triggerHref} />
+      </Section>
       <div class="columns">
         <Likelihood divergence={divergence} />
         <NextSteps divergence={divergence} />
@@ -92,5 +119,9 @@ function Explanation({ divergence, replayId, reload }: { divergence: DivergenceV
 export function DivergencePage({ id }: { id: string }): VNode {
   const { replayId } = useLocation().query;
   const resource = useResource<DivergenceView>(withQuery(path`/divergences/${id}`, { replayId }));
-  return <Loaded from={resource}>{(divergence) => <Explanation divergence={divergence} replayId={replayId} reload={resource.reload} />}</Loaded>;
+  return (
+    <Loaded from={resource}>
+      {(divergence) => <Explanation divergence={divergence} replayId={replayId} reload={resource.reload} />}
+    </Loaded>
+  );
 }

@@ -10,19 +10,43 @@ import { PERTURBATION_TEXTS } from './wording.js';
 
 export function Likelihood({ divergence }: { divergence: DivergenceView }): VNode {
   const { needs, orderings, whatIf, confirmed } = divergence;
-  const unprovoked = whatIf ? 'No fault, but a what-if event that the log lacks' : 'Nothing injected: the recorded events are enough';
+  const unprovoked = whatIf
+    ? 'No fault, but a what-if event that the log lacks'
+    : 'Nothing injected: the recorded events are enough';
   return (
     <Section title="When it happens">
       <Facts
         rows={{
-          Needs: needs.length === 0 ? unprovoked : needs.map((need) => <div>{PERTURBATION_TEXTS[need]} (<code>{need}</code>)</div>),
-          'List orders': orderings && `${formatCount(orderings.affected)} of ${formatCount(orderings.tried)} tried are affected`,
+          Needs:
+            needs.length === 0
+              ? unprovoked
+              : needs.map((need) => (
+                  <div>
+                    {PERTURBATION_TEXTS[need]} (<code>{need}</code>)
+                  </div>
+                )),
+          'List orders':
+            orderings && `${formatCount(orderings.affected)} of ${formatCount(orderings.tried)} tried are affected`,
           'Seen in': plural(divergence.trialsAffected, 'trial'),
-          'Real server': confirmed !== undefined && (confirmed ? 'A real API server shows it too' : 'A real API server did not show it'),
+          'Real server':
+            confirmed !== undefined &&
+            (confirmed ? 'A real API server shows it too' : 'A real API server did not show it'),
           'First seen': <Ago time={divergence.firstSeenAt} />,
-          'Last seen': <><Ago time={divergence.lastSeenAt} />, {plural(divergence.timesSeen, 'time')} in all</>,
-          Resolved: divergence.resolvedAt && <><Ago time={divergence.resolvedAt} />, when <code>{divergence.resolvedBy}</code> passed the reproduction</>,
-          Log: divergence.logId && <a href={path`/logs/${divergence.logId}`}>{divergence.trigger?.file ? baseName(divergence.trigger.file) : 'Timeline'}</a>,
+          'Last seen': (
+            <>
+              <Ago time={divergence.lastSeenAt} />, {plural(divergence.timesSeen, 'time')} in all
+            </>
+          ),
+          Resolved: divergence.resolvedAt && (
+            <>
+              <Ago time={divergence.resolvedAt} />, when <code>{divergence.resolvedBy}</code> passed the reproduction
+            </>
+          ),
+          Log: divergence.logId && (
+            <a href={path`/logs/${divergence.logId}`}>
+              {divergence.trigger?.file ? baseName(divergence.trigger.file) : 'Timeline'}
+            </a>
+          ),
         }}
       />
     </Section>
@@ -41,7 +65,16 @@ export function Occurrences({ occurrences }: { occurrences: Occurrence[] }): VNo
             rows={rows}
             columns={[
               { title: 'Object', cell: ({ subject }) => <Ref to={subject} /> },
-              { title: 'Set off by', cell: ({ trigger }) => trigger && <><Ref to={trigger.object} />{trigger.line > 0 && <span class="quiet">, line {trigger.line}</span>}</> },
+              {
+                title: 'Set off by',
+                cell: ({ trigger }) =>
+                  trigger && (
+                    <>
+                      <Ref to={trigger.object} />
+                      {trigger.line > 0 && <span class="quiet">, line {trigger.line}</span>}
+                    </>
+                  ),
+              },
               { title: 'From', cell: ({ staleFrom }) => <time>{formatTime(staleFrom)}</time> },
               { title: 'Lasted', cell: staleFor },
             ]}

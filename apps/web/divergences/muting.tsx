@@ -30,11 +30,15 @@ export function MuteButton({ divergence: { id, subjects }, onChange }: Props): V
   return (
     <DialogButton label="Mute…" title="Mute this divergence" submit="Mute" onSubmit={mute}>
       <p class="quiet">Replays still report it, but it sends no notification.</p>
-      <Field label="Note"><textarea name="note" rows={2} required placeholder="Why it can wait, or where it is tracked" /></Field>
+      <Field label="Note">
+        <textarea name="note" rows={2} required placeholder="Why it can wait, or where it is tracked" />
+      </Field>
       <Field label="Applies to">
         <select name="subject">
           <option value="">Every object</option>
-          {subjects.slice(0, OFFERED_SUBJECTS).map((ref, index) => <option value={index}>{formatRef(ref)}</option>)}
+          {subjects.slice(0, OFFERED_SUBJECTS).map((ref, index) => (
+            <option value={index}>{formatRef(ref)}</option>
+          ))}
         </select>
       </Field>
       <Field label="Until" hint="The end of that day in UTC. Leave it empty for no end.">
@@ -52,9 +56,22 @@ export function Mutes({ divergence: { id, mutes }, onChange }: Props): VNode | n
       {mutes.map(({ subject, until, note }) => (
         <div class="notice plain failure">
           <span>
-            <strong>Muted{subject && ` for ${formatKey(subject)}`}{until && ` until ${formatTime(until)}`}.</strong> {note}
+            <strong>
+              Muted{subject && ` for ${formatKey(subject)}`}
+              {until && ` until ${formatTime(until)}`}.
+            </strong>{' '}
+            {note}
           </span>
-          <button type="button" onClick={() => action.run(() => send('PATCH', path`/divergences/${id}`, { state: 'open', subject: subject ?? undefined }).then(onChange))}>
+          <button
+            type="button"
+            onClick={() =>
+              action.run(() =>
+                send('PATCH', path`/divergences/${id}`, { state: 'open', subject: subject ?? undefined }).then(
+                  onChange,
+                ),
+              )
+            }
+          >
             {!subject && mutes.length > 1 ? 'Unmute all' : 'Unmute'}
           </button>
         </div>

@@ -27,7 +27,8 @@ const KINDS: Record<DivergenceKind, Wording> = {
     title: 'The reconciler never recovers from a fault',
     fault: 'After the faults had stopped, it came to rest in another state than without them.',
     evidence: ['What differs', 'No faults', 'After faults'],
-    advice: 'A reconcile can stop between any two calls and can read an old cache. Decide each step from what is in the cluster now.',
+    advice:
+      'A reconcile can stop between any two calls and can read an old cache. Decide each step from what is in the cluster now.',
   },
   'history-dependent': {
     title: 'The result depends on the way there',
@@ -86,31 +87,47 @@ const KINDS: Record<DivergenceKind, Wording> = {
 };
 
 const MISSES = new Map<string, Partial<Wording>>([
-  ['no-watch', {
-    title: 'Nothing watches a kind that the reconciler reads',
-    fault: 'No watch covers this kind, so the event went nowhere.',
-    advice: 'Watch this kind, and map each event to the keys that read the object.',
-  }],
-  ['filtered', {
-    title: 'A filter drops an event that matters',
-    fault: 'The watch’s filter dropped the event.',
-    advice: 'Let the filter pass changes to every field that the reconcile reads.',
-  }],
-  ['early-return', {
-    title: 'A watch handler gives up partway through a List',
-    fault: 'The handler left out keys that it returns once the blocker is taken out of the List.',
-    advice: 'Look for a return or break in the handler’s loop. It should skip an item that is not its own, and carry on.',
-  }],
-  ['not-mapped', {
-    title: 'A watch handler leaves out a key',
-    fault: 'The handler ran and left the key out, whatever else is in the cluster.',
-    advice: 'Map this object to every key whose reconcile reads it, even if the read found nothing.',
-  }],
-  ['swallowed-error', {
-    title: 'A failed call is swallowed',
-    fault: 'A call failed, and the code carried on as if it had not, so nothing was retried.',
-    advice: 'Return the error from the reconcile. A handler is never retried, so let it read from the cache.',
-  }],
+  [
+    'no-watch',
+    {
+      title: 'Nothing watches a kind that the reconciler reads',
+      fault: 'No watch covers this kind, so the event went nowhere.',
+      advice: 'Watch this kind, and map each event to the keys that read the object.',
+    },
+  ],
+  [
+    'filtered',
+    {
+      title: 'A filter drops an event that matters',
+      fault: 'The watch’s filter dropped the event.',
+      advice: 'Let the filter pass changes to every field that the reconcile reads.',
+    },
+  ],
+  [
+    'early-return',
+    {
+      title: 'A watch handler gives up partway through a List',
+      fault: 'The handler left out keys that it returns once the blocker is taken out of the List.',
+      advice:
+        'Look for a return or break in the handler’s loop. It should skip an item that is not its own, and carry on.',
+    },
+  ],
+  [
+    'not-mapped',
+    {
+      title: 'A watch handler leaves out a key',
+      fault: 'The handler ran and left the key out, whatever else is in the cluster.',
+      advice: 'Map this object to every key whose reconcile reads it, even if the read found nothing.',
+    },
+  ],
+  [
+    'swallowed-error',
+    {
+      title: 'A failed call is swallowed',
+      fault: 'A call failed, and the code carried on as if it had not, so nothing was retried.',
+      advice: 'Return the error from the reconcile. A handler is never retried, so let it read from the cache.',
+    },
+  ],
 ]);
 
 export const DIVERGENCE_KINDS = Object.keys(KINDS) as DivergenceKind[];

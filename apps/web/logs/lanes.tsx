@@ -9,7 +9,8 @@ const ZOOM_BUCKETS = 3;
 
 const leftOf = (bucket: number, { buckets }: TimelineView): string => `${((bucket + 0.5) / buckets.length) * 100}%`;
 
-const shapeOf = ({ refused, deleted, created }: Mark): string => (refused ? 'refused' : deleted ? 'deleted' : created ? 'created' : 'updated');
+const shapeOf = ({ refused, deleted, created }: Mark): string =>
+  refused ? 'refused' : deleted ? 'deleted' : created ? 'created' : 'updated';
 
 /** Arrow keys move between lanes and along one, so that Tab need not visit every mark. */
 function moveFocus(event: KeyboardEvent): void {
@@ -38,7 +39,12 @@ function Activity({ timeline }: { timeline: TimelineView }): VNode {
       cursor: undefined,
     });
   const times = buckets.flatMap(({ time }) => time ?? []);
-  const edge = (sequence: number, time?: string): VNode => <span title={time && formatTime(time)}>#{formatCount(sequence)}{time && ` · ${formatTime(time).slice(11, 19)}`}</span>;
+  const edge = (sequence: number, time?: string): VNode => (
+    <span title={time && formatTime(time)}>
+      #{formatCount(sequence)}
+      {time && ` · ${formatTime(time).slice(11, 19)}`}
+    </span>
+  );
   return (
     <div class="axis">
       <span class="quiet">{bucketSize > 1 ? 'Click a bar to zoom in' : 'Events, in order'}</span>
@@ -47,13 +53,20 @@ function Activity({ timeline }: { timeline: TimelineView }): VNode {
         {bucketSize > 1 && (
           <div class="bars" aria-hidden="true">
             {buckets.map(({ sequence, time, events }) => (
-              <a href={zoomTo(sequence)} tabIndex={-1} title={`${plural(events, 'event')} from #${sequence}${time ? `, ${formatTime(time)}` : ''}`}>
+              <a
+                href={zoomTo(sequence)}
+                tabIndex={-1}
+                title={`${plural(events, 'event')} from #${sequence}${time ? `, ${formatTime(time)}` : ''}`}
+              >
                 <i style={{ height: `${(events / most) * 100}%` }} />
               </a>
             ))}
           </div>
         )}
-        <div class="axis-ends">{edge(firstSequence, times[0])}{edge(lastSequence, times.at(-1))}</div>
+        <div class="axis-ends">
+          {edge(firstSequence, times[0])}
+          {edge(lastSequence, times.at(-1))}
+        </div>
       </div>
     </div>
   );
@@ -64,14 +77,26 @@ function LaneRow({ lane, timeline, selected }: { lane: Lane; timeline: TimelineV
   const current = selected ? lane.marks.findLast(({ sequence }) => sequence <= at) : undefined;
   return (
     <li class={`lane ${selected ? 'selected' : ''}`}>
-      <a class="lane-name" href={here(selectionQuery(lane.ref))} title={formatKey(lane.ref)} aria-current={selected || undefined}>
+      <a
+        class="lane-name"
+        href={here(selectionQuery(lane.ref))}
+        title={formatKey(lane.ref)}
+        aria-current={selected || undefined}
+      >
         <span class="kind">{lane.ref.kind}</span> <code>{formatKey(lane.ref)}</code>
       </a>
       <div class="track">
         {lane.marks.map((mark) => {
           const label = `#${mark.sequence}: ${shapeOf(mark)}${mark.events > 1 ? `, ${plural(mark.events, 'event')}` : ''}`;
           return (
-            <a key={mark.sequence} href={here(selectionQuery(lane.ref, mark.sequence))} tabIndex={-1} title={label} aria-current={mark === current || undefined} style={{ left: leftOf(mark.bucket, timeline) }}>
+            <a
+              key={mark.sequence}
+              href={here(selectionQuery(lane.ref, mark.sequence))}
+              tabIndex={-1}
+              title={label}
+              aria-current={mark === current || undefined}
+              style={{ left: leftOf(mark.bucket, timeline) }}
+            >
               <i class={`dot ${shapeOf(mark)}`} />
             </a>
           );
@@ -87,7 +112,9 @@ export function Lanes({ timeline, selection }: { timeline: TimelineView; selecti
     <div class="card lanes">
       <Activity timeline={timeline} />
       <ul class="bare" aria-label="A lane for each object" onKeyDown={moveFocus}>
-        {timeline.items.map((lane) => <LaneRow key={refId(lane.ref)} lane={lane} timeline={timeline} selected={refId(lane.ref) === selected} />)}
+        {timeline.items.map((lane) => (
+          <LaneRow key={refId(lane.ref)} lane={lane} timeline={timeline} selected={refId(lane.ref) === selected} />
+        ))}
       </ul>
     </div>
   );

@@ -12,7 +12,17 @@ import { Ago } from '../ui/text.js';
 import { Upload } from './upload.js';
 
 const COLUMNS: Column<LogView>[] = [
-  { title: 'Log', cell: ({ id, name, live }) => <><a class="row-title" href={path`/logs/${id}`}>{name}</a> {live && <Badge tone="info">live</Badge>}</> },
+  {
+    title: 'Log',
+    cell: ({ id, name, live }) => (
+      <>
+        <a class="row-title" href={path`/logs/${id}`}>
+          {name}
+        </a>{' '}
+        {live && <Badge tone="info">live</Badge>}
+      </>
+    ),
+  },
   { title: 'Format', cell: ({ format }) => format },
   { title: 'Events', numeric: true, cell: ({ events }) => formatCount(events) },
   { title: 'Objects', numeric: true, cell: ({ objects }) => formatCount(objects) },
@@ -28,10 +38,13 @@ function Example(): VNode {
         <div>
           <h2>No log at hand?</h2>
           <p class="quiet">
-            Try an audit log from a real API server, in which a Service comes back with a new address and two Ingresses go on sending traffic to the old one.
+            Try an audit log from a real API server, in which a Service comes back with a new address and two Ingresses
+            go on sending traffic to the old one.
           </p>
         </div>
-        <button type="button" class="primary" aria-busy={action.busy} onClick={() => action.run(load)}>Load the example</button>
+        <button type="button" class="primary" aria-busy={action.busy} onClick={() => action.run(load)}>
+          Load the example
+        </button>
       </div>
       <Failure message={action.error} />
     </div>
@@ -43,7 +56,9 @@ export function LogList(): VNode {
     <>
       <PageHeader title="Logs">What a cluster really went through, to replay through a reconciler.</PageHeader>
       <Upload />
-      <Paged<LogView> route="/logs" empty={<Example />}>{(rows) => <Table rows={rows} columns={COLUMNS} />}</Paged>
+      <Paged<LogView> route="/logs" empty={<Example />}>
+        {(rows) => <Table rows={rows} columns={COLUMNS} />}
+      </Paged>
     </>
   );
 }

@@ -13,7 +13,11 @@ import { Bullets, Few } from '../ui/text.js';
 import { eventHref } from './selection.js';
 import { Timeline } from './timeline.js';
 
-const VIEWS = [{ label: 'Timeline', view: undefined }, { label: 'Contents', view: 'contents' }, { label: 'Replays', view: 'replays' }];
+const VIEWS = [
+  { label: 'Timeline', view: undefined },
+  { label: 'Contents', view: 'contents' },
+  { label: 'Replays', view: 'replays' },
+];
 
 function Counts(props: { title: string; counts: Record<string, number>; href?: (name: string) => string }): VNode {
   const rows = Object.entries(props.counts).sort(([, a], [, b]) => b - a);
@@ -24,7 +28,10 @@ function Counts(props: { title: string; counts: Record<string, number>; href?: (
         {(shown) => (
           <dl class="facts counts">
             {shown.map(([name, count]) => (
-              <div><dt>{props.href ? <a href={props.href(name)}>{name}</a> : name}</dt><dd class="numeric">{formatCount(count)}</dd></div>
+              <div>
+                <dt>{props.href ? <a href={props.href(name)}>{name}</a> : name}</dt>
+                <dd class="numeric">{formatCount(count)}</dd>
+              </div>
             ))}
           </dl>
         )}
@@ -48,7 +55,15 @@ function Findings({ log }: { log: LogView }): VNode {
   return (
     <Notice tone="warn" title="The log itself shows trouble">
       <Few of={log.findings} first={3}>
-        {(shown) => <ul>{shown.map(({ summary, object, sequence }) => <li>{summary} <a href={eventHref(log.id, object, sequence)}>Show the event</a></li>)}</ul>}
+        {(shown) => (
+          <ul>
+            {shown.map(({ summary, object, sequence }) => (
+              <li>
+                {summary} <a href={eventHref(log.id, object, sequence)}>Show the event</a>
+              </li>
+            ))}
+          </ul>
+        )}
       </Few>
     </Notice>
   );
@@ -59,14 +74,31 @@ function Log({ log }: { log: LogView }): VNode {
   const page = path`/logs/${log.id}`;
   const actions = (
     <>
-      <DialogButton label="Delete…" title="Delete this log?" submit="Delete" danger onSubmit={() => send('DELETE', page).then(() => navigate('/logs'))}>
-        <p>This removes <strong>{log.name}</strong> and its {plural(log.events, 'event')} for good.</p>
+      <DialogButton
+        label="Delete…"
+        title="Delete this log?"
+        submit="Delete"
+        danger
+        onSubmit={() => send('DELETE', page).then(() => navigate('/logs'))}
+      >
+        <p>
+          This removes <strong>{log.name}</strong> and its {plural(log.events, 'event')} for good.
+        </p>
       </DialogButton>
-      <a class="button" href={withQuery('/comparisons/new', { logId: log.id })}>Compare versions</a>
-      <a class="button primary" href={withQuery('/replays/new', { logId: log.id })}>Replay</a>
+      <a class="button" href={withQuery('/comparisons/new', { logId: log.id })}>
+        Compare versions
+      </a>
+      <a class="button primary" href={withQuery('/replays/new', { logId: log.id })}>
+        Replay
+      </a>
     </>
   );
-  const timeline = log.events > 0 ? <Timeline log={log} /> : <Empty title="This log has no events">{log.live && 'They appear here once the cluster sends some.'}</Empty>;
+  const timeline =
+    log.events > 0 ? (
+      <Timeline log={log} />
+    ) : (
+      <Empty title="This log has no events">{log.live && 'They appear here once the cluster sends some.'}</Empty>
+    );
   return (
     <>
       <PageHeader title={log.name} parent={{ href: '/logs', label: 'Logs' }} actions={actions}>
@@ -76,11 +108,28 @@ function Log({ log }: { log: LogView }): VNode {
           {log.from && log.to && ` · ${formatTime(log.from)} to ${formatTime(log.to)}`}
         </span>
       </PageHeader>
-      {log.warnings.length > 0 && <Notice tone="warn"><Bullets lines={log.warnings} /></Notice>}
+      {log.warnings.length > 0 && (
+        <Notice tone="warn">
+          <Bullets lines={log.warnings} />
+        </Notice>
+      )}
       {log.findings.length > 0 && <Findings log={log} />}
       <div class="stack">
-        <Tabs label="Views of this log" tabs={VIEWS.map((tab) => ({ label: tab.label, href: withQuery(page, { view: tab.view }), current: tab.view === view }))} />
-        {view === 'contents' ? <Contents log={log} /> : view === 'replays' ? <Replays filter={{ logId: log.id }} /> : timeline}
+        <Tabs
+          label="Views of this log"
+          tabs={VIEWS.map((tab) => ({
+            label: tab.label,
+            href: withQuery(page, { view: tab.view }),
+            current: tab.view === view,
+          }))}
+        />
+        {view === 'contents' ? (
+          <Contents log={log} />
+        ) : view === 'replays' ? (
+          <Replays filter={{ logId: log.id }} />
+        ) : (
+          timeline
+        )}
       </div>
     </>
   );

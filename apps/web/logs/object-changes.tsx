@@ -11,12 +11,21 @@ import { CodeBlock, Few } from '../ui/text.js';
 import { formatSelection, type Selection } from './selection.js';
 
 const EVENTS = 15;
-const SIDES: [Side, Side] = [{ label: 'Before', tone: 'plain' }, { label: 'After', tone: 'info' }];
-const ACTIONS = { exists: ['already there', 'plain'], create: ['created', 'good'], update: ['updated', 'info'], delete: ['deleted', 'bad'] } as const;
+const SIDES: [Side, Side] = [
+  { label: 'Before', tone: 'plain' },
+  { label: 'After', tone: 'info' },
+];
+const ACTIONS = {
+  exists: ['already there', 'plain'],
+  create: ['created', 'good'],
+  update: ['updated', 'info'],
+  delete: ['deleted', 'bad'],
+} as const;
 
 function WholeObject({ object, open }: { object: NonNullable<EventView['after']>; open: boolean }): VNode {
   const [shown, setShown] = useState(open);
-  const text = (): string => JSON.stringify({ ...object, metadata: { ...object.metadata, managedFields: undefined } }, null, 2);
+  const text = (): string =>
+    JSON.stringify({ ...object, metadata: { ...object.metadata, managedFields: undefined } }, null, 2);
   return (
     <details open={shown} onToggle={(event) => setShown(event.currentTarget.open)}>
       <summary>Whole object</summary>
@@ -33,16 +42,29 @@ function Event({ event, current }: { event: EventView; current: boolean }): VNod
     <li class="event" aria-current={current || undefined}>
       <div class="badges">
         <strong>#{sequence}</strong>
-        {refusal ? <Badge tone="warn">{action} refused</Badge> : <Badge tone={tone}>{action === 'delete' && !gone ? 'deletion asked for' : verb}</Badge>}
+        {refusal ? (
+          <Badge tone="warn">{action} refused</Badge>
+        ) : (
+          <Badge tone={tone}>{action === 'delete' && !gone ? 'deletion asked for' : verb}</Badge>
+        )}
         {subresource && <Badge>{subresource}</Badge>}
         {gone && action !== 'delete' && <Badge tone="bad">gone</Badge>}
         {time && <time class="quiet">{formatTime(time)}</time>}
       </div>
-      <p class="hint">{actor && `${actor} · `}{baseName(event.file)}:{event.line}</p>
-      {refusal && <p>{refusal.code} {refusal.reason}: {refusal.message}</p>}
+      <p class="hint">
+        {actor && `${actor} · `}
+        {baseName(event.file)}:{event.line}
+      </p>
+      {refusal && (
+        <p>
+          {refusal.code} {refusal.reason}: {refusal.message}
+        </p>
+      )}
       {bodiless && <p class="quiet">The log does not hold what was written.</p>}
       <Few of={changes} first={5}>
-        {(shown) => shown.map(({ path, before, after }) => <FieldValues path={path} values={[before, after]} sides={SIDES} />)}
+        {(shown) =>
+          shown.map(({ path, before, after }) => <FieldValues path={path} values={[before, after]} sides={SIDES} />)
+        }
       </Few>
       {after && <WholeObject object={after} open={current && changes.length === 0} />}
     </li>
@@ -61,7 +83,9 @@ export function ObjectChanges({ logId, selection }: { logId: string; selection: 
   return (
     <section class="card object-changes" aria-label="Changes" ref={panel}>
       <header>
-        <h2><span class="kind">{selection.kind.split('.')[0]}</span> {formatKey(selection)}</h2>
+        <h2>
+          <span class="kind">{selection.kind.split('.')[0]}</span> {formatKey(selection)}
+        </h2>
         {at && <a href={here({ at: undefined, changes: undefined })}>Show earlier events</a>}
       </header>
       <Paged<EventView>
@@ -71,7 +95,17 @@ export function ObjectChanges({ logId, selection }: { logId: string; selection: 
         parameter="changes"
         empty={<p class="quiet">This object has no events in this range.</p>}
       >
-        {(events) => <ol class="bare">{events.map((event) => <Event key={`${at} ${event.sequence} ${event.action}`} event={event} current={String(event.sequence) === at} />)}</ol>}
+        {(events) => (
+          <ol class="bare">
+            {events.map((event) => (
+              <Event
+                key={`${at} ${event.sequence} ${event.action}`}
+                event={event}
+                current={String(event.sequence) === at}
+              />
+            ))}
+          </ol>
+        )}
       </Paged>
     </section>
   );

@@ -8,7 +8,11 @@ export interface Selection {
   name: string;
 }
 
-export const selectionOfRef = (ref: ObjectRef): Selection => ({ kind: groupKind(ref), namespace: ref.namespace, name: ref.name });
+export const selectionOfRef = (ref: ObjectRef): Selection => ({
+  kind: groupKind(ref),
+  namespace: ref.namespace,
+  name: ref.name,
+});
 
 export const formatSelection = ({ kind, namespace, name }: Selection): string => `${kind}/${namespace ?? ''}/${name}`;
 

@@ -18,16 +18,38 @@ function Footer({ timeline }: { timeline: TimelineView }): VNode {
   return (
     <div class="timeline-footer">
       <span class="legend">
-        <span><i class="dot created" /> created</span>
-        <span><i class="dot" /> updated</span>
-        <span><i class="dot deleted" /> deleted</span>
-        <span><i class="dot refused" /> refused</span>
+        <span>
+          <i class="dot created" /> created
+        </span>
+        <span>
+          <i class="dot" /> updated
+        </span>
+        <span>
+          <i class="dot deleted" /> deleted
+        </span>
+        <span>
+          <i class="dot refused" /> refused
+        </span>
       </span>
       <nav class="pager" aria-label="Objects">
-        <span class="quiet">{formatCount(timeline.items.length)} of {plural(timeline.lanes, 'object')}</span>
-        {(from || to) && <a class="button" href={here({ from: undefined, to: undefined, cursor: undefined })}>Zoom out</a>}
-        {cursor && <a class="button" href={here({ cursor: undefined })}>First</a>}
-        {timeline.next && <a class="button" href={here({ cursor: timeline.next })}>Next</a>}
+        <span class="quiet">
+          {formatCount(timeline.items.length)} of {plural(timeline.lanes, 'object')}
+        </span>
+        {(from || to) && (
+          <a class="button" href={here({ from: undefined, to: undefined, cursor: undefined })}>
+            Zoom out
+          </a>
+        )}
+        {cursor && (
+          <a class="button" href={here({ cursor: undefined })}>
+            First
+          </a>
+        )}
+        {timeline.next && (
+          <a class="button" href={here({ cursor: timeline.next })}>
+            Next
+          </a>
+        )}
       </nav>
     </div>
   );
@@ -53,7 +75,9 @@ export function Timeline({ log }: { log: LogView }): VNode {
           <Loaded from={resource}>
             {(timeline) =>
               timeline.items.length === 0 ? (
-                <Empty title="No object matches these filters"><a href={path`/logs/${log.id}`}>Show all</a></Empty>
+                <Empty title="No object matches these filters">
+                  <a href={path`/logs/${log.id}`}>Show all</a>
+                </Empty>
               ) : (
                 <>
                   <Lanes timeline={timeline} selection={selection} />

@@ -26,7 +26,8 @@ function useDrop(onDrop: (files: File[]) => void): boolean {
       setOver(event.type === 'dragover');
       if (event.type === 'drop') latest.current([...event.dataTransfer.files]);
     };
-    for (const type of ['dragover', 'dragleave', 'drop'] as const) addEventListener(type, listen, { signal: abort.signal });
+    for (const type of ['dragover', 'dragleave', 'drop'] as const)
+      addEventListener(type, listen, { signal: abort.signal });
     return () => abort.abort();
   }, []);
   return over;
@@ -39,8 +40,14 @@ function TransferProgress({ transfer, cancel }: { transfer: Transfer; cancel(): 
     <>
       <strong>{name}</strong>
       <progress aria-label="Upload" max={totalBytes} value={sentBytes} />
-      <span class="quiet">{sent ? 'Sent. The server is reading the events…' : `${formatBytes(sentBytes)} of ${formatBytes(totalBytes)}`}</span>
-      {!sent && <button type="button" onClick={cancel}>Cancel</button>}
+      <span class="quiet">
+        {sent ? 'Sent. The server is reading the events…' : `${formatBytes(sentBytes)} of ${formatBytes(totalBytes)}`}
+      </span>
+      {!sent && (
+        <button type="button" onClick={cancel}>
+          Cancel
+        </button>
+      )}
     </>
   );
 }
@@ -59,7 +66,10 @@ export function Upload(): VNode {
       const body = new FormData();
       for (const file of files) body.append('file', file);
       const report = (sentBytes: number, totalBytes: number): void => setTransfer({ name, sentBytes, totalBytes });
-      report(0, files.reduce((sum, file) => sum + file.size, 0));
+      report(
+        0,
+        files.reduce((sum, file) => sum + file.size, 0),
+      );
       abort.current = new AbortController();
       const log = await upload<LogView>(withQuery('/logs', { name, keepSecrets }), body, report, abort.current.signal);
       // The upload carries on when its page is left, and must not pull the reader away from another.
@@ -77,19 +87,33 @@ export function Upload(): VNode {
           <>
             <div>
               <strong>Drop a log here</strong>
-              <p class="quiet">Audit logs, watch streams or snapshots, compressed or not. Files dropped together become one log.</p>
+              <p class="quiet">
+                Audit logs, watch streams or snapshots, compressed or not. Files dropped together become one log.
+              </p>
             </div>
-            <button type="button" onClick={() => picker.current!.click()}>Choose files…</button>
+            <button type="button" onClick={() => picker.current!.click()}>
+              Choose files…
+            </button>
             <label class="check">
-              <input type="checkbox" checked={keepSecrets} onChange={(event) => setKeepSecrets(event.currentTarget.checked)} />
+              <input
+                type="checkbox"
+                checked={keepSecrets}
+                onChange={(event) => setKeepSecrets(event.currentTarget.checked)}
+              />
               Store the values of Secrets, instead of hashes
             </label>
           </>
         )}
-        <input ref={picker} type="file" multiple hidden onChange={({ currentTarget: input }) => {
-          start([...input.files!]);
-          input.value = '';
-        }} />
+        <input
+          ref={picker}
+          type="file"
+          multiple
+          hidden
+          onChange={({ currentTarget: input }) => {
+            start([...input.files!]);
+            input.value = '';
+          }}
+        />
       </div>
       <Failure message={action.error} />
     </div>

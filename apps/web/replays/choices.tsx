@@ -25,11 +25,20 @@ export function WithChoices(props: { logId?: string; children: (choices: Choices
   const named = useResource<LogView>(unlisted ? path`/logs/${props.logId!}` : undefined);
 
   const form = (logList: LogView[], all: ReconcilerView[]): ComponentChildren => {
-    if (logList.length === 0) return <Empty title="There is no log to replay yet"><a href="/logs">Upload one, or load the example</a></Empty>;
+    if (logList.length === 0)
+      return (
+        <Empty title="There is no log to replay yet">
+          <a href="/logs">Upload one, or load the example</a>
+        </Empty>
+      );
     const broken = all.filter(({ error }) => error).map(({ name, error }) => `${name}: ${error}`);
     return (
       <>
-        {broken.length > 0 && <Notice tone="warn" title="Some modules do not load"><Bullets lines={broken} /></Notice>}
+        {broken.length > 0 && (
+          <Notice tone="warn" title="Some modules do not load">
+            <Bullets lines={broken} />
+          </Notice>
+        )}
         {named.error && <Notice tone="warn">{named.error.message} Choose another log.</Notice>}
         {props.children({ logs: logList, reconcilers: all.filter(({ error }) => !error) })}
       </>
@@ -38,7 +47,9 @@ export function WithChoices(props: { logId?: string; children: (choices: Choices
   if (unlisted && !named.data && !named.error) return <Loaded from={named}>{() => null}</Loaded>;
   return (
     <Loaded from={logs}>
-      {({ items }) => <Loaded from={reconcilers}>{(all) => form(named.data ? [named.data, ...items] : items, all.items)}</Loaded>}
+      {({ items }) => (
+        <Loaded from={reconcilers}>{(all) => form(named.data ? [named.data, ...items] : items, all.items)}</Loaded>
+      )}
     </Loaded>
   );
 }
@@ -62,12 +73,26 @@ export function LogAndReconciler({ logs, reconcilers, versions, ...initial }: Pr
     <>
       <Field label="Log">
         <select name="logId" value={log.id} onChange={(event) => setLogId(event.currentTarget.value)}>
-          {logs.map(({ id, name, events }) => <option value={id}>{name} ({plural(events, 'event')})</option>)}
+          {logs.map(({ id, name, events }) => (
+            <option value={id}>
+              {name} ({plural(events, 'event')})
+            </option>
+          ))}
         </select>
       </Field>
-      <Field label="Reconciler" hint={unsuited ? 'This log has none of the objects that it reconciles.' : reconciler?.description}>
-        <select name="reconciler" required value={reconciler?.name} onChange={(event) => setPicked(event.currentTarget.value)}>
-          {reconcilers.map(({ name }) => <option value={name}>{name}</option>)}
+      <Field
+        label="Reconciler"
+        hint={unsuited ? 'This log has none of the objects that it reconciles.' : reconciler?.description}
+      >
+        <select
+          name="reconciler"
+          required
+          value={reconciler?.name}
+          onChange={(event) => setPicked(event.currentTarget.value)}
+        >
+          {reconcilers.map(({ name }) => (
+            <option value={name}>{name}</option>
+          ))}
         </select>
       </Field>
       {reconciler && <div key={reconciler.name}>{versions(reconciler)}</div>}
@@ -75,10 +100,21 @@ export function LogAndReconciler({ logs, reconcilers, versions, ...initial }: Pr
   );
 }
 
-export function VersionField({ versions, initial, latest }: { versions: string[]; initial?: string; latest?: boolean }): VNode {
+export function VersionField({
+  versions,
+  initial,
+  latest,
+}: {
+  versions: string[];
+  initial?: string;
+  latest?: boolean;
+}): VNode {
   const chosen = initial && versions.includes(initial) ? initial : latest ? '' : versions.at(-1);
   const option = (value: string, label: string): VNode => (
-    <label class="check"><input type="radio" name="version" value={value} defaultChecked={value === chosen} />{label}</label>
+    <label class="check">
+      <input type="radio" name="version" value={value} defaultChecked={value === chosen} />
+      {label}
+    </label>
   );
   return (
     <fieldset>
@@ -89,4 +125,5 @@ export function VersionField({ versions, initial, latest }: { versions: string[]
   );
 }
 
-export const reconcilerOf = (form: FormData): string => [form.get('reconciler'), form.get('version')].filter(Boolean).join('@');
+export const reconcilerOf = (form: FormData): string =>
+  [form.get('reconciler'), form.get('version')].filter(Boolean).join('@');

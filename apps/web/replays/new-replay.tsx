@@ -22,7 +22,12 @@ export function NewReplay(): VNode {
       <WithChoices logId={logId}>
         {(choices) => (
           <Form submit="Start replay" onSubmit={start}>
-            <LogAndReconciler {...choices} logId={logId} reconciler={reconciler} versions={({ versions }) => <VersionField versions={versions} initial={reconciler?.split('@')[1]} />} />
+            <LogAndReconciler
+              {...choices}
+              logId={logId}
+              reconciler={reconciler}
+              versions={({ versions }) => <VersionField versions={versions} initial={reconciler?.split('@')[1]} />}
+            />
             <OptionFields />
           </Form>
         )}

@@ -7,7 +7,10 @@ import { Check, Field, textOf } from '../ui/form.js';
 /** The reverse of `OptionFields`. What is left empty is left to the server's defaults. */
 export async function optionsOf(form: FormData): Promise<ReplayOptions> {
   const number = (name: string): number | undefined => (textOf(form, name) ? Number(textOf(form, name)) : undefined);
-  const list = (name: string): string[] | undefined => textOf(form, name)?.split(/\s*,\s*/).filter(Boolean);
+  const list = (name: string): string[] | undefined =>
+    textOf(form, name)
+      ?.split(/\s*,\s*/)
+      .filter(Boolean);
   const perturb = form.getAll('perturb') as Perturbation[];
   const rules = form.get('invariants') as string;
   return {
@@ -41,23 +44,54 @@ export function OptionFields({ options = {} }: { options?: ReplayOptions }): VNo
         <div class="fields">
           <fieldset>
             <legend>Perturbations</legend>
-            {PERTURBATIONS.map((name) => <Check name="perturb" value={name} label={`${PERTURBATION_TEXTS[name]} (${name})`} on={perturb.includes(name)} />)}
+            {PERTURBATIONS.map((name) => (
+              <Check
+                name="perturb"
+                value={name}
+                label={`${PERTURBATION_TEXTS[name]} (${name})`}
+                on={perturb.includes(name)}
+              />
+            ))}
           </fieldset>
           <fieldset>
             <legend>Further checks</legend>
-            <Check name="whatIf" label="What-if" hint="Delete and recreate objects, as the log never did. This makes a snapshot worth replaying." on={options.whatIf} />
-            <Check name="drift" label="Drift" hint="Ask whether one reconcile would change the state as recorded." on={options.drift} />
+            <Check
+              name="whatIf"
+              label="What-if"
+              hint="Delete and recreate objects, as the log never did. This makes a snapshot worth replaying."
+              on={options.whatIf}
+            />
+            <Check
+              name="drift"
+              label="Drift"
+              hint="Ask whether one reconcile would change the state as recorded."
+              on={options.drift}
+            />
           </fieldset>
           <div class="pair">
-            <Field label="Namespaces" hint="Separated by commas"><input name="namespace" placeholder="all" defaultValue={namespace?.join(', ')} /></Field>
-            <Field label="Actors" hint="The recorded controller, whose writes are dropped"><input name="actor" placeholder="as the module says" defaultValue={actor?.join(', ')} /></Field>
+            <Field label="Namespaces" hint="Separated by commas">
+              <input name="namespace" placeholder="all" defaultValue={namespace?.join(', ')} />
+            </Field>
+            <Field label="Actors" hint="The recorded controller, whose writes are dropped">
+              <input name="actor" placeholder="as the module says" defaultValue={actor?.join(', ')} />
+            </Field>
           </div>
           <div class="pair">
-            <Field label="From"><input name="from" placeholder="2025-01-31T22:00:00Z" defaultValue={from} /></Field>
-            <Field label="To"><input name="to" placeholder="the end of the log" defaultValue={to} /></Field>
+            <Field label="From">
+              <input name="from" placeholder="2025-01-31T22:00:00Z" defaultValue={from} />
+            </Field>
+            <Field label="To">
+              <input name="to" placeholder="the end of the log" defaultValue={to} />
+            </Field>
           </div>
           <Field label="Invariants" hint="A YAML list of rules with name, for, a CEL expression and message">
-            <textarea class="mono" name="invariants" rows={4} spellcheck={false} defaultValue={invariants && JSON.stringify(invariants, null, 2)} />
+            <textarea
+              class="mono"
+              name="invariants"
+              rows={4}
+              spellcheck={false}
+              defaultValue={invariants && JSON.stringify(invariants, null, 2)}
+            />
           </Field>
         </div>
       </details>

@@ -16,26 +16,57 @@ export function Outcome({ replay }: { replay: ReplayView }): VNode {
 }
 
 const COLUMNS: Column<ReplayView>[] = [
-  { title: 'Reconciler', cell: ({ id, reconciler }) => <a class="row-title" href={path`/replays/${id}`}>{reconciler}</a> },
+  {
+    title: 'Reconciler',
+    cell: ({ id, reconciler }) => (
+      <a class="row-title" href={path`/replays/${id}`}>
+        {reconciler}
+      </a>
+    ),
+  },
   { title: 'Result', cell: (replay) => <Outcome replay={replay} /> },
   { title: 'Log', cell: ({ logName }) => logName },
-  { title: 'Started', cell: ({ createdAt, scheduleId }) => <><Ago time={createdAt} />{scheduleId && <span class="quiet">, scheduled</span>}</> },
+  {
+    title: 'Started',
+    cell: ({ createdAt, scheduleId }) => (
+      <>
+        <Ago time={createdAt} />
+        {scheduleId && <span class="quiet">, scheduled</span>}
+      </>
+    ),
+  },
 ];
 
 export function Replays({ filter = {} }: { filter?: { logId?: string; scheduleId?: string } }): VNode {
   const empty = filter.scheduleId ? (
     <Empty title="This schedule has not run yet" />
   ) : (
-    <Empty title="No replays yet"><a href={withQuery('/replays/new', filter)}>Start one</a></Empty>
+    <Empty title="No replays yet">
+      <a href={withQuery('/replays/new', filter)}>Start one</a>
+    </Empty>
   );
-  const refreshMs = (replays: ReplayView[]): number | false => watchRuns(replays) || (filter.scheduleId ? SCHEDULE_REFRESH_MS : false);
-  return <Paged<ReplayView> route="/replays" filter={filter} refreshMs={refreshMs} empty={empty}>{(rows) => <Table rows={rows} columns={COLUMNS} />}</Paged>;
+  const refreshMs = (replays: ReplayView[]): number | false =>
+    watchRuns(replays) || (filter.scheduleId ? SCHEDULE_REFRESH_MS : false);
+  return (
+    <Paged<ReplayView> route="/replays" filter={filter} refreshMs={refreshMs} empty={empty}>
+      {(rows) => <Table rows={rows} columns={COLUMNS} />}
+    </Paged>
+  );
 }
 
 export function ReplayList(): VNode {
   return (
     <>
-      <PageHeader title="Replays" actions={<a class="button primary" href="/replays/new">New replay</a>}>One log through one version of a reconciler.</PageHeader>
+      <PageHeader
+        title="Replays"
+        actions={
+          <a class="button primary" href="/replays/new">
+            New replay
+          </a>
+        }
+      >
+        One log through one version of a reconciler.
+      </PageHeader>
       <Replays />
     </>
   );

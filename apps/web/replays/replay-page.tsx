@@ -16,7 +16,13 @@ function Fidelity({ matched, differing }: NonNullable<Report['fidelity']>): VNod
   return (
     <>
       {formatCount(matched)} of {plural(matched + differing.length, 'object')} end as the recorded controller left them.
-      {differing.length > 0 && <> These differ:<RefList refs={differing} /></>}
+      {differing.length > 0 && (
+        <>
+          {' '}
+          These differ:
+          <RefList refs={differing} />
+        </>
+      )}
     </>
   );
 }
@@ -44,7 +50,13 @@ function Details({ replay: { options }, report }: { replay: ReplayView; report: 
             Trials: `${formatCount(report.trials)} in ${formatDuration(report.timing.totalMs)}`,
             Seed: <code>{report.seed}</code>,
             Perturbations: report.perturbations.join(', ') || 'none',
-            'Also checked': [options.whatIf && 'what-if', options.drift && 'drift', ...(options.invariants ?? []).map(({ name }) => name)].filter(Boolean).join(', '),
+            'Also checked': [
+              options.whatIf && 'what-if',
+              options.drift && 'drift',
+              ...(options.invariants ?? []).map(({ name }) => name),
+            ]
+              .filter(Boolean)
+              .join(', '),
             'Module digest': <code>{report.reconciler.digest.slice(0, 16)}</code>,
           }}
         />
@@ -57,22 +69,38 @@ function Replay({ replay }: { replay: ReplayView }): VNode {
   const { id, report, logId, reconciler, scheduleId } = replay;
   const actions = logId && (
     <>
-      <a class="button" href={withQuery('/comparisons/new', { logId, reconciler })}>Compare versions</a>
-      <a class="button" href={withQuery('/replays/new', { logId, reconciler })}>New replay</a>
+      <a class="button" href={withQuery('/comparisons/new', { logId, reconciler })}>
+        Compare versions
+      </a>
+      <a class="button" href={withQuery('/replays/new', { logId, reconciler })}>
+        New replay
+      </a>
     </>
   );
   return (
     <>
       <PageHeader title={reconciler} parent={{ href: '/replays', label: 'Replays' }} actions={actions}>
         <span>
-          {logId && <>On <a href={path`/logs/${logId}`}>{replay.logName}</a> · </>}{formatTime(replay.createdAt)}
-          {scheduleId && <> · <a href={path`/schedules/${scheduleId}`}>scheduled</a></>}
+          {logId && (
+            <>
+              On <a href={path`/logs/${logId}`}>{replay.logName}</a> ·{' '}
+            </>
+          )}
+          {formatTime(replay.createdAt)}
+          {scheduleId && (
+            <>
+              {' '}
+              · <a href={path`/schedules/${scheduleId}`}>scheduled</a>
+            </>
+          )}
         </span>
       </PageHeader>
       {report ? <Verdict report={report} /> : <RunStatus run={replay} route={path`/replays/${id}`} />}
       {report && report.divergences.length > 0 && (
         <Section title="Divergences">
-          <Paged<DivergenceView> route={path`/replays/${id}/divergences`} empty={null}>{(rows) => <DivergenceTable rows={rows} replayId={id} />}</Paged>
+          <Paged<DivergenceView> route={path`/replays/${id}/divergences`} empty={null}>
+            {(rows) => <DivergenceTable rows={rows} replayId={id} />}
+          </Paged>
         </Section>
       )}
       {report && <Details replay={replay} report={report} />}
@@ -81,5 +109,9 @@ function Replay({ replay }: { replay: ReplayView }): VNode {
 }
 
 export function ReplayPage({ id }: { id: string }): VNode {
-  return <Loaded from={useResource<ReplayView>(path`/replays/${id}`, watchRun)}>{(replay) => <Replay replay={replay} />}</Loaded>;
+  return (
+    <Loaded from={useResource<ReplayView>(path`/replays/${id}`, watchRun)}>
+      {(replay) => <Replay replay={replay} />}
+    </Loaded>
+  );
 }

@@ -10,7 +10,13 @@ import { Failure } from '../ui/states.js';
 type Run = Pick<ReplayView, 'status' | 'progress' | 'error'>;
 
 const PHASES = { loading: 'Reading the log', exploring: 'Running trials', shrinking: 'Shrinking the reproductions' };
-const STATUS_TONES = { queued: 'plain', running: 'info', succeeded: 'plain', failed: 'bad', cancelled: 'plain' } as const;
+const STATUS_TONES = {
+  queued: 'plain',
+  running: 'info',
+  succeeded: 'plain',
+  failed: 'bad',
+  cancelled: 'plain',
+} as const;
 
 export const isUnfinished = ({ status }: Run): boolean => status === 'queued' || status === 'running';
 
@@ -25,18 +31,29 @@ export function StatusBadge({ run }: { run: Run }): VNode {
 export function RunStatus({ run, route }: { run: Run; route: string }): VNode {
   const action = useAction();
   const { status, progress, error } = run;
-  if (status === 'failed') return <Notice tone="bad" title="This run failed, so it has no verdict"><p class="verbatim">{error}</p></Notice>;
+  if (status === 'failed')
+    return (
+      <Notice tone="bad" title="This run failed, so it has no verdict">
+        <p class="verbatim">{error}</p>
+      </Notice>
+    );
   if (status === 'cancelled') return <Notice tone="plain" title="This run was cancelled, so it has no verdict" />;
   const phase = status === 'queued' ? 'Waiting for a worker' : progress ? PHASES[progress.phase] : 'Starting';
   return (
     <div class="card padded stack">
       <div class="section-title">
-        <h2 role="status">{phase}…</h2>
-        {progress && progress.total > 0 && <span class="quiet numeric">{formatCount(progress.done)} of {formatCount(progress.total)}</span>}
+        <h2 aria-live="polite">{phase}…</h2>
+        {progress && progress.total > 0 && (
+          <span class="quiet numeric">
+            {formatCount(progress.done)} of {formatCount(progress.total)}
+          </span>
+        )}
       </div>
       <progress aria-label={phase} max={progress?.total || 1} value={progress?.done ?? 0} />
       <div class="actions">
-        <button type="button" aria-busy={action.busy} onClick={() => action.run(() => send('POST', `${route}/cancel`))}>Cancel</button>
+        <button type="button" aria-busy={action.busy} onClick={() => action.run(() => send('POST', `${route}/cancel`))}>
+          Cancel
+        </button>
       </div>
       <Failure message={action.error} />
     </div>

@@ -38,15 +38,26 @@ export function Verdict({ report }: { report: Report }): VNode {
       </Notice>
     );
   }
-  const found = [errors > 0 && plural(errors, 'error'), warnings > 0 && plural(warnings, 'warning')].filter(Boolean).join(' and ');
+  const found = [errors > 0 && plural(errors, 'error'), warnings > 0 && plural(warnings, 'warning')]
+    .filter(Boolean)
+    .join(' and ');
   return (
     <div class="stack">
       {found ? (
-        <Notice tone={errors > 0 ? 'bad' : 'warn'} title={errors > 0 ? 'Diverged' : 'No errors'}>{found} in {scope}.</Notice>
+        <Notice tone={errors > 0 ? 'bad' : 'warn'} title={errors > 0 ? 'Diverged' : 'No errors'}>
+          {found} in {scope}.
+        </Notice>
       ) : (
-        <Notice tone="good" title="Clean">No divergence in {scope}.</Notice>
+        <Notice tone="good" title="Clean">
+          No divergence in {scope}.
+        </Notice>
       )}
-      {caveats && <Notice tone="warn"><strong>Read the verdict with this in mind</strong>{caveats}</Notice>}
+      {caveats && (
+        <Notice tone="warn">
+          <strong>Read the verdict with this in mind</strong>
+          {caveats}
+        </Notice>
+      )}
     </div>
   );
 }

@@ -32,21 +32,46 @@ function ScheduleForm({ schedule }: { schedule?: ScheduleView }): VNode {
     <WithChoices logId={logId}>
       {(choices) => (
         <Form submit={schedule ? 'Save' : 'Create schedule'} onSubmit={(form) => save(form, schedule?.id)}>
-          <Field label="Name"><input name="name" required defaultValue={schedule?.name} /></Field>
+          <Field label="Name">
+            <input name="name" required defaultValue={schedule?.name} />
+          </Field>
           <div class="pair">
-            <Field label="Cron" hint="Five fields, or six with seconds first"><input class="mono" name="cron" required defaultValue={schedule?.cron ?? '0 6 * * *'} /></Field>
-            <Field label="Time zone">
-              <input name="timezone" required list="zones" defaultValue={schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone} />
+            <Field label="Cron" hint="Five fields, or six with seconds first">
+              <input class="mono" name="cron" required defaultValue={schedule?.cron ?? '0 6 * * *'} />
             </Field>
-            <datalist id="zones">{Intl.supportedValuesOf('timeZone').map((zone) => <option value={zone} />)}</datalist>
+            <Field label="Time zone">
+              <input
+                name="timezone"
+                required
+                list="zones"
+                defaultValue={schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone}
+              />
+            </Field>
+            <datalist id="zones">
+              {Intl.supportedValuesOf('timeZone').map((zone) => (
+                <option value={zone} />
+              ))}
+            </datalist>
           </div>
-          <LogAndReconciler {...choices} logId={logId} reconciler={reconciler} versions={({ versions }) => <VersionField versions={versions} initial={reconciler?.split('@')[1]} latest />} />
-          <Field label="Follow a name instead" hint="With a pattern such as prod-*, each run takes the newest log that matches, not the one above.">
+          <LogAndReconciler
+            {...choices}
+            logId={logId}
+            reconciler={reconciler}
+            versions={({ versions }) => <VersionField versions={versions} initial={reconciler?.split('@')[1]} latest />}
+          />
+          <Field
+            label="Follow a name instead"
+            hint="With a pattern such as prod-*, each run takes the newest log that matches, not the one above."
+          >
             <input name="logName" defaultValue={logName} />
           </Field>
           <div class="pair">
-            <Field label="Window" hint="Such as 24h or 7d"><input name="window" placeholder="the whole log" defaultValue={schedule?.window ?? undefined} /></Field>
-            <Field label="Longest silence" hint="A feed that is quiet for longer fails the run."><input name="maxSilence" placeholder="such as 1h" defaultValue={schedule?.maxSilence ?? undefined} /></Field>
+            <Field label="Window" hint="Such as 24h or 7d">
+              <input name="window" placeholder="the whole log" defaultValue={schedule?.window ?? undefined} />
+            </Field>
+            <Field label="Longest silence" hint="A feed that is quiet for longer fails the run.">
+              <input name="maxSilence" placeholder="such as 1h" defaultValue={schedule?.maxSilence ?? undefined} />
+            </Field>
           </div>
           <OptionFields options={options} />
         </Form>

@@ -15,17 +15,62 @@ export function NextRun({ schedule: { paused, nextRunAt } }: { schedule: Schedul
 }
 
 const COLUMNS: Column<ScheduleView>[] = [
-  { title: 'Schedule', cell: ({ id, name, replay }) => <><a class="row-title" href={path`/schedules/${id}`}>{name}</a><p class="hint">{replay.reconciler}</p></> },
-  { title: 'When', cell: ({ cron, timezone }) => <><code>{cron}</code> <span class="quiet">{timezone}</span></> },
-  { title: 'Last run', cell: ({ lastRun }) => (lastRun ? <span class="badges"><Outcome replay={lastRun} /><Ago time={lastRun.createdAt} /></span> : <span class="quiet">none yet</span>) },
+  {
+    title: 'Schedule',
+    cell: ({ id, name, replay }) => (
+      <>
+        <a class="row-title" href={path`/schedules/${id}`}>
+          {name}
+        </a>
+        <p class="hint">{replay.reconciler}</p>
+      </>
+    ),
+  },
+  {
+    title: 'When',
+    cell: ({ cron, timezone }) => (
+      <>
+        <code>{cron}</code> <span class="quiet">{timezone}</span>
+      </>
+    ),
+  },
+  {
+    title: 'Last run',
+    cell: ({ lastRun }) =>
+      lastRun ? (
+        <span class="badges">
+          <Outcome replay={lastRun} />
+          <Ago time={lastRun.createdAt} />
+        </span>
+      ) : (
+        <span class="quiet">none yet</span>
+      ),
+  },
   { title: 'Next run', cell: (schedule) => <NextRun schedule={schedule} /> },
 ];
 
 export function ScheduleList(): VNode {
   return (
     <>
-      <PageHeader title="Schedules" actions={<a class="button primary" href="/schedules/new">New schedule</a>}>Replay a growing log again and again, and hear only of what is new.</PageHeader>
-      <Paged<ScheduleView> route="/schedules" refreshMs={() => REFRESH_MS} empty={<Empty title="No schedules yet"><a href="/schedules/new">Replay last night’s events every morning</a></Empty>}>
+      <PageHeader
+        title="Schedules"
+        actions={
+          <a class="button primary" href="/schedules/new">
+            New schedule
+          </a>
+        }
+      >
+        Replay a growing log again and again, and hear only of what is new.
+      </PageHeader>
+      <Paged<ScheduleView>
+        route="/schedules"
+        refreshMs={() => REFRESH_MS}
+        empty={
+          <Empty title="No schedules yet">
+            <a href="/schedules/new">Replay last night’s events every morning</a>
+          </Empty>
+        }
+      >
         {(rows) => <Table rows={rows} columns={COLUMNS} />}
       </Paged>
     </>

@@ -21,12 +21,26 @@ function Schedule({ schedule, reload }: { schedule: ScheduleView; reload(): void
   const action = useAction();
   const actions = (
     <>
-      <DialogButton label="Delete…" title="Delete this schedule?" submit="Delete" danger onSubmit={() => send('DELETE', route).then(() => navigate('/schedules'))}>
-        <p><strong>{name}</strong> will not run again. To stop it for a while, pause it instead.</p>
+      <DialogButton
+        label="Delete…"
+        title="Delete this schedule?"
+        submit="Delete"
+        danger
+        onSubmit={() => send('DELETE', route).then(() => navigate('/schedules'))}
+      >
+        <p>
+          <strong>{name}</strong> will not run again. To stop it for a while, pause it instead.
+        </p>
       </DialogButton>
-      <a class="button" href={`${route}/edit`}>Edit</a>
-      <button type="button" onClick={() => action.run(() => send('PATCH', route, { paused: !paused }).then(reload))}>{paused ? 'Resume' : 'Pause'}</button>
-      <button type="button" class="primary" onClick={() => action.run(() => send('POST', `${route}/run`).then(reload))}>Run now</button>
+      <a class="button" href={`${route}/edit`}>
+        Edit
+      </a>
+      <button type="button" onClick={() => action.run(() => send('PATCH', route, { paused: !paused }).then(reload))}>
+        {paused ? 'Resume' : 'Pause'}
+      </button>
+      <button type="button" class="primary" onClick={() => action.run(() => send('POST', `${route}/run`).then(reload))}>
+        Run now
+      </button>
     </>
   );
   return (
@@ -37,19 +51,31 @@ function Schedule({ schedule, reload }: { schedule: ScheduleView; reload(): void
         <Facts
           rows={{
             Reconciler: <code>{replay.reconciler}</code>,
-            Log: replay.logId ? <LogLink id={replay.logId} /> : <>The newest named <code>{replay.logName}</code></>,
+            Log: replay.logId ? (
+              <LogLink id={replay.logId} />
+            ) : (
+              <>
+                The newest named <code>{replay.logName}</code>
+              </>
+            ),
             Window: schedule.window ? `The last ${schedule.window}` : 'The whole log',
           }}
         />
         <Facts
           rows={{
-            When: <><code>{schedule.cron}</code> in {schedule.timezone}</>,
+            When: (
+              <>
+                <code>{schedule.cron}</code> in {schedule.timezone}
+              </>
+            ),
             'Next run': <NextRun schedule={schedule} />,
             Silence: schedule.maxSilence ? `Fails the run after ${schedule.maxSilence}` : 'Not checked',
           }}
         />
       </div>
-      <Section title="Runs"><Replays key={schedule.lastRun?.id} filter={{ scheduleId: id }} /></Section>
+      <Section title="Runs">
+        <Replays key={schedule.lastRun?.id} filter={{ scheduleId: id }} />
+      </Section>
     </>
   );
 }

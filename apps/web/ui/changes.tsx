@@ -30,7 +30,11 @@ function Value({ side, span, absent }: { side: Side; span: Span; absent: boolean
       {absent ? (
         <em>absent</em>
       ) : (
-        <pre>{span.same}{span.differing && (span.same || span.rest) ? <mark>{span.differing}</mark> : span.differing}{span.rest}</pre>
+        <pre>
+          {span.same}
+          {span.differing && (span.same || span.rest) ? <mark>{span.differing}</mark> : span.differing}
+          {span.rest}
+        </pre>
       )}
     </div>
   );
@@ -65,7 +69,11 @@ export function Changes({ changes, sides }: { changes: FieldChange[]; sides: [Si
             <div class="changed-object">
               <Ref to={group[0]!.object} />
               <Few of={group} first={6}>
-                {(shown) => shown.map(({ path, expected, actual }) => <FieldValues path={path} values={[expected, actual]} sides={sides} />)}
+                {(shown) =>
+                  shown.map(({ path, expected, actual }) => (
+                    <FieldValues path={path} values={[expected, actual]} sides={sides} />
+                  ))
+                }
               </Few>
             </div>
           ))}

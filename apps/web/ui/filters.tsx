@@ -6,7 +6,10 @@ import { Field } from './form.js';
 export function Filters({ resets, children }: { resets: string[]; children: ComponentChildren }): VNode {
   const apply = (event: Event): void => {
     event.preventDefault();
-    const values = [...new FormData(event.currentTarget as HTMLFormElement)].map(([name, value]) => [name, String(value).trim()]);
+    const values = [...new FormData(event.currentTarget as HTMLFormElement)].map(([name, value]) => [
+      name,
+      String(value).trim(),
+    ]);
     const url = here(Object.fromEntries([...resets.map((name) => [name, undefined]), ...values]) as Query);
     if (url !== here({})) navigate(url);
   };
@@ -23,9 +26,14 @@ export function TextFilter(props: { name: string; label: string; placeholder?: s
   return (
     <Field label={props.label}>
       {/* Only a change of the URL may replace what is being typed. */}
-      <input name={props.name} placeholder={props.placeholder} autocomplete="off" ref={(input) => {
-        if (input && input.dataset.applied !== value) input.value = input.dataset.applied = value;
-      }} />
+      <input
+        name={props.name}
+        placeholder={props.placeholder}
+        autocomplete="off"
+        ref={(input) => {
+          if (input && input.dataset.applied !== value) input.value = input.dataset.applied = value;
+        }}
+      />
     </Field>
   );
 }
@@ -36,16 +44,28 @@ export function ChoiceFilter({ name, label, options }: { name: string; label: st
     <Field label={label}>
       <select name={name} value={value}>
         <option value="">All</option>
-        {[...new Set(value ? [...options, value] : options)].map((option) => <option value={option}>{option}</option>)}
+        {[...new Set(value ? [...options, value] : options)].map((option) => (
+          <option value={option}>{option}</option>
+        ))}
       </select>
     </Field>
   );
 }
 
-export function Tabs({ label, tabs }: { label: string; tabs: { label: string; href: string; current: boolean }[] }): VNode {
+export function Tabs({
+  label,
+  tabs,
+}: {
+  label: string;
+  tabs: { label: string; href: string; current: boolean }[];
+}): VNode {
   return (
     <nav class="tabs" aria-label={label}>
-      {tabs.map((tab) => <a href={tab.href} aria-current={tab.current ? 'page' : undefined}>{tab.label}</a>)}
+      {tabs.map((tab) => (
+        <a href={tab.href} aria-current={tab.current ? 'page' : undefined}>
+          {tab.label}
+        </a>
+      ))}
     </nav>
   );
 }

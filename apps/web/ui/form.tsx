@@ -53,8 +53,14 @@ export function Form({ submit, onSubmit, onCancel, danger, children }: FormProps
       {children}
       <Failure message={action.error} />
       <div class="actions">
-        <button class={danger ? 'danger' : 'primary'} aria-busy={action.busy}>{submit}</button>
-        {onCancel && <button type="button" onClick={onCancel}>Cancel</button>}
+        <button class={danger ? 'danger' : 'primary'} aria-busy={action.busy}>
+          {submit}
+        </button>
+        {onCancel && (
+          <button type="button" onClick={onCancel}>
+            Cancel
+          </button>
+        )}
       </div>
     </form>
   );
@@ -67,7 +73,9 @@ export function DialogButton({ label, title, ...form }: FormProps & { label: str
   useEffect(() => close, []);
   return (
     <>
-      <button type="button" onClick={() => dialog.current!.showModal()}>{label}</button>
+      <button type="button" onClick={() => dialog.current!.showModal()}>
+        {label}
+      </button>
       <dialog ref={dialog} aria-label={title}>
         <h2>{title}</h2>
         <Form {...form} onCancel={close} onSubmit={(data) => form.onSubmit(data).then(close)} />

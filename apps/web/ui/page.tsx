@@ -13,7 +13,11 @@ export function PageHeader({ title, parent, actions, children }: HeaderProps): V
   return (
     <header class="page-header">
       <div class="page-title">
-        {parent && <a class="parent" href={parent.href}>{parent.label}</a>}
+        {parent && (
+          <a class="parent" href={parent.href}>
+            {parent.label}
+          </a>
+        )}
         <h1>{title}</h1>
         {children && <div class="byline">{children}</div>}
       </div>

@@ -23,7 +23,10 @@ const PAGE_ITEMS = 50;
 /** One page of a list at a time, so that a long list costs no more than a short one. */
 export function Paged<T>({ route, filter, parameter = 'cursor', refreshMs, empty, children }: Props<T>): VNode {
   const cursor = useLocation().query[parameter];
-  const page = useResource<Page<T>>(withQuery(route, { limit: PAGE_ITEMS, ...filter, cursor }), ({ items }) => refreshMs?.(items) ?? false);
+  const page = useResource<Page<T>>(
+    withQuery(route, { limit: PAGE_ITEMS, ...filter, cursor }),
+    ({ items }) => refreshMs?.(items) ?? false,
+  );
   return (
     <Loaded from={page}>
       {({ items, next }) => (
@@ -31,8 +34,16 @@ export function Paged<T>({ route, filter, parameter = 'cursor', refreshMs, empty
           {items.length > 0 ? children(items) : empty}
           {(cursor || next) && (
             <nav class="pager" aria-label="Pages">
-              {cursor && <a class="button" href={here({ [parameter]: undefined })}>First page</a>}
-              {next && <a class="button" href={here({ [parameter]: next })}>Next page</a>}
+              {cursor && (
+                <a class="button" href={here({ [parameter]: undefined })}>
+                  First page
+                </a>
+              )}
+              {next && (
+                <a class="button" href={here({ [parameter]: next })}>
+                  Next page
+                </a>
+              )}
             </nav>
           )}
         </>

@@ -15,7 +15,11 @@ export function Failure({ message, retry }: { message?: string; retry?: () => vo
   return (
     <div class="notice bad failure" role="alert">
       <span>{message}</span>
-      {retry && <button type="button" onClick={retry}>Try again</button>}
+      {retry && (
+        <button type="button" onClick={retry}>
+          Try again
+        </button>
+      )}
     </div>
   );
 }
@@ -27,7 +31,13 @@ export function Loaded<T>({ from, children }: { from: Resource<T>; children: (da
   return (
     <>
       <Failure message={error && error.message + stale} retry={error?.status === 404 ? undefined : reload} />
-      {data !== undefined ? children(data) : !error && <p class="loading" role="status">Loading…</p>}
+      {data !== undefined
+        ? children(data)
+        : !error && (
+            <p class="loading" role="status">
+              Loading…
+            </p>
+          )}
     </>
   );
 }

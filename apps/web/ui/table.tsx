@@ -12,13 +12,21 @@ export function Table<T>({ rows, columns }: { rows: T[]; columns: Column<T>[] })
     <div class="card">
       <table class="rows">
         <thead>
-          <tr>{columns.map(({ title, numeric }) => <th scope="col" class={numeric ? 'numeric' : undefined}>{title}</th>)}</tr>
+          <tr>
+            {columns.map(({ title, numeric }) => (
+              <th scope="col" class={numeric ? 'numeric' : undefined}>
+                {title}
+              </th>
+            ))}
+          </tr>
         </thead>
         <tbody>
           {rows.map((row, index) => (
             <tr key={(row as { id?: string }).id ?? index}>
               {columns.map(({ title, cell, numeric }) => (
-                <td data-title={title} class={numeric ? 'numeric' : undefined}><div>{cell(row)}</div></td>
+                <td data-title={title} class={numeric ? 'numeric' : undefined}>
+                  <div>{cell(row)}</div>
+                </td>
               ))}
             </tr>
           ))}

@@ -12,7 +12,11 @@ export function Ref({ to }: { to: ObjectRef }): VNode {
 }
 
 export function Ago({ time }: { time: string }): VNode {
-  return <time dateTime={time} title={formatTime(time)}>{formatRelative(time)}</time>;
+  return (
+    <time dateTime={time} title={formatTime(time)}>
+      {formatRelative(time)}
+    </time>
+  );
 }
 
 const MORE_ITEMS = 200;
@@ -36,17 +40,39 @@ export function Few<T>(props: { of: T[]; first: number; children: (shown: T[]) =
 export function RefList({ refs, first = 5 }: { refs: ObjectRef[]; first?: number }): VNode {
   return (
     <Few of={refs} first={first}>
-      {(shown) => <ul class="bare">{shown.map((ref) => <li><Ref to={ref} /></li>)}</ul>}
+      {(shown) => (
+        <ul class="bare">
+          {shown.map((ref) => (
+            <li>
+              <Ref to={ref} />
+            </li>
+          ))}
+        </ul>
+      )}
     </Few>
   );
 }
 
 export function Bullets({ lines }: { lines: string[] }): VNode {
-  return <Few of={lines} first={6}>{(shown) => <ul>{shown.map((line) => <li>{line}</li>)}</ul>}</Few>;
+  return (
+    <Few of={lines} first={6}>
+      {(shown) => (
+        <ul>
+          {shown.map((line) => (
+            <li>{line}</li>
+          ))}
+        </ul>
+      )}
+    </Few>
+  );
 }
 
 export function CodeBlock({ text, label }: { text: string; label: string }): VNode {
-  return <pre class="code" tabIndex={0} role="group" aria-label={label}>{text}</pre>;
+  return (
+    <pre class="code" tabIndex={0} role="group" aria-label={label}>
+      {text}
+    </pre>
+  );
 }
 
 export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }): VNode {
@@ -60,5 +86,9 @@ export function CopyButton({ text, label = 'Copy' }: { text: string; label?: str
       setOutcome('Not allowed here: select the text');
     }
   };
-  return <button type="button" aria-live="polite" onClick={copy} onBlur={() => setOutcome(undefined)}>{outcome ?? label}</button>;
+  return (
+    <button type="button" aria-live="polite" onClick={copy} onBlur={() => setOutcome(undefined)}>
+      {outcome ?? label}
+    </button>
+  );
 }

@@ -1,0 +1,2 @@
+export type * from '../../../libs/replay/options.js';
+export type * from '../../../libs/replay/report.js';
