@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { formatKey, refId, type ObjectKey, type ObjectRef } from '#kube';
-import type { Divergence, Trigger } from '#replay';
+import type { Trigger } from '#replay';
 import { baseName, formatCount, formatTime } from '../core/format.js';
+import type { DivergenceView } from '../core/views.js';
 import { Changes } from '../ui/changes.js';
 import { Few, Ref, RefList } from '../ui/text.js';
 import { PERTURBATION_TEXTS, wordingOf } from './wording.js';
@@ -44,7 +45,7 @@ function eventStep(trigger: Trigger, whatIf: boolean, href?: string): Step {
   return { title: 'Event', body };
 }
 
-function watchStep(divergence: Divergence, faulty: boolean): Step {
+function watchStep(divergence: DivergenceView, faulty: boolean): Step {
   const kind = divergence.delivery?.watch.kind ?? divergence.trigger?.object.kind;
   const watched = kind && divergence.cause !== 'no-watch';
   const body = (
@@ -70,7 +71,7 @@ function Item({ name, mark, position }: { name: string; mark?: string; position?
   );
 }
 
-function listStep(divergence: Divergence, list: ObjectRef[], ordered: boolean): Step {
+function listStep(divergence: DivergenceView, list: ObjectRef[], ordered: boolean): Step {
   const blockers = new Set(divergence.blockers.map(refId));
   const items = list.map((ref, index) => ({
     name: formatKey(ref),
@@ -115,7 +116,7 @@ function Keys({ keys, mark }: { keys: ObjectKey[]; mark: string }): VNode {
   );
 }
 
-function queueStep({ delivery, subjects }: Divergence): Step {
+function queueStep({ delivery, subjects }: DivergenceView): Step {
   const queued = delivery?.queued ?? [];
   // A key whose own reconcile swallowed an error was queued. What it missed is the retry.
   const body = (
@@ -131,18 +132,18 @@ function queueStep({ delivery, subjects }: Divergence): Step {
   return { title: 'Work queue', body };
 }
 
-function conditionsStep({ needs }: Divergence): Step {
+function conditionsStep({ needs }: DivergenceView): Step {
   return { title: 'Conditions', body: needs.map((need) => <p>{PERTURBATION_TEXTS[need]}.</p>) };
 }
 
-function missedSteps(divergence: Divergence): Step[] {
+function missedSteps(divergence: DivergenceView): Step[] {
   const { delivery, blockers } = divergence;
   const list = delivery?.list ?? (blockers.length > 0 ? blockers : undefined);
   const listed = list && listStep(divergence, list, list !== blockers);
   return [watchStep(divergence, !listed?.faulty), ...(listed ? [listed] : []), queueStep(divergence)];
 }
 
-function otherSteps(divergence: Divergence): Step[] {
+function otherSteps(divergence: DivergenceView): Step[] {
   const { kind, cause, subjects } = divergence;
   const body = (
     <>
@@ -158,7 +159,7 @@ function otherSteps(divergence: Divergence): Step[] {
   return [{ title: 'Reconciler', body, faulty: true }, ...affected];
 }
 
-function stepsOf(divergence: Divergence, triggerHref?: string): Step[] {
+function stepsOf(divergence: DivergenceView, triggerHref?: string): Step[] {
   const { trigger, whatIf, needs, kind } = divergence;
   const missed = kind === 'missed-reconcile';
   const steps = missed ? missedSteps(divergence) : otherSteps(divergence);
@@ -168,7 +169,7 @@ function stepsOf(divergence: Divergence, triggerHref?: string): Step[] {
 }
 
 /** From the event to the damage, with the step that went wrong marked. */
-export function Chain({ divergence, triggerHref }: { divergence: Divergence; triggerHref?: string }): VNode {
+export function Chain({ divergence, triggerHref }: { divergence: DivergenceView; triggerHref?: string }): VNode {
   const steps = stepsOf(divergence, triggerHref);
   const [heading, expected, actual] = wordingOf(divergence).evidence;
   return (
@@ -179,7 +180,7 @@ export function Chain({ divergence, triggerHref }: { divergence: Divergence; tri
         <li class={`step ${faulty ? 'faulty' : ''}`} aria-label={title}>
           <h3>
             {title}
-            {faulty && <span class="fault-tag">fault</span>}
+            {faulty && <span class="fault-tag">cause</span>}
           </h3>
           {body}
         </li>

@@ -84,7 +84,7 @@ function Explanation({
           <StateBadge state={divergence.state} />
           <code>{reconcilerRef(divergence.reconciler)}</code>
           <span>
-            · {kind}
+            {kind}
             {kind === 'missed-reconcile' && `, ${cause}`}
           </span>
         </PageHeader>
