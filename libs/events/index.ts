@@ -1,1 +1,16 @@
+export type { TimeRange } from './coverage.js';
+export type { Finding } from './findings/finding.js';
 export * from './history-event.js';
+export type { EventView } from './history/changes.js';
+export * from './history/history.js';
+export { mainManager } from './history/managers.js';
+export * from './ingest.js';
+export { sameKind } from './kind-names.js';
+export * from './printable.js';
+export * from './read-history.js';
+export type { LogRecord, RecordHead, RecordStore } from './record.js';
+export { isSecretPlaceholder, SecretHasher } from './secrets.js';
+export { stateAt } from './state.js';
+export { suitedReconcilers, type LogSummary } from './summary.js';
+export { countDuplicates, emptyTally, mergeTallies, SKIP_REASONS, type Tally } from './tally.js';
+export { canonicalTime } from './time.js';

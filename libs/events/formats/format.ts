@@ -1,0 +1,35 @@
+import { isMap, type JsonMap, type ObjectType } from '#kube';
+import type { Draft, Source } from '../record.js';
+import type { SkipReason } from '../tally.js';
+
+/** What a format's reader reports. Each record ends in exactly one call of `keep`, `skip` or `damaged`. */
+export interface RecordSink {
+  keep(draft: Draft): void;
+  skip(reason: SkipReason): void;
+  damaged(problem: string): void;
+  warn(warning: string): void;
+  /** The file is of this format, even if none of its records is kept. */
+  recognise(source: Source, time?: string): void;
+  /** Whether this is the earliest that the upload has shown of an object, so that a read of it is worth keeping. */
+  isEarliest(identity: string, time: string | undefined): boolean;
+  /** Reads an item of a list, which may leave its type to the list. */
+  item(value: unknown, type?: Partial<ObjectType>): void;
+}
+
+/** Says whether the value was of its format. */
+export type Format = (value: JsonMap, sink: RecordSink) => boolean;
+
+export function textOf(value: unknown): string | undefined {
+  if (typeof value === 'number') return String(value);
+  return typeof value === 'string' && value !== '' ? value : undefined;
+}
+
+const EMPTY: JsonMap = Object.freeze({});
+
+export function mapOf(value: unknown): JsonMap {
+  return isMap(value) ? value : EMPTY;
+}
+
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}

@@ -1,0 +1,46 @@
+import { fieldMatcher, groupKind, labelMatcher, type KubeObject } from '#kube';
+import { groupBy, type Entry, type Placed } from './entry.js';
+import type { ObjectStory } from './object-story.js';
+
+export type ObjectLoader = (entry: Entry) => Promise<KubeObject | undefined>;
+
+/** A `deletecollection` whose response is not in the log removes the known objects that it selects. */
+export class CollectionDeletions {
+  readonly unused: Set<Placed>;
+  private readonly byScope: Map<string, Placed[]>;
+
+  constructor(
+    line: Placed[],
+    private readonly load: ObjectLoader,
+  ) {
+    this.unused = new Set(line.filter(({ head }) => head.operation === 'delete-collection'));
+    this.byScope = groupBy(this.unused, scopeOf);
+  }
+
+  reaching(records: Placed[]): Placed[] {
+    if (this.byScope.size === 0 || records.some(({ head }) => head.source === 'watch')) return [];
+    return this.byScope.get(scopeOf(records[0]!)) ?? [];
+  }
+
+  async apply(deletion: Placed, { ref, id }: Placed, story: ObjectStory): Promise<void> {
+    if (!story.exists) return;
+    const { labels, fields } = deletion.head.selectors ?? {};
+    if (labels || fields) {
+      const object = story.shown && (await this.load(story.shown));
+      if (!object || !selects(object, labels, fields)) return;
+    }
+    if (!story.apply({ ...deletion, ref, id })) this.unused.delete(deletion);
+  }
+}
+
+function scopeOf({ ref }: Placed): string {
+  return `${groupKind(ref)}/${ref.namespace ?? ''}`;
+}
+
+function selects(object: KubeObject, labels: string | undefined, fields: string | undefined): boolean {
+  try {
+    return labelMatcher(labels)(object.metadata.labels) && fieldMatcher(fields)(object);
+  } catch {
+    return false;
+  }
+}

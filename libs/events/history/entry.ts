@@ -1,0 +1,38 @@
+import type { ObjectRef } from '#kube';
+import type { HistoryEvent } from '../history-event.js';
+import type { RecordHead } from '../record.js';
+
+/** A record, with the object that it is about. */
+export interface Placed {
+  head: RecordHead;
+  /** In the store. */
+  position: number;
+  ref: ObjectRef;
+  id: string;
+  /** Its place among the log's changes. What is inferred gets a fraction between two of them. */
+  order: number;
+}
+
+/** An event without its bodies, and the way to work them out. */
+export interface Entry extends Pick<HistoryEvent, 'sequence' | 'time' | 'actor' | 'action' | 'ref' | 'gone' | 'bodiless' | 'refusal'> {
+  id: string;
+  order: number;
+  record: Placed;
+  /** The latest entry that gives the object as it was before. */
+  previous?: Entry;
+  /** How to get the object afterwards: from the record, or by marking the previous one as being deleted. */
+  result?: 'recorded' | 'terminating';
+  /** Since when finalizers have held the object, if they do after this entry. */
+  heldSince?: string;
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

@@ -1,0 +1,187 @@
+import { groupKind, type KubeObject } from '#kube';
+import { findFindings } from '../findings/index.js';
+import type { HistoryEvent, HistorySource } from '../history-event.js';
+import { namesKind, sameKind } from '../kind-names.js';
+import type { RecordHead, RecordStore } from '../record.js';
+import { sequenceAt } from '../state.js';
+import { readingWarnings, summarise, type LogSummary } from '../summary.js';
+import type { Tally } from '../tally.js';
+import { withChanges, type EventView } from './changes.js';
+import type { Entry } from './entry.js';
+import { changingManager, mainManager } from './managers.js';
+import { loadObjects, standsAlone } from './objects.js';
+import { compareText } from './order.js';
+import { buildTimeline, type Timeline } from './timeline.js';
+
+export interface EventFilter {
+  /** A kind or its plural, in any case, with or without its group. */
+  kind?: string;
+  namespace?: string;
+  name?: string;
+  actor?: string;
+}
+
+/** An event without its bodies. `id` is the object's `objectId`. */
+export type OutlineEntry = Readonly<Pick<Entry, 'sequence' | 'time' | 'id' | 'ref' | 'action' | 'actor' | 'gone' | 'bodiless' | 'refusal'>>;
+
+const ENTRIES_PER_LOAD = 500;
+
+/** A fixed log in replay order. It holds an outline of the events, and fetches bodies when they are asked for. */
+export class History implements HistorySource {
+  private readonly entries: Entry[];
+  private readonly secretNumbers = new Map<string, number>();
+  private summarised?: Promise<LogSummary>;
+
+  private constructor(
+    private readonly store: RecordStore,
+    private readonly tally: Tally,
+    private readonly timeline: Timeline,
+  ) {
+    this.entries = timeline.entries;
+    for (const { record } of this.entries) {
+      for (const hash of record.head.secrets ?? []) {
+        if (!this.secretNumbers.has(hash)) this.secretNumbers.set(hash, this.secretNumbers.size + 1);
+      }
+    }
+  }
+
+  static async open(store: RecordStore, tally: Tally): Promise<History> {
+    const heads: RecordHead[] = [];
+    for await (const page of store.heads()) for (const head of page) heads.push(head);
+    const load = async (entry: Entry): Promise<KubeObject | undefined> => (await loadObjects([entry], store, new Map())).get(entry);
+    const history = new History(store, tally, await buildTimeline(heads, tally, load));
+    await history.inferActors();
+    return history;
+  }
+
+  /** The event with sequence number n is at index n - 1. */
+  get outline(): readonly OutlineEntry[] {
+    return this.entries;
+  }
+
+  /** What could not be read. */
+  get warnings(): string[] {
+    return readingWarnings(this.tally);
+  }
+
+  async kinds(): Promise<string[]> {
+    return [...new Set(this.entries.map(({ ref }) => groupKind(ref)))].sort();
+  }
+
+  /** A kind that the log names only by its plural comes back spelled as it was asked for. */
+  async events(kinds: readonly string[]): Promise<HistoryEvent[]> {
+    const respelled = new Map<string, string>();
+    for (const guess of this.timeline.refs.guessed) {
+      const asked = kinds.find((kind) => kind !== guess && sameKind(kind, guess));
+      if (asked) respelled.set(guess, asked.split('.', 1)[0]!);
+    }
+    const wanted = new Set([...kinds, ...respelled.keys()]);
+    const events = await this.load(this.entries.filter(({ ref }) => wanted.has(groupKind(ref))));
+    for (const event of events) {
+      const kind = respelled.get(groupKind(event.ref));
+      if (kind) event.ref = { ...event.ref, kind };
+    }
+    return events;
+  }
+
+  all(): Promise<HistoryEvent[]> {
+    return this.load(this.entries);
+  }
+
+  async view(sequences: readonly number[]): Promise<EventView[]> {
+    return (await this.load(sequences.flatMap((sequence) => this.entries[sequence - 1] ?? []))).map(withChanges);
+  }
+
+  /** Filtered down to one object, this is that object's history as field diffs. */
+  async page(query: EventFilter & { after?: number; limit: number }): Promise<{ items: EventView[]; next?: number }> {
+    const matches = this.matcher(query);
+    const found: number[] = [];
+    for (let index = query.after ?? 0; index < this.entries.length && found.length <= query.limit; index++) {
+      if (matches(this.entries[index]!)) found.push(index + 1);
+    }
+    const items = await this.view(found.slice(0, query.limit));
+    return found.length > query.limit ? { items, next: items.at(-1)?.sequence } : { items };
+  }
+
+  /** Sorted by `objectId`, from the one that follows `after`. An `actor` selects the objects that it wrote last. */
+  async state(query: EventFilter & { at?: number | string; after?: string; limit?: number } = {}): Promise<KubeObject[]> {
+    const matches = this.matcher(query);
+    const entries = [...this.latestAt(this.sequenceAt(query.at)).values()]
+      .filter((entry) => matches(entry) && entry.id > (query.after ?? ''))
+      .sort((a, b) => compareText(a.id, b.id))
+      .slice(0, query.limit);
+    const objects = await loadObjects(entries, this.store, this.secretNumbers);
+    return entries.map((entry) => objects.get(entry)!);
+  }
+
+  sequenceAt(at?: number | string): number {
+    return sequenceAt(this.entries, at);
+  }
+
+  matcher({ kind, namespace, name, actor }: EventFilter): (entry: OutlineEntry) => boolean {
+    const verdicts = new Map<string, boolean>();
+    const isKind = (type: string): boolean => verdicts.get(type) ?? verdicts.set(type, namesKind(kind!, type)).get(type)!;
+    return (entry) =>
+      (!name || entry.ref.name === name) &&
+      (!namespace || entry.ref.namespace === namespace) &&
+      (!actor || entry.actor === actor || (entry as Entry).record.head.manager === actor) &&
+      (!kind || isKind(groupKind(entry.ref)));
+  }
+
+  summary(): Promise<LogSummary> {
+    return (this.summarised ??= (async () => {
+      const latest = this.latestAt(this.entries.length);
+      const endTime = [this.tally.to, this.tally.observedAt].sort().findLast(Boolean);
+      const findings = await findFindings({ entries: this.entries, endTime, load: (entries) => this.load(entries) });
+      return summarise(this.timeline, this.tally, latest.size, findings);
+    })());
+  }
+
+  /** The positions of the records that the state at this time, and all that follows it, is built from. */
+  neededFrom(time: string): number[] {
+    const cut = this.entries.some((entry) => entry.time) ? this.sequenceAt(time) : 0;
+    const positions = new Set(this.entries.slice(cut).map(({ record }) => record.position));
+    for (const latest of this.latestAt(cut).values()) {
+      for (let entry: Entry | undefined = latest; entry; entry = standsAlone(entry) ? undefined : entry.previous) {
+        positions.add(entry.record.position);
+      }
+    }
+    return [...positions].sort((a, b) => a - b);
+  }
+
+  private latestAt(sequence: number): Map<string, Entry> {
+    const latest = new Map<string, Entry>();
+    for (const entry of this.entries.slice(0, sequence)) {
+      if (entry.gone) latest.delete(entry.id);
+      else if (entry.result) latest.set(entry.id, entry);
+    }
+    return latest;
+  }
+
+  private async load(entries: readonly Entry[]): Promise<HistoryEvent[]> {
+    const wanted = entries.flatMap((entry) => [entry.previous, entry]);
+    const objects = await loadObjects(wanted, this.store, this.secretNumbers);
+    return entries.map((entry) => eventOf(entry, objects));
+  }
+
+  /** Where no user is recorded, the object's `managedFields` tell who wrote it. */
+  private async inferActors(): Promise<void> {
+    const unknown = this.entries.filter(({ actor, action, result }) => !actor && result === 'recorded' && action !== 'delete');
+    const managed = unknown.filter(({ record }) => record.head.managed);
+    for (let start = 0; start < managed.length; start += ENTRIES_PER_LOAD) {
+      for (const { sequence, before, after } of await this.load(managed.slice(start, start + ENTRIES_PER_LOAD))) {
+        this.entries[sequence - 1]!.actor = before ? changingManager(before, after!) : mainManager(after!);
+      }
+    }
+  }
+}
+
+function eventOf(entry: Entry, objects: Map<Entry, KubeObject>): HistoryEvent {
+  const { sequence, time, actor, action, ref, gone, refusal, bodiless, previous } = entry;
+  const { file, line, ...head } = entry.record.head;
+  // What is inferred from a record shares its place in the file, but not its request.
+  const { manager, subresource } = actor === head.actor && action !== 'exists' ? head : ({} as RecordHead);
+  const [before, after] = [previous && action !== 'create' ? objects.get(previous) : undefined, objects.get(entry)];
+  const event = { sequence, time, file, line, actor, manager, action, ref, subresource, before, after, gone, refusal, bodiless };
+  return Object.fromEntries(Object.entries(event).filter(([, value]) => value !== undefined)) as unknown as HistoryEvent;
+}

@@ -1,0 +1,141 @@
+import { hasWholeBody, type RecordHead } from '../record.js';
+import { isFromServer } from '../seal.js';
+import type { SkipReason } from '../tally.js';
+import type { Entry, Placed } from './entry.js';
+import { START, type Origin } from './origins.js';
+
+/** What is known of the object while it exists. */
+interface Life {
+  uid?: string;
+  /** The latest entry that gives its body. */
+  shown?: Entry;
+  finalizers?: boolean;
+  deletedAt?: string;
+  graceful?: boolean;
+}
+
+/** When a deletion without a time was asked for. */
+export const UNKNOWN_TIME = '1970-01-01T00:00:00.000000Z';
+
+/** Follows one name through the log, and says what each record did to it. */
+export class ObjectStory {
+  private life?: Life;
+  /** The uids that have left storage; the empty one stands for the name itself. */
+  private readonly ended = new Set<string>();
+
+  constructor(private readonly entries: Entry[]) {}
+
+  /** The latest entry with the object's body, while the object exists. */
+  get shown(): Entry | undefined {
+    return this.life?.shown;
+  }
+
+  get exists(): boolean {
+    return this.life !== undefined;
+  }
+
+  begin({ record, order, time }: Origin): void {
+    if (this.life?.shown || this.life?.uid) this.endUnseen(record, order, time);
+    // Without a time, only an object from before the log's start can be said to exist already.
+    const action = time === undefined && order >= START ? 'create' : 'exists';
+    const entry = this.add(record, { action, order, time, actor: undefined, result: 'recorded' });
+    const { uid, finalizers, deletedAt, graceful, operation } = record.head;
+    const isCauseOfDeletion = operation === 'delete' || operation === 'removed';
+    this.life = { uid, shown: entry, finalizers, ...(isCauseOfDeletion ? {} : { deletedAt, graceful }) };
+    if (finalizers) entry.heldSince = this.life.deletedAt;
+  }
+
+  /** Returns the reason, if the record becomes no event of its own. */
+  apply(record: Placed): SkipReason | undefined {
+    const { head } = record;
+    const action = head.operation === 'create' || head.operation === 'update' ? head.operation : 'delete';
+    if (head.refusal) return void this.add(record, { action, refusal: head.refusal });
+    if (record.ref.name === '') return void this.add(record, { action, bodiless: true });
+    if (head.uid && isFromServer(head) && this.ended.has(head.uid) && this.life?.uid !== head.uid) return repeatOf(head);
+    if (action === 'delete') return this.delete(record);
+    if (this.isReplacedBy(head)) this.endUnseen(record, record.order, head.time);
+    if (head.listed && this.life?.shown?.record === record) return undefined;
+    return this.isUnchangedBy(record) ? repeatOf(head) : void this.write(record);
+  }
+
+  private isReplacedBy({ uid, operation, source }: RecordHead): boolean {
+    if (!this.life) return false;
+    return uid && this.life.uid ? uid !== this.life.uid : operation === 'create' && source === 'audit';
+  }
+
+  private isUnchangedBy(record: Placed): boolean {
+    const { head } = record;
+    const last = this.life?.shown?.record;
+    if (!last || last === record || this.removes(head)) return false;
+    if (head.operation === 'update' && head.form === 'object' && last.head.digest === head.digest) return true;
+    const trustsVersion = isFromServer(head) && head.source !== 'snapshot' && head.deletedAt === last.head.deletedAt;
+    return trustsVersion && head.resourceVersion === last.head.resourceVersion;
+  }
+
+  /** The update that takes the last finalizer removes the object. In a watch stream, DELETED says so. */
+  private removes({ source, finalizers, graceful, deletedAt, subresource }: RecordHead): boolean {
+    if (source === 'watch' || source === 'snapshot' || finalizers !== false || subresource === 'status') return false;
+    return (deletedAt ?? this.life?.deletedAt) !== undefined && !(graceful ?? this.life?.graceful);
+  }
+
+  private write(record: Placed): void {
+    const { head } = record;
+    const isNew = !this.life && (head.operation === 'create' || head.source === 'manifests' || this.ended.has(''));
+    const isObserved = head.source === 'watch' || head.source === 'snapshot';
+    const startsDeletion = isObserved && this.life && head.deletedAt !== undefined && !this.life.deletedAt;
+    const action = isNew && (head.form ?? head.operation) !== 'update' ? 'create' : startsDeletion ? 'delete' : 'update';
+    const isKnown = hasWholeBody(head) || (head.form !== undefined && this.life?.shown !== undefined);
+    const gone = action === 'update' && this.removes(head);
+    const entry = this.add(record, { action, ...(isKnown ? { result: 'recorded' } : { bodiless: true }) });
+    if (gone) return this.end(entry);
+    const life = (this.life ??= {});
+    life.uid ??= head.uid;
+    life.finalizers = head.finalizers ?? life.finalizers;
+    life.deletedAt = head.deletedAt ?? life.deletedAt;
+    life.graceful = head.form === 'object' ? head.graceful : life.graceful;
+    if (isKnown) life.shown = entry;
+    if (isKnown && life.finalizers) entry.heldSince = life.deletedAt;
+  }
+
+  private delete(record: Placed): SkipReason | undefined {
+    const { head } = record;
+    const { life } = this;
+    if (head.uid && (life?.uid ? head.uid !== life.uid : this.ended.has(head.uid))) return repeatOf(head);
+    if (!life && this.ended.has('')) return repeatOf(head);
+    if (head.operation === 'removed') {
+      const releases = life?.deletedAt !== undefined && life.finalizers;
+      return void this.end(this.add(record, releases ? { action: 'update', result: 'recorded' } : { action: 'delete' }));
+    }
+    const isAnswered = head.form === 'object' && head.source === 'audit';
+    const isHeld = isAnswered ? head.deletedAt && (head.finalizers || head.graceful) : life?.finalizers && !head.uid;
+    if (!life || !isHeld) return void this.end(this.add(record, { action: 'delete' }));
+    if (life.deletedAt && (!isAnswered || this.isUnchangedBy(record))) return 'no-change';
+    life.shown = this.add(record, { action: 'delete', result: isAnswered ? 'recorded' : 'terminating' });
+    life.deletedAt = (isAnswered ? head.deletedAt : head.time) ?? UNKNOWN_TIME;
+    if (isAnswered) [life.finalizers, life.graceful] = [head.finalizers, head.graceful];
+    if (life.finalizers) life.shown.heldSince = life.deletedAt;
+    return undefined;
+  }
+
+  /** The name is taken anew, so its earlier holder went, although the log does not show how. */
+  private endUnseen(record: Placed, order: number, time: string | undefined): void {
+    this.end(this.add(record, { action: 'delete', order, time, actor: undefined }));
+  }
+
+  private end(entry: Entry): void {
+    entry.gone = true;
+    this.ended.add('').add(this.life?.uid ?? '');
+    this.life = undefined;
+  }
+
+  private add(record: Placed, fields: Partial<Entry> & Pick<Entry, 'action'>): Entry {
+    const { ref, id, order, head } = record;
+    const entry = { sequence: 0, ref, id, order, record, time: head.time, actor: head.actor, previous: this.shown, ...fields };
+    this.entries.push(entry);
+    return entry;
+  }
+}
+
+function repeatOf({ source }: RecordHead): SkipReason {
+  return source === 'watch' || source === 'snapshot' ? 'duplicate' : 'no-change';
+}

@@ -1,0 +1,54 @@
+import { builtinKind, builtinKindOfResource, groupKind, groupOf, refId, type ObjectRef } from '#kube';
+import { guessKind, pluralOf } from '../kind-names.js';
+import type { RecordHead } from '../record.js';
+
+/** Works out which object each record is about, from all that the log says of its kind. */
+export class RefResolver {
+  /** The `groupKind`s that were guessed from a plural. */
+  readonly guessed = new Set<string>();
+  /** Those of manifests without a namespace, when nothing says whether they should have one. */
+  readonly unscoped = new Set<string>();
+  private readonly kindOfPlural = new Map<string, string>();
+  private readonly namespaced = new Map<string, boolean>();
+  private readonly refs = new Map<string, { ref: ObjectRef; id: string }>();
+
+  constructor(heads: readonly RecordHead[]) {
+    for (const { apiVersion, kind, plural, namespace, source } of heads) {
+      if (!kind) continue;
+      const resource = `${groupOf(apiVersion)}/${plural ?? pluralOf(kind)}`;
+      if (!this.kindOfPlural.has(resource)) this.kindOfPlural.set(resource, kind);
+      if (namespace || source !== 'manifests') this.namespaced.set(groupKind({ apiVersion, kind }), !!namespace);
+    }
+    for (const { defines } of heads) {
+      if (!defines) continue;
+      this.kindOfPlural.set(`${defines.group}/${defines.plural}`, defines.kind);
+      this.namespaced.set(`${defines.kind}.${defines.group}`, defines.namespaced);
+    }
+  }
+
+  /** Records of one object share the result, which keeps a long log small. */
+  resolve(head: RecordHead): { ref: ObjectRef; id: string } {
+    const { apiVersion, name } = head;
+    const type = { apiVersion, kind: head.kind ?? this.kindOf(head) };
+    const isNamespaced = builtinKind(type)?.namespaced ?? this.namespaced.get(groupKind(type));
+    if (isNamespaced === undefined && head.source === 'manifests') this.unscoped.add(groupKind(type));
+    const fallback = isNamespaced && head.operation !== 'delete-collection' ? 'default' : undefined;
+    const namespace = isNamespaced === false ? undefined : (head.namespace ?? fallback);
+    const ref = namespace ? { ...type, namespace, name } : { ...type, name };
+    const id = refId(ref);
+    const known = this.refs.get(id);
+    if (known?.ref.apiVersion === apiVersion) return known;
+    this.refs.set(id, { ref, id });
+    return { ref, id };
+  }
+
+  private kindOf({ apiVersion, plural = 'unknowns' }: RecordHead): string {
+    const resource = `${groupOf(apiVersion)}/${plural}`;
+    let kind = this.kindOfPlural.get(resource);
+    if (kind) return kind;
+    kind = builtinKindOfResource(groupOf(apiVersion), plural)?.kind;
+    if (!kind) this.guessed.add(groupKind({ apiVersion, kind: (kind = guessKind(plural)) }));
+    this.kindOfPlural.set(resource, kind);
+    return kind;
+  }
+}

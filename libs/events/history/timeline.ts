@@ -1,0 +1,103 @@
+import { hasWholeBody, versionOf, type RecordHead } from '../record.js';
+import { countSkipped, type Skipped, type Tally } from '../tally.js';
+import { CollectionDeletions, type ObjectLoader } from './collection-deletions.js';
+import { groupBy, type Entry, type Placed } from './entry.js';
+import { ObjectStory } from './object-story.js';
+import { putInOrder } from './order.js';
+import { originsOf, type Clock } from './origins.js';
+import { RefResolver } from './refs.js';
+
+export interface Timeline {
+  entries: Entry[];
+  /** Beyond what reading skipped. */
+  skipped: Skipped;
+  refs: RefResolver;
+}
+
+const WATCH_DELAY_MS = 2000;
+
+/** Derives the events, in replay order, from the heads. It needs a body only to apply a bodiless selector. */
+export async function buildTimeline(heads: RecordHead[], tally: Tally, load: ObjectLoader): Promise<Timeline> {
+  const timeline: Timeline = { entries: [], skipped: {}, refs: new RefResolver(heads) };
+  const keys = new Set<string>();
+  const records = heads.flatMap((head, position): Placed | [] =>
+    keys.size < keys.add(head.key).size ? { head, position, order: NaN, ...timeline.refs.resolve(head) } : [],
+  );
+  countSkipped(timeline.skipped, 'duplicate', heads.length - records.length);
+  const objects = groupBy(records, ({ id }) => id);
+  for (const group of objects.values()) treatLaterSnapshotsAsChanges(group);
+  const line = putInOrder(records.filter(({ head }) => head.operation !== 'seen'));
+  placeSightings(records, line);
+
+  const clock = clockOf(line, tally);
+  const sweeps = new CollectionDeletions(line, load);
+  for (const group of objects.values()) {
+    const sightings = group.filter(({ head }) => head.operation === 'seen');
+    const own = group.filter(({ head }) => head.operation !== 'seen' && head.operation !== 'delete-collection');
+    const changes = withoutWatched(own, tally).sort((a, b) => a.order - b.order);
+    const origins = originsOf(changes, sightings, clock);
+    countSkipped(timeline.skipped, 'covered-by-watch', own.length - changes.length);
+    const used = origins.filter(({ record }) => record.head.operation === 'seen').length;
+    countSkipped(timeline.skipped, 'already-known', sightings.length - used);
+
+    const story = new ObjectStory(timeline.entries);
+    for (const step of [...origins, ...changes, ...sweeps.reaching(group)].sort((a, b) => a.order - b.order)) {
+      if ('record' in step) story.begin(step);
+      else if (step.head.operation === 'delete-collection') await sweeps.apply(step, group[0]!, story);
+      else {
+        const reason = story.apply(step);
+        if (reason) countSkipped(timeline.skipped, reason);
+      }
+    }
+  }
+  countSkipped(timeline.skipped, 'no-change', sweeps.unused.size);
+  timeline.entries.sort((a, b) => a.order - b.order).forEach((entry, index) => (entry.sequence = index + 1));
+  return timeline;
+}
+
+/** Several states of one object, as from snapshots taken in turn or `kubectl get --watch`, are its history. */
+function treatLaterSnapshotsAsChanges(records: Placed[]): void {
+  if (records.length < 2 || records.some(({ head }) => hasWholeBody(head) && head.operation !== 'seen' && head.source !== 'manifests')) return;
+  const snapshots = records.filter(({ head }) => head.source === 'snapshot');
+  for (const states of groupBy(snapshots, ({ head }) => head.uid ?? '').values()) {
+    states.sort((a, b) => versionOf(a.head) - versionOf(b.head) || 0);
+    for (const state of states.slice(1)) state.head = { ...state.head, operation: 'update' };
+  }
+}
+
+/** Gives each sighting the place that its resourceVersion suggests. */
+function placeSightings(records: Placed[], line: Placed[]): void {
+  let highest = 0;
+  const versions = line.map(({ head }) => (highest = Math.max(highest, versionOf(head) || 0)));
+  for (const record of records) {
+    if (record.head.operation === 'seen') record.order = firstAtLeast(versions, versionOf(record.head) || Infinity) - 0.5;
+  }
+}
+
+function clockOf(line: Placed[], tally: Tally): Clock {
+  let latest = '';
+  const times = line.map(({ head: { time = '' } }) => (latest = time > latest ? time : latest));
+  // Objects made between the same two changes still come in the order in which they were made.
+  return { start: tally.from, orderAt: (time) => firstAtLeast(times, time) - 0.75 + Date.parse(time) / 1e15 };
+}
+
+function firstAtLeast<T>(sorted: T[], value: T): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle]! < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** While a watch follows an object, the audit log's bodiless writes to it add nothing. */
+function withoutWatched(changes: Placed[], tally: Tally): Placed[] {
+  const watched = changes.filter(({ head }) => head.source === 'watch');
+  if (watched.length === 0 || !tally.sources.includes('audit')) return changes;
+  const since = watched.reduce((first, { head: { time = '' } }) => (time < first ? time : first), '~');
+  const sinceMs = Date.parse(since) - WATCH_DELAY_MS;
+  return changes.filter(({ head }) => head.source !== 'audit' || head.refusal || head.form === 'object' || Date.parse(head.time ?? '') < sinceMs);
+}
+
+

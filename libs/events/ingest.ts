@@ -1,0 +1,133 @@
+import { randomBytes } from 'node:crypto';
+import { LimitError, limits } from '#limits';
+import { formatSize } from './bounds.js';
+import { FileReader } from './file-reader.js';
+import { plainFiles, type PlainFile } from './input/containers.js';
+import { decode } from './input/encoding.js';
+import type { Bytes } from './input/peek.js';
+import { printable } from './printable.js';
+import type { LogRecord } from './record.js';
+import { SecretHasher } from './secrets.js';
+import { SAMPLE_LENGTH, syntaxOf, TextReader } from './syntax/text-reader.js';
+import { addWarning, emptyTally, addTally, type Tally } from './tally.js';
+import { describeUnusable, UnusableFile } from './unusable.js';
+
+export interface IngestOptions {
+  /** Random if left out. */
+  secretKey?: Uint8Array | string;
+  keepSecrets?: boolean;
+  /** What earlier batches of the same log came to. */
+  tally?: Tally;
+  /** Counts manifests again when a file of another name repeats them, as going back to an earlier version does. */
+  keyByFile?: boolean;
+  onProgress?: (records: number) => void;
+}
+
+const MAX_BATCH_RECORDS = 1000;
+const MAX_BATCH_LENGTH = 4 * 2 ** 20;
+const CHUNK_BYTES = 256 * 1024;
+// A file that shows no known record in this many is something else, and need not be read to its end.
+const MAX_STRANGE_RECORDS = 100_000;
+
+/** Reads the files of one upload into records, in arrival order, holding only a batch at a time. */
+export class Ingest {
+  readonly tally: Tally;
+  private readonly hasher?: SecretHasher;
+  private readonly earliest = new Map<string, string>();
+  private readonly layerBytes: number[] = [];
+
+  constructor(private readonly options: IngestOptions = {}) {
+    this.tally = options.tally ? structuredClone(options.tally) : emptyTally();
+    if (!options.keepSecrets) this.hasher = new SecretHasher(options.secretKey ?? randomBytes(32));
+  }
+
+  /** Throws an `InputError` if the file has nothing usable or is past a limit. */
+  async *read(bytes: Bytes, name: string): AsyncGenerator<LogRecord[]> {
+    const damage: string[] = [];
+    const unpacking = {
+      warn: (warning: string) => damage.push(printable(warning)),
+      count: (inner: Bytes, layer: number) => this.count(inner, layer, name),
+    };
+    let isUsable = false;
+    let unusable: UnusableFile | undefined;
+    for await (const file of plainFiles({ name, bytes, archived: false }, unpacking)) {
+      try {
+        yield* this.readPlain(file);
+        isUsable = true;
+      } catch (error) {
+        if (!(error instanceof UnusableFile)) throw error;
+        if (file.archived) this.passOver(error);
+        else unusable = error;
+      }
+    }
+    if (!isUsable && damage.length > 0) throw new UnusableFile(name, 'is an archive that is damaged or cut short');
+    if (!isUsable) throw unusable ?? new UnusableFile(name, 'is an archive with no log in it');
+    for (const warning of new Set(damage)) addWarning(this.tally, warning);
+  }
+
+  /** Notes a file among others that is not a log. */
+  passOver(file: UnusableFile): void {
+    addWarning(this.tally, `Not read: ${file.finding}.`);
+  }
+
+  private async *readPlain({ name, bytes }: PlainFile): AsyncGenerator<LogRecord[]> {
+    const reader = new FileReader(name, this.options.keyByFile ? name : '', this.earliest, this.hasher);
+    let isValidText = true;
+    const decoded = await decode(bytes, () => (isValidText = false));
+    if ('seemsToBe' in decoded) throw new UnusableFile(name, `seems to be ${decoded.seemsToBe}`);
+    let sample = '';
+    let text: TextReader | undefined;
+    const begin = async (): Promise<TextReader> => {
+      const start = sample.slice(0, SAMPLE_LENGTH);
+      const lineEnd = !start.includes('\n') && start.includes('\r') ? '\r' : '\n';
+      const lines = new TextReader(await syntaxOf(start, reader), reader, lineEnd);
+      lines.push(sample);
+      return lines;
+    };
+    const batches = new Batches();
+    for await (const chunk of decoded.text) {
+      if (text) text.push(chunk);
+      else if ((sample += chunk).length >= SAMPLE_LENGTH) text = await begin();
+      yield* batches.add(reader.take());
+      const { damaged = 0, unrecognised = 0 } = reader.tally.skipped;
+      if (!reader.isUsable && damaged + unrecognised > MAX_STRANGE_RECORDS) break;
+      this.options.onProgress?.(this.tally.records + reader.tally.records);
+    }
+    (text ?? (await begin())).end();
+    if (!reader.isUsable) throw new UnusableFile(name, describeUnusable(sample, reader));
+    yield* batches.add(reader.take());
+    if (batches.open.length > 0) yield batches.open;
+    addTally(this.tally, reader.tally);
+    if (!isValidText) {
+      addWarning(this.tally, `${printable(name)} is not valid UTF-8, so some characters were replaced. Save it as UTF-8.`);
+    }
+  }
+
+  private async *count(bytes: Bytes, layer: number, name: string): Bytes {
+    const maxBytes = limits.uploadBytes();
+    for await (const chunk of bytes) {
+      if ((this.layerBytes[layer] = (this.layerBytes[layer] ?? 0) + chunk.length) > maxBytes) {
+        throw new LimitError(
+          `${printable(name)} is past the limit of ${formatSize(maxBytes)} for one upload, after decompression. ` +
+            'Split it, or raise RELIST_MAX_UPLOAD_BYTES.',
+        );
+      }
+      for (let start = 0; start < chunk.length; start += CHUNK_BYTES) yield chunk.subarray(start, start + CHUNK_BYTES);
+    }
+  }
+}
+
+class Batches {
+  open: LogRecord[] = [];
+  private length = 0;
+
+  /** Gives the batches that are full. */
+  *add(records: LogRecord[]): Iterable<LogRecord[]> {
+    for (const record of records) {
+      this.length += record.body?.length ?? 0;
+      if (this.open.push(record) < MAX_BATCH_RECORDS && this.length < MAX_BATCH_LENGTH) continue;
+      yield this.open;
+      [this.open, this.length] = [[], 0];
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import { createHash } from 'node:crypto';
+import { isMap, type JsonMap } from '#kube';
+import { listOf, mapOf, textOf } from './formats/format.js';
+import type { Draft, LogRecord, RecordHead } from './record.js';
+import { foldStringData, hashesIn, withoutSecretValues, type SecretHasher } from './secrets.js';
+import { canonicalTime } from './time.js';
+
+export function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('base64url').slice(0, 22);
+}
+
+/**
+ * Turns a draft into what is stored. A record with no identity of its own is keyed by all that came before it in its
+ * file, through `previousKey`, so that a manifest which returns to an earlier state is not taken for a repeat.
+ */
+export function seal(draft: Draft, place: { file: string; line: number; previousKey: string }, hasher?: SecretHasher): LogRecord {
+  const { body, requestId, ...known } = draft;
+  const head: RecordHead = { key: '', file: place.file, line: place.line, ...known };
+  const isSecret = head.apiVersion === 'v1' && (head.kind === 'Secret' || head.plural === 'secrets');
+  if (isSecret && hasher && head.refusal) {
+    head.refusal = { ...head.refusal, message: withoutSecretValues(head.refusal.message) };
+  }
+  let json: string | undefined;
+  if (body !== undefined) {
+    // A mistyped apiVersion must not let a Secret through.
+    if (hasher && (isSecret || (head.kind === 'Secret' && !head.apiVersion.includes('.')))) hasher.hideSecret(body);
+    else if (isSecret && isMap(body)) foldStringData(body);
+    if (head.form !== 'patch') describeObject(head, body as JsonMap);
+    json = JSON.stringify(body);
+    const mayEmbed = hasher && !isSecret && /"Secret\\*"/.test(json);
+    if (mayEmbed) json = JSON.stringify(hasher.hideEmbedded(body));
+    if (hasher && (isSecret || mayEmbed)) head.secrets = hashesIn(json);
+    head.digest = digestOf(json);
+  }
+  const { source, operation, apiVersion, namespace, name } = head;
+  const identity = requestId
+    ? [requestId, head.time?.slice(0, 19), head.resourceVersion, head.refusal?.code]
+    : [head.digest, isFromServer(head) ? '' : place.previousKey, source === 'watch' ? '' : head.time];
+  head.key = digestOf([source, operation, apiVersion, head.plural ?? head.kind, namespace, name, ...identity].join('\n'));
+  return { head, body: json };
+}
+
+/** People invent uids such as `u1`, and then seldom keep resourceVersions in step. */
+export function isFromServer({ uid, resourceVersion }: RecordHead): boolean {
+  return uid?.length === 36 && resourceVersion !== undefined;
+}
+
+function describeObject(head: RecordHead, object: JsonMap): void {
+  const metadata = object.metadata as JsonMap;
+  head.uid = textOf(metadata.uid) ?? head.uid;
+  // A request holds the version that it replaces.
+  if (head.form !== 'request') head.resourceVersion = textOf(metadata.resourceVersion);
+  head.createdAt = canonicalTime(metadata.creationTimestamp);
+  head.deletedAt = canonicalTime(metadata.deletionTimestamp) ?? textOf(metadata.deletionTimestamp);
+  const own = head.kind === 'Namespace' ? listOf(mapOf(object.spec).finalizers) : [];
+  head.finalizers = listOf(metadata.finalizers).length + own.length > 0;
+  if (metadata.managedFields) head.managed = true;
+  if (Number(metadata.deletionGracePeriodSeconds) > 0) head.graceful = true;
+  if (head.kind === 'CustomResourceDefinition') head.defines = definitionOf(mapOf(object.spec));
+}
+
+function definitionOf(spec: JsonMap): RecordHead['defines'] {
+  const [group, kind, plural] = [spec.group, mapOf(spec.names).kind, mapOf(spec.names).plural].map(textOf);
+  return group && kind && plural ? { group, kind, plural, namespaced: spec.scope !== 'Cluster' } : undefined;
+}

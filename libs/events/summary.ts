@@ -1,0 +1,118 @@
+import { groupKind, groupOf, type ObjectType } from '#kube';
+import { silencesOf, type TimeRange } from './coverage.js';
+import type { Finding } from './findings/finding.js';
+import { groupBy, type Entry } from './history/entry.js';
+import { compareText } from './history/order.js';
+import type { Timeline } from './history/timeline.js';
+import { pluralOf, sameKind } from './kind-names.js';
+import { printable } from './printable.js';
+import { countSkipped, type SkipReason, type Tally } from './tally.js';
+
+/** What is in a log. */
+export interface LogSummary {
+  /** `audit`, `watch`, `snapshot` or `manifests`; several joined by `+`; or `empty`. */
+  format: string;
+  records: number;
+  events: number;
+  /** Those that exist, with a body, at the end. */
+  objects: number;
+  from?: string;
+  to?: string;
+  /** Stretches of more than a minute without any record. */
+  silences: TimeRange[];
+  skipped: Record<string, number>;
+  /** Events by `groupKind`. */
+  kinds: Record<string, number>;
+  actors: Record<string, number>;
+  /** Successful writes whose result the log does not hold, by `groupKind`. */
+  bodiless: Record<string, number>;
+  findings: Finding[];
+  warnings: string[];
+}
+
+const MAX_KINDS_NAMED = 12;
+const ADVICE = 'Log them at level RequestResponse, as examples/audit-policy.yaml does, or run: relist record --kinds';
+
+export function summarise(timeline: Timeline, tally: Tally, objects: number, findings: Finding[]): LogSummary {
+  const { entries } = timeline;
+  const skipped = { ...tally.skipped };
+  for (const [reason, count] of Object.entries(timeline.skipped)) countSkipped(skipped, reason as SkipReason, count);
+  const kindOf = ({ ref }: Entry): string => groupKind(ref);
+  return {
+    format: tally.sources.join('+') || 'empty',
+    records: tally.records,
+    events: entries.length,
+    objects,
+    from: tally.from,
+    to: tally.to,
+    silences: silencesOf(tally.covered),
+    skipped: mostFirst(Object.entries(skipped)),
+    kinds: countBy(entries, kindOf),
+    actors: countBy(entries.filter(({ actor }) => actor), ({ actor }) => actor!),
+    bodiless: countBy(entries.filter(({ bodiless }) => bodiless), kindOf),
+    findings,
+    warnings: [...contentWarnings(timeline, tally).map(printable), ...readingWarnings(tally)],
+  };
+}
+
+export function readingWarnings({ warnings, omittedWarnings }: Tally): string[] {
+  return omittedWarnings > 0 ? [...warnings, `${omittedWarnings} more warnings are not shown.`] : warnings;
+}
+
+/** The reconcilers, by name, whose main kind the log has events for. */
+export function suitedReconcilers(summary: Pick<LogSummary, 'kinds'>, reconcilers: readonly { name: string; kinds: readonly ObjectType[] }[]): string[] {
+  const logged = Object.keys(summary.kinds);
+  return reconcilers.filter(({ kinds: [main] }) => main && logged.some((kind) => sameKind(kind, groupKind(main)))).map(({ name }) => name);
+}
+
+function contentWarnings({ entries, refs }: Timeline, tally: Tally): string[] {
+  const warnings: string[] = [];
+  const bodiless = entries.filter((entry) => entry.bodiless && !entry.record.head.form);
+  const partial = entries.filter((entry) => entry.bodiless && entry.record.head.form);
+  const sent = entries.filter(({ record: { head }, result }) => result && !head.resourceVersion && (head.form === 'request' || (head.form === 'patch' && !head.subresource)));
+  if (bodiless.length > 0) {
+    warnings.push(
+      `Writes to ${kindsOf(bodiless)} have no body (level Metadata, or truncated), so these kinds cannot be rebuilt. ${ADVICE} ${resourcesOf(bodiless)}`,
+    );
+  } else if (tally.sources.includes('audit') && !entries.some(({ result }) => result) && partial.length === 0 && hasOnlyBodilessCalls(tally)) {
+    warnings.push(
+      `The log holds no successful write with a body, so no object can be rebuilt. If the audit policy is at level Metadata, writes will have no bodies either. ${ADVICE} KIND,...`,
+    );
+  }
+  if (partial.length > 0) {
+    warnings.push(`The log changes part of a ${kindsOf(partial)} that it never shows whole. Add a snapshot: kubectl get ${resourcesOf(partial)} -A -o yaml`);
+  }
+  if (sent.length > 0) {
+    warnings.push(`Writes to ${kindsOf(sent)} are logged at level Request, so they are rebuilt from what was sent, without the server's defaults.`);
+  }
+  if (refs.unscoped.size > 0) {
+    warnings.push(
+      `Manifests of ${[...refs.unscoped].slice(0, MAX_KINDS_NAMED).join(', ')} have no namespace, and are taken to be cluster-scoped. If they are not, give them a namespace or add their CustomResourceDefinition.`,
+    );
+  }
+  return warnings;
+}
+
+function hasOnlyBodilessCalls({ records, skipped }: Tally): boolean {
+  return records > (skipped['dry-run'] ?? 0);
+}
+
+function kindsOf(entries: Entry[]): string {
+  const kinds = Object.keys(countBy(entries, ({ ref }) => groupKind(ref)));
+  const more = kinds.length > MAX_KINDS_NAMED ? ` and ${kinds.length - MAX_KINDS_NAMED} more kinds` : '';
+  return kinds.slice(0, MAX_KINDS_NAMED).join(', ') + more;
+}
+
+function resourcesOf(entries: Entry[]): string {
+  const resourceOf = ({ ref, record }: Entry): string => [record.head.plural ?? pluralOf(ref.kind), groupOf(ref.apiVersion)].filter(Boolean).join('.');
+  // The result is pasted into a shell, so only names that a resource can really have go into it.
+  return Object.keys(countBy(entries, resourceOf)).filter((name) => /^[a-z0-9][a-z0-9.-]*$/.test(name)).slice(0, MAX_KINDS_NAMED).join(',');
+}
+
+function countBy(entries: Entry[], keyOf: (entry: Entry) => string): Record<string, number> {
+  return mostFirst([...groupBy(entries, keyOf)].map(([key, group]) => [key, group.length]));
+}
+
+function mostFirst(counts: [string, number][]): Record<string, number> {
+  return Object.fromEntries(counts.sort(([a, aCount], [b, bCount]) => bCount - aCount || compareText(a, b)));
+}

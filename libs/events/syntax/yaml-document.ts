@@ -1,0 +1,77 @@
+import { isPair, isScalar, isSeq, LineCounter, parseDocument, visit, type Document, type YAMLError } from 'yaml';
+import { getField, isMap } from '#kube';
+import { LimitError, limits } from '#limits';
+import { nestedTooDeep, recordTooLarge } from '../bounds.js';
+import type { DocumentSink, ItemLines } from './syntax.js';
+
+const MAX_ALIASES = 10_000;
+const OLD_SCALAR = /[:-] +(yes|no|on|off|0[0-7]+)\s*($|[#,}])/im;
+const STRING_FIELDS = new Set(['metadata', 'data', 'stringData', 'matchLabels', 'selector', 'env', 'args', 'command']);
+
+/** `lineOf` turns a line of `text` into a line of the file. */
+export function readYamlDocument(text: string, lineOf: (line: number) => number, sink: DocumentSink): void {
+  const where = `${sink.file}, line ${lineOf(1)}`;
+  const lineCounter = new LineCounter();
+  const lineAt = (offset = 0): number => lineOf(lineCounter.linePos(offset).line);
+  // Composing recurses, so what is plainly too deep is refused before it can exhaust the stack.
+  if (new RegExp(`(?:[[{] *|- ){${limits.nesting() + 1}}`).test(text)) throw nestedTooDeep(where);
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
+  const [error] = document.errors;
+  if (error?.code === 'RESOURCE_EXHAUSTION') throw nestedTooDeep(where);
+  if (error) return sink.damaged(lineAt(error.pos[0]), describe(error, text));
+  if (OLD_SCALAR.test(text)) readScalarsAsKubectl(document);
+  const value = toJson(document, where);
+  if (value === undefined) return sink.damaged(lineOf(1), 'it has a YAML alias or merge key that cannot be resolved');
+  if (value === null) return;
+  checkExpansion(value, where, text.length);
+  const [nodes, items] = isMap(value) ? [document.get('items'), getField(value, 'items')] : [document.contents, value];
+  const lines: ItemLines = new Map();
+  if (isSeq(nodes) && Array.isArray(items)) {
+    nodes.items.forEach((node, index) => lines.set(items[index], lineAt((node as { range?: number[] }).range?.[0])));
+  }
+  sink.document(value, lineAt(document.contents?.range[0]), lines);
+}
+
+function describe({ code }: YAMLError, text: string): string {
+  if (code === 'DUPLICATE_KEY') return 'a YAML key is repeated (is a "---" missing between two documents?)';
+  if (code === 'TAB_AS_INDENT') return 'the YAML is indented with tabs, which must be spaces';
+  const hint = text.includes('{{') ? '; if it is a template, render it first' : '';
+  return `it is not valid YAML (${code.toLowerCase().replaceAll('_', ' ')}${hint})`;
+}
+
+/** kubectl reads YAML 1.1, where `yes` is true and `0644` is octal. Fields that can only be text stay text. */
+function readScalarsAsKubectl(document: Document): void {
+  visit(document, {
+    Scalar(key, node, path) {
+      const source = node.source ?? '';
+      if (key === 'key' || node.type !== 'PLAIN' || !/^(yes|no|on|off|0[0-7]+)$/i.test(source)) return;
+      const isText = path.some((step) => isPair(step) && isScalar(step.key) && STRING_FIELDS.has(`${step.key.value}`));
+      if (isText) node.value = source;
+      else node.value = source[0] === '0' ? parseInt(source, 8) : /^(yes|on)$/i.test(source);
+    },
+  });
+}
+
+function toJson(document: Document, where: string): unknown {
+  try {
+    return document.toJS({ maxAliasCount: MAX_ALIASES });
+  } catch (error) {
+    if (error instanceof RangeError) throw nestedTooDeep(where);
+    if (!/Excessive alias/.test((error as Error).message)) return undefined;
+    throw new LimitError(`${where}: YAML aliases expand past the limit of ${MAX_ALIASES}. Write the values out.`);
+  }
+}
+
+/** Aliases share their values, so a short text can stand for a huge or endless one. */
+function checkExpansion(root: unknown, where: string, textLength: number): void {
+  let budget = limits.recordBytes() + textLength;
+  const walk = (value: unknown, levels: number): void => {
+    budget -= typeof value === 'string' ? value.length + 1 : 1;
+    if (budget < 0) throw recordTooLarge(where, 'a document with its YAML aliases expanded');
+    if (typeof value !== 'object' || value === null) return;
+    if (levels === 0) throw nestedTooDeep(where);
+    if (!Array.isArray(value)) budget -= Object.keys(value).join('').length;
+    for (const child of Object.values(value)) walk(child, levels - 1);
+  };
+  walk(root, limits.nesting());
+}

@@ -1,0 +1,81 @@
+import { limits } from '#limits';
+import { recordTooLarge } from '../bounds.js';
+import { JsonSyntax } from './json.js';
+import { parseJson, type DocumentSink, type Syntax } from './syntax.js';
+import { readYamlDocument } from './yaml-document.js';
+
+// The parser needs about a hundred times a document's size in memory, so a longer list is read in parts.
+const PART_LENGTH = 512 * 1024;
+
+/** A stream of YAML documents, each read alone, so that damage in one loses no other. */
+export class YamlSyntax implements Syntax {
+  private lines: string[] = [];
+  private lineNumbers: number[] = [];
+  private length = 0;
+  private partial = '';
+  private hasContent = false;
+  /** Where the items of a List or a bare array begin, and what each begins with. */
+  private list?: { index: number; marker: string };
+  private expectsItems = true;
+  private readonly maxLength = limits.recordBytes();
+
+  constructor(private readonly sink: DocumentSink) {}
+
+  push(piece: string, line: number, endsLine: boolean): void {
+    this.partial += piece;
+    if (this.length + this.partial.length > this.maxLength) throw recordTooLarge(`${this.sink.file}, line ${line}`);
+    if (!endsLine) return;
+    let text = this.partial;
+    this.partial = '';
+    if (/^(---|\.\.\.)(\s|$)/.test(text)) {
+      this.end();
+      text = text.slice(4);
+    }
+    if (!this.hasContent && /^(\s*(#|$)|%)/.test(text)) return;
+    this.hasContent = true;
+    this.followList(text);
+    this.lines.push(text);
+    this.lineNumbers.push(line);
+    this.length += text.length + 1;
+  }
+
+  end(): void {
+    if (this.hasContent) this.read();
+    [this.lines, this.lineNumbers, this.length] = [[], [], 0];
+    [this.hasContent, this.list, this.expectsItems] = [false, undefined, true];
+  }
+
+  private followList(text: string): void {
+    if (/^\s*(#|$)/.test(text)) return;
+    const marker = this.expectsItems && /^ *- /.exec(text)?.[0];
+    if (marker) this.list = { index: this.lines.length, marker };
+    else if (this.list && !text.startsWith(this.list.marker)) {
+      if (text[0] !== ' ') this.list = undefined;
+    } else if (this.list && this.length > Math.min(PART_LENGTH, this.maxLength / 4) && this.canSplit()) {
+      this.read();
+      this.lines.length = this.lineNumbers.length = this.list.index;
+      this.length = this.lines.join('\n').length;
+    }
+    this.expectsItems = /^items:\s*$/.test(text);
+  }
+
+  /** Not while the items wait for a `kind` that comes after them, nor if later ones may refer to an anchor. */
+  private canSplit(): boolean {
+    if (this.length > this.maxLength / 2) return true;
+    const kind = new RegExp(`^(.{${this.list!.marker.length}})?kind:`);
+    const isTyped = this.lines.slice(0, 2000).some((line) => kind.test(line));
+    if (isTyped && !this.lines.some((line) => /[:-] &\w+$/.test(line))) return true;
+    this.list = undefined;
+    return false;
+  }
+
+  private read(): void {
+    const { lines, lineNumbers } = this;
+    const text = `${lines.join('\n')}\n`;
+    const isJsonLines = lines[0]![0] === '{' && parseJson(lines[0]!) !== undefined;
+    if (!isJsonLines) return readYamlDocument(text, (line) => lineNumbers[line - 1] ?? lineNumbers.at(-1)!, this.sink);
+    const json = new JsonSyntax(this.sink);
+    lines.forEach((line, index) => json.push(line, lineNumbers[index]!, true));
+    json.end();
+  }
+}

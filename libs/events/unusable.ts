@@ -1,0 +1,52 @@
+import { isMap } from '#kube';
+import { InputError } from '#limits';
+import type { FileReader } from './file-reader.js';
+import { printable } from './printable.js';
+
+export const EXPECTED =
+  'Expected a Kubernetes audit log, a watch stream (kubectl get --watch --output-watch-events -o json), ' +
+  'a snapshot (kubectl get -o yaml) or manifests.';
+
+/** A file with nothing usable in it. Among the files of a folder or an archive, that is only worth a warning. */
+export class UnusableFile extends InputError {
+  readonly finding: string;
+
+  constructor(file: string, description: string) {
+    super(`${printable(file)} ${description}. ${EXPECTED}`);
+    this.finding = `${printable(file)} ${description}`;
+  }
+}
+
+const LOOKALIKES: [RegExp, string][] = [
+  [/^\s*$/, 'is empty'],
+  // eslint-disable-next-line no-control-regex -- these characters are what tells binary data from text
+  [/[\0-\x08\ufffd][^]*[\0-\x08\ufffd]/, 'seems to be binary data'],
+  [/^\s*(NAMESPACE +)?LAST SEEN +TYPE/, eventsAdvice()],
+  [/^\s*(EVENT +)?(NAMESPACE +)?NAME {2,}[A-Z]/, 'seems to be a table from kubectl get. Add -o yaml or -o json'],
+  [/^Name: {2,}\S/, 'seems to come from kubectl describe. Use kubectl get -o yaml'],
+  [/ AUDIT: id="/, 'seems to be an audit log in the legacy format, which has no bodies. Use --audit-log-format=json'],
+  [/^[IWEF]\d{4} \d\d:\d\d/m, "seems to be a component's own log, which holds no objects"],
+  [/^\s*<[!?a-z]/i, 'seems to be HTML or XML'],
+];
+
+function eventsAdvice(): string {
+  return (
+    'holds only core Kubernetes Events (kubectl get events), which carry no object state. ' +
+    'Record the objects themselves, with relist record --kinds KIND,... or an audit policy'
+  );
+}
+
+/** What a file without records seems to be, from its start and from what reading it met. */
+export function describeUnusable(sample: string, { tally, stranger, firstDamage }: FileReader): string {
+  if (tally.skipped['event-or-lease']) return eventsAdvice();
+  const lookalike = LOOKALIKES.find(([pattern]) => pattern.test(sample.slice(0, 2000)));
+  if (lookalike) return lookalike[1];
+  if (isMap(stranger)) {
+    if (stranger.kind === 'Config') return 'seems to be a kubeconfig. To record that cluster, use relist record';
+    if (stranger.kind === 'Status') return 'holds only an error from the API server';
+    const keys = Object.keys(stranger).slice(0, 5);
+    return `holds data of no known format, with ${keys.length > 0 ? `the keys ${printable(keys.join(', ').slice(0, 100))}` : 'no keys'}`;
+  }
+  if (firstDamage?.endsWith('it is not JSON')) return 'seems to be plain text, neither JSON nor YAML';
+  return firstDamage ? `has no usable record; ${firstDamage}` : 'holds no records';
+}
