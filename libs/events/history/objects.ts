@@ -64,7 +64,7 @@ function applyPatch(before: KubeObject, patch: unknown): KubeObject {
   try {
     const schema = builtinKind(before)?.schema;
     const after = Array.isArray(patch) ? jsonPatch(before, patch) : schema ? strategicPatch(before, patch, schema) : mergePatch(before, patch);
-    return isMap(after) && isMap(after.metadata) ? after : before;
+    return isMap(after) && isMap(after.metadata) ? (after as KubeObject) : before;
   } catch {
     return before;
   }
