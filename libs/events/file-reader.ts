@@ -72,7 +72,8 @@ export class FileReader implements DocumentSink {
     const outerLine = this.line;
     this.line = this.itemLines?.get(value) ?? outerLine;
     if (++this.itemDepth > this.maxDepth) throw nestedTooDeep(this.where(this.line));
-    if (type && isMap(value)) value = { ...type, ...value, kind: value.kind || type.kind, apiVersion: value.apiVersion || type.apiVersion };
+    if (type && isMap(value))
+      value = { ...type, ...value, kind: value.kind || type.kind, apiVersion: value.apiVersion || type.apiVersion };
     if (!readRecord(value, this.sink)) {
       this.checkDepth(value);
       this.stranger ??= value;

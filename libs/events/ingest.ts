@@ -99,7 +99,10 @@ export class Ingest {
     if (batches.open.length > 0) yield batches.open;
     addTally(this.tally, reader.tally);
     if (!isValidText) {
-      addWarning(this.tally, `${printable(name)} is not valid UTF-8, so some characters were replaced. Save it as UTF-8.`);
+      addWarning(
+        this.tally,
+        `${printable(name)} is not valid UTF-8, so some characters were replaced. Save it as UTF-8.`,
+      );
     }
   }
 

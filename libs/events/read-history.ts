@@ -15,7 +15,10 @@ export interface ReadOptions {
   onProgress?: (records: number) => void;
 }
 
-const FILE_PROBLEMS: Record<string, string> = { ENOENT: 'there is no such file or folder', EACCES: 'permission is denied' };
+const FILE_PROBLEMS: Record<string, string> = {
+  ENOENT: 'there is no such file or folder',
+  EACCES: 'permission is denied',
+};
 
 /** One history from files, folders and `-` for standard input, in any formats. */
 export async function readHistory(paths: readonly string[], options: ReadOptions = {}): Promise<History> {
@@ -38,7 +41,11 @@ export async function readHistory(paths: readonly string[], options: ReadOptions
   return History.open(store, ingest.tally);
 }
 
-export async function historyOfText(text: string | Uint8Array, fileName = 'log', options: ReadOptions = {}): Promise<History> {
+export async function historyOfText(
+  text: string | Uint8Array,
+  fileName = 'log',
+  options: ReadOptions = {},
+): Promise<History> {
   const [ingest, store] = [new Ingest(options), new LocalStore()];
   for await (const batch of ingest.read(Readable.from([Buffer.from(text)]), fileName)) store.add(batch);
   return History.open(store, ingest.tally);

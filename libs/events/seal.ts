@@ -13,7 +13,11 @@ export function digestOf(text: string): string {
  * Turns a draft into what is stored. A record with no identity of its own is keyed by all that came before it in its
  * file, through `previousKey`, so that a manifest which returns to an earlier state is not taken for a repeat.
  */
-export function seal(draft: Draft, place: { file: string; line: number; previousKey: string }, hasher?: SecretHasher): LogRecord {
+export function seal(
+  draft: Draft,
+  place: { file: string; line: number; previousKey: string },
+  hasher?: SecretHasher,
+): LogRecord {
   const { body, requestId, ...known } = draft;
   const head: RecordHead = { key: '', file: place.file, line: place.line, ...known };
   const isSecret = head.apiVersion === 'v1' && (head.kind === 'Secret' || head.plural === 'secrets');
@@ -36,7 +40,9 @@ export function seal(draft: Draft, place: { file: string; line: number; previous
   const identity = requestId
     ? [requestId, head.time?.slice(0, 19), head.resourceVersion, head.refusal?.code]
     : [head.digest, isFromServer(head) ? '' : place.previousKey, source === 'watch' ? '' : head.time];
-  head.key = digestOf([source, operation, apiVersion, head.plural ?? head.kind, namespace, name, ...identity].join('\n'));
+  head.key = digestOf(
+    [source, operation, apiVersion, head.plural ?? head.kind, namespace, name, ...identity].join('\n'),
+  );
   return { head, body: json };
 }
 

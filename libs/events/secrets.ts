@@ -75,7 +75,9 @@ export class SecretHasher {
 
   private hideValues(data: unknown): unknown {
     if (!isMap(data)) return this.hash(data);
-    return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, key === '$patch' ? value : this.hash(value)]));
+    return Object.fromEntries(
+      Object.entries(data).map(([key, value]) => [key, key === '$patch' ? value : this.hash(value)]),
+    );
   }
 
   private hideAnnotations(annotations: JsonMap, values: string[]): void {
@@ -108,7 +110,9 @@ export class SecretHasher {
     if (value === null || value === '') return value;
     const text = typeof value === 'string' ? value : JSON.stringify(value);
     if (text.length === 48 && hashesIn(text)[0] === text) return text;
-    const digest = createHmac('sha256', this.key).update(text.replace(/[\r\n]/g, '')).digest('hex');
+    const digest = createHmac('sha256', this.key)
+      .update(text.replace(/[\r\n]/g, ''))
+      .digest('hex');
     return base64(HASH_PREFIX + digest.slice(0, 24));
   }
 }

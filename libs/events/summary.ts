@@ -48,8 +48,14 @@ export function summarise(timeline: Timeline, tally: Tally, objects: number, fin
     silences: silencesOf(tally.covered),
     skipped: mostFirst(Object.entries(skipped)),
     kinds: countBy(entries, kindOf),
-    actors: countBy(entries.filter(({ actor }) => actor), ({ actor }) => actor!),
-    bodiless: countBy(entries.filter(({ bodiless }) => bodiless), kindOf),
+    actors: countBy(
+      entries.filter(({ actor }) => actor),
+      ({ actor }) => actor!,
+    ),
+    bodiless: countBy(
+      entries.filter(({ bodiless }) => bodiless),
+      kindOf,
+    ),
     findings,
     warnings: [...contentWarnings(timeline, tally).map(printable), ...readingWarnings(tally)],
   };
@@ -60,30 +66,47 @@ export function readingWarnings({ warnings, omittedWarnings }: Tally): string[] 
 }
 
 /** The reconcilers, by name, whose main kind the log has events for. */
-export function suitedReconcilers(summary: Pick<LogSummary, 'kinds'>, reconcilers: readonly { name: string; kinds: readonly ObjectType[] }[]): string[] {
+export function suitedReconcilers(
+  summary: Pick<LogSummary, 'kinds'>,
+  reconcilers: readonly { name: string; kinds: readonly ObjectType[] }[],
+): string[] {
   const logged = Object.keys(summary.kinds);
-  return reconcilers.filter(({ kinds: [main] }) => main && logged.some((kind) => sameKind(kind, groupKind(main)))).map(({ name }) => name);
+  return reconcilers
+    .filter(({ kinds: [main] }) => main && logged.some((kind) => sameKind(kind, groupKind(main))))
+    .map(({ name }) => name);
 }
 
 function contentWarnings({ entries, refs }: Timeline, tally: Tally): string[] {
   const warnings: string[] = [];
   const bodiless = entries.filter((entry) => entry.bodiless && !entry.record.head.form);
   const partial = entries.filter((entry) => entry.bodiless && entry.record.head.form);
-  const sent = entries.filter(({ record: { head }, result }) => result && !head.resourceVersion && (head.form === 'request' || (head.form === 'patch' && !head.subresource)));
+  const sent = entries.filter(
+    ({ record: { head }, result }) =>
+      result && !head.resourceVersion && (head.form === 'request' || (head.form === 'patch' && !head.subresource)),
+  );
   if (bodiless.length > 0) {
     warnings.push(
       `Writes to ${kindsOf(bodiless)} have no body (level Metadata, or truncated), so these kinds cannot be rebuilt. ${ADVICE} ${resourcesOf(bodiless)}`,
     );
-  } else if (tally.sources.includes('audit') && !entries.some(({ result }) => result) && partial.length === 0 && hasOnlyBodilessCalls(tally)) {
+  } else if (
+    tally.sources.includes('audit') &&
+    !entries.some(({ result }) => result) &&
+    partial.length === 0 &&
+    hasOnlyBodilessCalls(tally)
+  ) {
     warnings.push(
       `The log holds no successful write with a body, so no object can be rebuilt. If the audit policy is at level Metadata, writes will have no bodies either. ${ADVICE} KIND,...`,
     );
   }
   if (partial.length > 0) {
-    warnings.push(`The log changes part of a ${kindsOf(partial)} that it never shows whole. Add a snapshot: kubectl get ${resourcesOf(partial)} -A -o yaml`);
+    warnings.push(
+      `The log changes part of a ${kindsOf(partial)} that it never shows whole. Add a snapshot: kubectl get ${resourcesOf(partial)} -A -o yaml`,
+    );
   }
   if (sent.length > 0) {
-    warnings.push(`Writes to ${kindsOf(sent)} are logged at level Request, so they are rebuilt from what was sent, without the server's defaults.`);
+    warnings.push(
+      `Writes to ${kindsOf(sent)} are logged at level Request, so they are rebuilt from what was sent, without the server's defaults.`,
+    );
   }
   if (refs.unscoped.size > 0) {
     warnings.push(
@@ -104,9 +127,13 @@ function kindsOf(entries: Entry[]): string {
 }
 
 function resourcesOf(entries: Entry[]): string {
-  const resourceOf = ({ ref, record }: Entry): string => [record.head.plural ?? pluralOf(ref.kind), groupOf(ref.apiVersion)].filter(Boolean).join('.');
+  const resourceOf = ({ ref, record }: Entry): string =>
+    [record.head.plural ?? pluralOf(ref.kind), groupOf(ref.apiVersion)].filter(Boolean).join('.');
   // The result is pasted into a shell, so only names that a resource can really have go into it.
-  return Object.keys(countBy(entries, resourceOf)).filter((name) => /^[a-z0-9][a-z0-9.-]*$/.test(name)).slice(0, MAX_KINDS_NAMED).join(',');
+  return Object.keys(countBy(entries, resourceOf))
+    .filter((name) => /^[a-z0-9][a-z0-9.-]*$/.test(name))
+    .slice(0, MAX_KINDS_NAMED)
+    .join(',');
 }
 
 function countBy(entries: Entry[], keyOf: (entry: Entry) => string): Record<string, number> {

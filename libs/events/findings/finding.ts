@@ -36,5 +36,15 @@ export function findingOf(kind: Finding['kind'], summary: string, entries: reado
   const { ref, sequence, time, record } = entries[0]!;
   const { file, line } = record.head;
   const span = { from: time, to: entries.at(-1)!.time };
-  return { kind, summary: printable(summary), object: ref, actors: actorsOf(entries), count: entries.length, sequence, file, line, ...span };
+  return {
+    kind,
+    summary: printable(summary),
+    object: ref,
+    actors: actorsOf(entries),
+    count: entries.length,
+    sequence,
+    file,
+    line,
+    ...span,
+  };
 }

@@ -19,9 +19,17 @@ const CONTROL_PLANE = /^system:(kube-|node:|apiserver|serviceaccount:kube-system
 // A rollout also writes one object many times in a row, but each write takes it somewhere new.
 const PATTERNS: Pattern[] = [
   // Back to the same few states, or nothing new but timestamps.
-  { pauseMs: 4000, minWrites: 10, test: async (run, sample) => run[0]!.time !== undefined && goesInCircles(await sample(), true) },
+  {
+    pauseMs: 4000,
+    minWrites: 10,
+    test: async (run, sample) => run[0]!.time !== undefined && goesInCircles(await sample(), true),
+  },
   // Two writers undo each other, at any pace short of a resync.
-  { pauseMs: 300_000, minWrites: 8, test: async (run, sample) => takesTurns(run) && goesInCircles(await sample(), false) },
+  {
+    pauseMs: 300_000,
+    minWrites: 8,
+    test: async (run, sample) => takesTurns(run) && goesInCircles(await sample(), false),
+  },
   // Without times, only many returns to exactly the same states tell.
   { pauseMs: 4000, minWrites: 20, test: async (_run, sample) => goesInCircles(await sample(), false) },
   // Too many to be progress, as with a counter, or where the log has no bodies.
@@ -92,8 +100,14 @@ function isLeaderLock(object: KubeObject | undefined): boolean {
 function describe(run: Entry[], sample: HistoryEvent[]): Finding {
   const [first, last] = [run[0]!, run.at(-1)!];
   const span = first.time && last.time ? ` in ${formatDuration(Date.parse(last.time) - Date.parse(first.time))}` : '';
-  const actors = actorsOf(run.slice(-SAMPLE_SIZE / 10)).slice(0, 3).join(' and ');
+  const actors = actorsOf(run.slice(-SAMPLE_SIZE / 10))
+    .slice(0, 3)
+    .join(' and ');
   const paths = [...new Set(sample.slice(-4).flatMap((event) => withChanges(event).changes.map(({ path }) => path)))];
   const fields = paths.length > 0 ? `, changing ${paths.slice(0, 3).join(', ')}` : '';
-  return findingOf('hot-loop', `${formatRef(first.ref)} was written ${run.length} times${span}${actors && ` by ${actors}`}${fields}.`, run);
+  return findingOf(
+    'hot-loop',
+    `${formatRef(first.ref)} was written ${run.length} times${span}${actors && ` by ${actors}`}${fields}.`,
+    run,
+  );
 }

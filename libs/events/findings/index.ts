@@ -11,7 +11,8 @@ export async function findFindings(evidence: Evidence): Promise<Finding[]> {
   for (const detect of DETECTORS) {
     const found = (await detect(evidence)).sort((a, b) => b.count - a.count || a.sequence - b.sequence);
     const shown = found.slice(0, MAX_FINDINGS_PER_KIND);
-    if (found.length > shown.length) shown.at(-1)!.summary += ` (${found.length - shown.length} more of this kind are not listed.)`;
+    if (found.length > shown.length)
+      shown.at(-1)!.summary += ` (${found.length - shown.length} more of this kind are not listed.)`;
     findings.push(...shown);
   }
   return findings;

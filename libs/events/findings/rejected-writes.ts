@@ -10,8 +10,12 @@ const PASSING_MESSAGES =
 
 /** One actor, refused again and again for one reason. */
 export const findRejectedWrites: Detector = async ({ entries }) => {
-  const refused = entries.filter(({ refusal }) => refusal && !PASSING_CODES.has(refusal.code) && !PASSING_MESSAGES.test(refusal.message));
-  const groups = groupBy(refused, (entry) => [entry.actor, groupKind(entry.ref), entry.refusal!.code, reasonOf(entry)].join('\n'));
+  const refused = entries.filter(
+    ({ refusal }) => refusal && !PASSING_CODES.has(refusal.code) && !PASSING_MESSAGES.test(refusal.message),
+  );
+  const groups = groupBy(refused, (entry) =>
+    [entry.actor, groupKind(entry.ref), entry.refusal!.code, reasonOf(entry)].join('\n'),
+  );
   return [...groups.values()]
     .filter((group) => group.length >= MIN_REFUSALS)
     .map((group) => {
@@ -19,7 +23,11 @@ export const findRejectedWrites: Detector = async ({ entries }) => {
       const others = new Set(group.map(({ id }) => id)).size - 1;
       const target = formatRef(ref) + (others > 0 ? ` and ${others} more` : '');
       const reason = `${refusal!.code} ${refusal!.reason}${refusal!.message && `: ${refusal!.message}`}`;
-      return findingOf('rejected-write', `${actor} was refused ${group.length} times writing ${target}, with ${reason}`, group);
+      return findingOf(
+        'rejected-write',
+        `${actor} was refused ${group.length} times writing ${target}, with ${reason}`,
+        group,
+      );
     });
 };
 

@@ -21,7 +21,9 @@ export const findStuckDeletions: Detector = async ({ entries, endTime = '', load
   const events = await load(stuck.map(({ last }) => last));
   return stuck.map(({ first, last }, index) => {
     const object = events[index]!.after!;
-    const finalizers = [...listOf(object.metadata.finalizers), ...listOf(mapOf(object.spec).finalizers)].filter((name) => typeof name === 'string');
+    const finalizers = [...listOf(object.metadata.finalizers), ...listOf(mapOf(object.spec).finalizers)].filter(
+      (name) => typeof name === 'string',
+    );
     const summary =
       `${formatRef(last.ref)} was deleted at ${wholeSeconds(last.heldSince!)}, ` +
       `and ${formatDuration(heldMs(last))} later is still held by ${finalizers.join(', ')}.`;

@@ -62,7 +62,8 @@ function reasonToIgnore({ group, plural, subresource }: Target): SkipReason | un
 
 /** Deletions and evictions carry their options in the body. */
 function isDryRunDeletion({ verb, request, target }: ApiCall): boolean {
-  const options = target?.subresource === 'eviction' ? mapOf(request).deleteOptions : verb.startsWith('delete') && request;
+  const options =
+    target?.subresource === 'eviction' ? mapOf(request).deleteOptions : verb.startsWith('delete') && request;
   return listOf(mapOf(options).dryRun).length > 0;
 }
 
@@ -128,6 +129,9 @@ function readCollectionDeletion(call: ApiCall, draft: Draft, query: URLSearchPar
   if (objects.length > 0) return;
   const { items } = mapOf(call.response);
   if (items === null || (Array.isArray(items) && items.length === 0)) return sink.skip('no-change');
-  const selectors = { labels: query.get('labelSelector') || undefined, fields: query.get('fieldSelector') || undefined };
+  const selectors = {
+    labels: query.get('labelSelector') || undefined,
+    fields: query.get('fieldSelector') || undefined,
+  };
   sink.keep({ ...draft, operation: 'delete-collection', name: '', selectors });
 }

@@ -15,7 +15,8 @@ export const readAuditEvent: Format = (event, sink) => {
     sink.damaged('the audit event has no verb');
     return true;
   }
-  if (!(event.objectRef ?? event.requestURI ?? event.auditID ?? event.responseObject ?? event.requestObject)) return false;
+  if (!(event.objectRef ?? event.requestURI ?? event.auditID ?? event.responseObject ?? event.requestObject))
+    return false;
   const time = timeOf(event);
   sink.recognise('audit', time);
   if (time === undefined && /\d/.test(textOf(event.stageTimestamp) ?? '')) {

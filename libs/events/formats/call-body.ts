@@ -43,7 +43,8 @@ function scalePatch({ verb, request, response }: ApiCall): Partial<Draft> | unde
   const scale = mapOf(response).kind === 'Scale' ? mapOf(response) : undefined;
   if (!scale && Array.isArray(request)) return { form: 'patch', body: request };
   // A Scale leaves out a count of zero.
-  const replicas = mapOf((scale ?? mapOf(request)).spec).replicas ?? (scale || (request && verb === 'update') ? 0 : null);
+  const replicas =
+    mapOf((scale ?? mapOf(request)).spec).replicas ?? (scale || (request && verb === 'update') ? 0 : null);
   if (typeof replicas !== 'number') return undefined;
   const { uid, resourceVersion } = mapOf(scale?.metadata);
   return { form: 'patch', body: { spec: { replicas } }, uid: textOf(uid), resourceVersion: textOf(resourceVersion) };

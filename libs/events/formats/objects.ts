@@ -9,13 +9,18 @@ export function isLive(object: JsonMap): boolean {
 }
 
 /** Keeps a whole object, or says what it lacks. */
-export function keepObject(object: JsonMap, draft: Pick<Draft, 'source' | 'operation'> & Partial<Draft>, sink: RecordSink): void {
+export function keepObject(
+  object: JsonMap,
+  draft: Pick<Draft, 'source' | 'operation'> & Partial<Draft>,
+  sink: RecordSink,
+): void {
   const [apiVersion, kind] = [textOf(object.apiVersion)?.trim(), textOf(object.kind)?.trim()];
   const metadata = mapOf(object.metadata);
   const name = textOf(metadata.name);
   if (!kind || !apiVersion) return sink.damaged(`the object has no ${kind ? 'apiVersion' : 'kind'}`);
   if (['Event', 'Event.events.k8s.io'].includes(groupKind({ apiVersion, kind }))) return sink.skip('event-or-lease');
-  if (kind === 'Table' || kind === 'PartialObjectMetadata') return sink.damaged(`a ${kind} holds only part of an object`);
+  if (kind === 'Table' || kind === 'PartialObjectMetadata')
+    return sink.damaged(`a ${kind} holds only part of an object`);
   if (!name) return sink.damaged('the object has no metadata.name');
   sink.recognise(draft.source, draft.time);
   sink.keep({ ...draft, apiVersion, kind, namespace: textOf(metadata.namespace), name, form: 'object', body: object });

@@ -9,7 +9,14 @@ import { readSimKubeStep } from './simkube.js';
 import { readWatchEvent } from './watch.js';
 
 /** Unmistakable wherever they are. */
-const EVENT_FORMATS: Format[] = [readAuditEvent, readGkeEntry, readWatchEvent, readAksRow, readQueryTable, readSimKubeStep];
+const EVENT_FORMATS: Format[] = [
+  readAuditEvent,
+  readGkeEntry,
+  readWatchEvent,
+  readAksRow,
+  readQueryTable,
+  readSimKubeStep,
+];
 /** Taken only as whole records, since any program's log may quote an object that was never stored. */
 const RECORD_FORMATS: Format[] = [...EVENT_FORMATS, readList, readObject];
 

@@ -22,7 +22,8 @@ export const readWatchEvent: Format = (event, sink) => {
   } else if (type === 'BOOKMARK' || type === 'ERROR') {
     sink.recognise('watch', time);
     sink.skip(type === 'BOOKMARK' ? 'bookmark' : 'watch-error');
-    if (type === 'ERROR') sink.warn(`the watch failed (${Number(object.code) || 'no code'}), so changes may be missing`);
+    if (type === 'ERROR')
+      sink.warn(`the watch failed (${Number(object.code) || 'no code'}), so changes may be missing`);
   } else {
     const known = { time, actor: textOf(event.actor ?? mapOf(event.user).username ?? event.user) };
     if (!isLive(object)) {

@@ -8,11 +8,15 @@ export interface EventView extends HistoryEvent {
 
 export function withChanges(event: HistoryEvent): EventView {
   const { before, after } = event;
-  const changes = before && after ? diff(withoutBookkeeping(before), withoutBookkeeping(after), builtinKind(after)?.schema) : [];
+  const changes =
+    before && after ? diff(withoutBookkeeping(before), withoutBookkeeping(after), builtinKind(after)?.schema) : [];
   return { ...event, changes };
 }
 
 /** Without the metadata that every write moves. */
 export function withoutBookkeeping(object: KubeObject): KubeObject {
-  return { ...object, metadata: { ...object.metadata, resourceVersion: undefined, generation: undefined, managedFields: undefined } };
+  return {
+    ...object,
+    metadata: { ...object.metadata, resourceVersion: undefined, generation: undefined, managedFields: undefined },
+  };
 }

@@ -14,7 +14,10 @@ export interface Placed {
 }
 
 /** An event without its bodies, and the way to work them out. */
-export interface Entry extends Pick<HistoryEvent, 'sequence' | 'time' | 'actor' | 'action' | 'ref' | 'gone' | 'bodiless' | 'refusal'> {
+export interface Entry extends Pick<
+  HistoryEvent,
+  'sequence' | 'time' | 'actor' | 'action' | 'ref' | 'gone' | 'bodiless' | 'refusal'
+> {
   id: string;
   order: number;
   record: Placed;

@@ -22,7 +22,9 @@ export interface EventFilter {
 }
 
 /** An event without its bodies. `id` is the object's `objectId`. */
-export type OutlineEntry = Readonly<Pick<Entry, 'sequence' | 'time' | 'id' | 'ref' | 'action' | 'actor' | 'gone' | 'bodiless' | 'refusal'>>;
+export type OutlineEntry = Readonly<
+  Pick<Entry, 'sequence' | 'time' | 'id' | 'ref' | 'action' | 'actor' | 'gone' | 'bodiless' | 'refusal'>
+>;
 
 const ENTRIES_PER_LOAD = 500;
 
@@ -48,7 +50,8 @@ export class History implements HistorySource {
   static async open(store: RecordStore, tally: Tally): Promise<History> {
     const heads: RecordHead[] = [];
     for await (const page of store.heads()) for (const head of page) heads.push(head);
-    const load = async (entry: Entry): Promise<KubeObject | undefined> => (await loadObjects([entry], store, new Map())).get(entry);
+    const load = async (entry: Entry): Promise<KubeObject | undefined> =>
+      (await loadObjects([entry], store, new Map())).get(entry);
     const history = new History(store, tally, await buildTimeline(heads, tally, load));
     await history.inferActors();
     return history;
@@ -104,7 +107,9 @@ export class History implements HistorySource {
   }
 
   /** Sorted by `objectId`, from the one that follows `after`. An `actor` selects the objects that it wrote last. */
-  async state(query: EventFilter & { at?: number | string; after?: string; limit?: number } = {}): Promise<KubeObject[]> {
+  async state(
+    query: EventFilter & { at?: number | string; after?: string; limit?: number } = {},
+  ): Promise<KubeObject[]> {
     const matches = this.matcher(query);
     const entries = [...this.latestAt(this.sequenceAt(query.at)).values()]
       .filter((entry) => matches(entry) && entry.id > (query.after ?? ''))
@@ -120,7 +125,8 @@ export class History implements HistorySource {
 
   matcher({ kind, namespace, name, actor }: EventFilter): (entry: OutlineEntry) => boolean {
     const verdicts = new Map<string, boolean>();
-    const isKind = (type: string): boolean => verdicts.get(type) ?? verdicts.set(type, namesKind(kind!, type)).get(type)!;
+    const isKind = (type: string): boolean =>
+      verdicts.get(type) ?? verdicts.set(type, namesKind(kind!, type)).get(type)!;
     return (entry) =>
       (!name || entry.ref.name === name) &&
       (!namespace || entry.ref.namespace === namespace) &&
@@ -166,7 +172,9 @@ export class History implements HistorySource {
 
   /** Where no user is recorded, the object's `managedFields` tell who wrote it. */
   private async inferActors(): Promise<void> {
-    const unknown = this.entries.filter(({ actor, action, result }) => !actor && result === 'recorded' && action !== 'delete');
+    const unknown = this.entries.filter(
+      ({ actor, action, result }) => !actor && result === 'recorded' && action !== 'delete',
+    );
     const managed = unknown.filter(({ record }) => record.head.managed);
     for (let start = 0; start < managed.length; start += ENTRIES_PER_LOAD) {
       for (const { sequence, before, after } of await this.load(managed.slice(start, start + ENTRIES_PER_LOAD))) {
@@ -182,6 +190,23 @@ function eventOf(entry: Entry, objects: Map<Entry, KubeObject>): HistoryEvent {
   // What is inferred from a record shares its place in the file, but not its request.
   const { manager, subresource } = actor === head.actor && action !== 'exists' ? head : ({} as RecordHead);
   const [before, after] = [previous && action !== 'create' ? objects.get(previous) : undefined, objects.get(entry)];
-  const event = { sequence, time, file, line, actor, manager, action, ref, subresource, before, after, gone, refusal, bodiless };
-  return Object.fromEntries(Object.entries(event).filter(([, value]) => value !== undefined)) as unknown as HistoryEvent;
+  const event = {
+    sequence,
+    time,
+    file,
+    line,
+    actor,
+    manager,
+    action,
+    ref,
+    subresource,
+    before,
+    after,
+    gone,
+    refusal,
+    bodiless,
+  };
+  return Object.fromEntries(
+    Object.entries(event).filter(([, value]) => value !== undefined),
+  ) as unknown as HistoryEvent;
 }

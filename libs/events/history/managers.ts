@@ -13,7 +13,9 @@ export function mainManager(object: KubeObject): string | undefined {
     const lastApplied = 'f:kubectl.kubernetes.io/last-applied-configuration' in mapOf(metadata['f:annotations']);
     const owned = countLeaves({ ...fields, 'f:status': undefined, 'f:metadata': undefined });
     // Whoever came later and added an owner did not make the object, unless they also filled it.
-    return entry.subresource ? 0.1 : 1 + countLeaves(metadata['f:labels']) / 4 + owned * (made || lastApplied ? 4 : 1) + (lastApplied ? 100 : 0);
+    return entry.subresource
+      ? 0.1
+      : 1 + countLeaves(metadata['f:labels']) / 4 + owned * (made || lastApplied ? 4 : 1) + (lastApplied ? 100 : 0);
   });
 }
 
@@ -21,7 +23,9 @@ export function mainManager(object: KubeObject): string | undefined {
 export function changingManager(before: KubeObject, after: KubeObject): string | undefined {
   const earlier = managersOf(before);
   const isTouched = (entry: JsonMap): boolean =>
-    !earlier.some((old) => old.manager === entry.manager && old.subresource === entry.subresource && old.time === entry.time);
+    !earlier.some(
+      (old) => old.manager === entry.manager && old.subresource === entry.subresource && old.time === entry.time,
+    );
   return (
     best(managersOf(after), (entry) => countChanges(entry.fieldsV1, before, after) + (isTouched(entry) ? 1000 : 0)) ??
     best(earlier, (entry) => countChanges(entry.fieldsV1, before, after))
@@ -55,5 +59,7 @@ function follow(value: unknown, step: string): unknown {
   const wanted = parseJson(step.slice(2));
   if (step.startsWith('i:')) return listOf(value)[Number(wanted)];
   if (step.startsWith('v:')) return listOf(value).find((item) => equal(item, wanted));
-  return listOf(value).find((item) => Object.entries(mapOf(wanted)).every(([key, part]) => getField(mapOf(item), key) === part));
+  return listOf(value).find((item) =>
+    Object.entries(mapOf(wanted)).every(([key, part]) => getField(mapOf(item), key) === part),
+  );
 }

@@ -51,7 +51,8 @@ export class ObjectStory {
     const action = head.operation === 'create' || head.operation === 'update' ? head.operation : 'delete';
     if (head.refusal) return void this.add(record, { action, refusal: head.refusal });
     if (record.ref.name === '') return void this.add(record, { action, bodiless: true });
-    if (head.uid && isFromServer(head) && this.ended.has(head.uid) && this.life?.uid !== head.uid) return repeatOf(head);
+    if (head.uid && isFromServer(head) && this.ended.has(head.uid) && this.life?.uid !== head.uid)
+      return repeatOf(head);
     if (action === 'delete') return this.delete(record);
     if (this.isReplacedBy(head)) this.endUnseen(record, record.order, head.time);
     if (head.listed && this.life?.shown?.record === record) return undefined;
@@ -83,7 +84,8 @@ export class ObjectStory {
     const isNew = !this.life && (head.operation === 'create' || head.source === 'manifests' || this.ended.has(''));
     const isObserved = head.source === 'watch' || head.source === 'snapshot';
     const startsDeletion = isObserved && this.life && head.deletedAt !== undefined && !this.life.deletedAt;
-    const action = isNew && (head.form ?? head.operation) !== 'update' ? 'create' : startsDeletion ? 'delete' : 'update';
+    const action =
+      isNew && (head.form ?? head.operation) !== 'update' ? 'create' : startsDeletion ? 'delete' : 'update';
     const isKnown = hasWholeBody(head) || (head.form !== undefined && this.life?.shown !== undefined);
     const gone = action === 'update' && this.removes(head);
     const entry = this.add(record, { action, ...(isKnown ? { result: 'recorded' } : { bodiless: true }) });
@@ -104,7 +106,9 @@ export class ObjectStory {
     if (!life && this.ended.has('')) return repeatOf(head);
     if (head.operation === 'removed') {
       const releases = life?.deletedAt !== undefined && life.finalizers;
-      return void this.end(this.add(record, releases ? { action: 'update', result: 'recorded' } : { action: 'delete' }));
+      return void this.end(
+        this.add(record, releases ? { action: 'update', result: 'recorded' } : { action: 'delete' }),
+      );
     }
     const isAnswered = head.form === 'object' && head.source === 'audit';
     const isHeld = isAnswered ? head.deletedAt && (head.finalizers || head.graceful) : life?.finalizers && !head.uid;
@@ -130,7 +134,17 @@ export class ObjectStory {
 
   private add(record: Placed, fields: Partial<Entry> & Pick<Entry, 'action'>): Entry {
     const { ref, id, order, head } = record;
-    const entry = { sequence: 0, ref, id, order, record, time: head.time, actor: head.actor, previous: this.shown, ...fields };
+    const entry = {
+      sequence: 0,
+      ref,
+      id,
+      order,
+      record,
+      time: head.time,
+      actor: head.actor,
+      previous: this.shown,
+      ...fields,
+    };
     this.entries.push(entry);
     return entry;
   }

@@ -15,7 +15,8 @@ export async function loadObjects(
 ): Promise<Map<Entry, KubeObject>> {
   const needed = new Set<Entry>();
   for (let entry of wanted) {
-    for (; entry?.result && !needed.has(entry); entry = standsAlone(entry) ? undefined : entry.previous) needed.add(entry);
+    for (; entry?.result && !needed.has(entry); entry = standsAlone(entry) ? undefined : entry.previous)
+      needed.add(entry);
   }
   const entries = [...needed].sort((a, b) => a.order - b.order);
   const objects = new Map<Entry, KubeObject>();
@@ -63,7 +64,11 @@ function objectAfter(entry: Entry, body: unknown, before: KubeObject | undefined
 function applyPatch(before: KubeObject, patch: unknown): KubeObject {
   try {
     const schema = builtinKind(before)?.schema;
-    const after = Array.isArray(patch) ? jsonPatch(before, patch) : schema ? strategicPatch(before, patch, schema) : mergePatch(before, patch);
+    const after = Array.isArray(patch)
+      ? jsonPatch(before, patch)
+      : schema
+        ? strategicPatch(before, patch, schema)
+        : mergePatch(before, patch);
     return isMap(after) && isMap(after.metadata) ? (after as KubeObject) : before;
   } catch {
     return before;

@@ -23,7 +23,9 @@ export function putInOrder(changes: Placed[]): Placed[] {
       leaders.push({ change, version: streamVersions.get(stream)!, followers: [] });
     } else (leaders.at(-1)?.followers ?? first).push(change);
   }
-  const timed = leaders.filter(({ time }) => time).sort((a, b) => compareText(a.time!, b.time!) || a.version - b.version || 0);
+  const timed = leaders
+    .filter(({ time }) => time)
+    .sort((a, b) => compareText(a.time!, b.time!) || a.version - b.version || 0);
   const untimed = leaders.filter(({ time }) => !time).sort((a, b) => a.version - b.version);
   const merged = [];
   let next = 0;
@@ -31,7 +33,9 @@ export function putInOrder(changes: Placed[]): Placed[] {
     while (next < untimed.length && untimed[next]!.version < leader.version) merged.push(untimed[next++]!);
     merged.push(leader);
   }
-  const line = first.concat(merged.concat(untimed.slice(next)).flatMap(({ change, followers }) => [change, ...followers]));
+  const line = first.concat(
+    merged.concat(untimed.slice(next)).flatMap(({ change, followers }) => [change, ...followers]),
+  );
   line.forEach((change, index) => (change.order = index));
   orderEachObjectByVersion(line);
   return line.sort((a, b) => a.order - b.order);

@@ -69,11 +69,14 @@ function place(record: Placed, done: Placed[], older: Origin | undefined, clock:
   const firstOwn = done.find((change) => change === record || (uid !== undefined && change.head.uid === uid));
   const before = done.filter(({ order }) => order < (firstOwn?.order ?? Infinity));
   const isOlder = (change: Placed): boolean =>
-    change.head.uid !== undefined && change.head.uid !== uid && (firstOwn !== undefined || compareAge(change, record) < 0);
+    change.head.uid !== undefined &&
+    change.head.uid !== uid &&
+    (firstOwn !== undefined || compareAge(change, record) < 0);
   const lastOlder = before.findLast(isOlder);
   let after = Math.max(lastOlder?.order ?? -Infinity, older?.order ?? -Infinity);
   const creation = before.findLast(
-    ({ head, order }) => order > after && head.operation === 'create' && !head.form && isCreatedAt(record, head.time ?? createdAt!),
+    ({ head, order }) =>
+      order > after && head.operation === 'create' && !head.form && isCreatedAt(record, head.time ?? createdAt!),
   );
   if (creation) return { record, order: creation.order + STEP, time: creation.head.time };
   const isLate = createdAt !== undefined && clock.start !== undefined && createdAt > clock.start;

@@ -57,7 +57,11 @@ export async function buildTimeline(heads: RecordHead[], tally: Tally, load: Obj
 
 /** Several states of one object, as from snapshots taken in turn or `kubectl get --watch`, are its history. */
 function treatLaterSnapshotsAsChanges(records: Placed[]): void {
-  if (records.length < 2 || records.some(({ head }) => hasWholeBody(head) && head.operation !== 'seen' && head.source !== 'manifests')) return;
+  if (
+    records.length < 2 ||
+    records.some(({ head }) => hasWholeBody(head) && head.operation !== 'seen' && head.source !== 'manifests')
+  )
+    return;
   const snapshots = records.filter(({ head }) => head.source === 'snapshot');
   for (const states of groupBy(snapshots, ({ head }) => head.uid ?? '').values()) {
     states.sort((a, b) => versionOf(a.head) - versionOf(b.head) || 0);
@@ -70,7 +74,8 @@ function placeSightings(records: Placed[], line: Placed[]): void {
   let highest = 0;
   const versions = line.map(({ head }) => (highest = Math.max(highest, versionOf(head) || 0)));
   for (const record of records) {
-    if (record.head.operation === 'seen') record.order = firstAtLeast(versions, versionOf(record.head) || Infinity) - 0.5;
+    if (record.head.operation === 'seen')
+      record.order = firstAtLeast(versions, versionOf(record.head) || Infinity) - 0.5;
   }
 }
 
@@ -97,7 +102,8 @@ function withoutWatched(changes: Placed[], tally: Tally): Placed[] {
   if (watched.length === 0 || !tally.sources.includes('audit')) return changes;
   const since = watched.reduce((first, { head: { time = '' } }) => (time < first ? time : first), '~');
   const sinceMs = Date.parse(since) - WATCH_DELAY_MS;
-  return changes.filter(({ head }) => head.source !== 'audit' || head.refusal || head.form === 'object' || Date.parse(head.time ?? '') < sinceMs);
+  return changes.filter(
+    ({ head }) =>
+      head.source !== 'audit' || head.refusal || head.form === 'object' || Date.parse(head.time ?? '') < sinceMs,
+  );
 }
-
-

@@ -48,7 +48,7 @@ export class JsonSyntax implements Syntax {
   }
 
   private scan(piece: string, line: number): void {
-    for (let index = 0; index >= 0 && index < piece.length; ) {
+    for (let index = 0; index >= 0 && index < piece.length;) {
       if (!this.open) {
         if (matchAt(NOTHING, piece, index)) return;
         const direct = matchAt(OPENS_DOCUMENT, piece, index);

@@ -77,7 +77,8 @@ export class TextReader {
     else {
       this.blankLength = piece.trim() === '' || !startsLine ? this.blankLength + piece.length + 1 : 0;
       if (piece.includes('"')) this.blankLength = 0;
-      if (this.blankLength > this.maxLength) throw recordTooLarge(`${this.sink.file}, line ${this.line}`, 'a line or gap');
+      if (this.blankLength > this.maxLength)
+        throw recordTooLarge(`${this.sink.file}, line ${this.line}`, 'a line or gap');
       if (startsLine && piece[0] === '\uFEFF') piece = piece.slice(1);
       if (this.isPodLog(piece, endsLine)) return;
       // Container runtimes cut a long line into parts, marked P, and a last one, marked F.
