@@ -1,0 +1,54 @@
+import type { ServerResponse } from 'node:http';
+import type { Change } from '#cluster';
+import type { ApiError } from '#kube';
+import type { ApiRequest } from './api-request.js';
+import type { Answer, ServerContext } from './context.js';
+import { deleteCollection, deleteOne, evict } from './delete.js';
+import type { Fault } from './hooks.js';
+import { send } from './media.js';
+import { get, list } from './read.js';
+import { scale } from './scale.js';
+import { asApiError, internalError } from './status.js';
+import { viewOf, type View } from './view.js';
+import { watch } from './watch.js';
+import { apply, create, patch, update } from './write.js';
+
+type Handler = (context: ServerContext, request: ApiRequest, view: View) => Answer;
+
+const BY_VERB = { get, list, create, update, patch, apply, delete: deleteOne, deletecollection: deleteCollection };
+const BY_SUBRESOURCE: Record<string, Handler> = { scale, eviction: evict };
+
+/** Runs one call between its hooks, and answers it or throws. */
+export async function serveCall(context: ServerContext, request: ApiRequest, response: ServerResponse): Promise<void> {
+  const { call } = request;
+  const fault = await context.hooks.intercept?.(call);
+  // A watch has no effect to fail after, and is of no use to a client that left while it was held.
+  if (call.verb === 'watch' && response.destroyed) return;
+  const injected = fault && (call.verb === 'watch' ? 'before' : fault.when);
+  const changes: Change[] = [];
+  let answer: Answer | undefined;
+  let error: ApiError | undefined;
+  context.callChanges = changes;
+  try {
+    if (injected !== 'before') answer = perform(context, request, response);
+  } catch (thrown) {
+    error = asApiError(thrown);
+  }
+  context.callChanges = undefined;
+  if (fault) error = errorOf(fault);
+  context.hooks.onCall?.(call, { code: error?.code ?? answer?.code ?? 200, error, injected, object: answer?.object, changes });
+  if (error) throw error;
+  if (answer) send(response, answer);
+}
+
+function perform(context: ServerContext, request: ApiRequest, response: ServerResponse): Answer | undefined {
+  const { verb, subresource = '' } = request.call;
+  const view = viewOf(context.cluster, request, context.nowMs);
+  if (verb !== 'watch') return (BY_SUBRESOURCE[subresource] ?? BY_VERB[verb])(context, request, view);
+  watch(context, request, view, response);
+  return undefined;
+}
+
+function errorOf({ error }: Fault): ApiError {
+  return error ?? internalError('a fault that Relist injected');
+}

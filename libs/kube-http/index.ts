@@ -1,0 +1,5 @@
+export type { ExtraKind } from './catalog.js';
+export * from './credentials.js';
+export * from './hooks.js';
+export * from './kubeconfig.js';
+export { serveCluster, type ClusterServer, type ServeOptions } from './server.js';

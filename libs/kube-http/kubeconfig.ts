@@ -1,0 +1,53 @@
+import { randomUUID, X509Certificate } from 'node:crypto';
+import { lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { parse } from 'yaml';
+import { InputError } from '#limits';
+
+/** A kubeconfig for one server, as JSON, which is also YAML. */
+export function kubeconfigText({ url, token, caPem }: { url: string; token: string; caPem: string }): string {
+  const cluster = { server: url, 'certificate-authority-data': Buffer.from(caPem).toString('base64') };
+  const config = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': 'relist',
+    clusters: [{ name: 'relist', cluster }],
+    users: [{ name: 'relist', user: { token } }],
+    contexts: [{ name: 'relist', context: { cluster: 'relist', user: 'relist' } }],
+  };
+  return `${JSON.stringify(config, null, 2)}\n`;
+}
+
+/** Refuses a path that holds anything but a kubeconfig of ours, to which nothing has been added. */
+export function checkKubeconfigPath(path: string): void {
+  const entry = lstatSync(path, { throwIfNoEntry: false });
+  if (entry === undefined || (entry.isFile() && isOurs(readFileSync(path, 'utf8')))) return;
+  throw new InputError(`${path} exists and is not a kubeconfig that Relist wrote. Name another file, or remove it.`);
+}
+
+/** The file appears whole, so that whoever waits for it can use it at once. */
+export function writeKubeconfig(path: string, text: string): void {
+  checkKubeconfigPath(path);
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    writeFileSync(draft, text, { mode: 0o600, flag: 'wx' });
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new InputError(`Cannot write ${path} (${(error as NodeJS.ErrnoException).code}). Name a file in a folder that you can write to.`);
+  }
+}
+
+// Goes by content, since `kubectl config set-context` rewrites the file and drops any comment.
+function isOurs(text: string): boolean {
+  try {
+    const { clusters, users, contexts } = parse(text, { logLevel: 'error' });
+    const isOnlyOurs = (entries: { name: string }[]): boolean => entries.length === 1 && entries[0]!.name === 'relist';
+    return (
+      [clusters, users, contexts].every(isOnlyOurs) &&
+      new URL(clusters[0].cluster.server).hostname === '127.0.0.1' &&
+      new X509Certificate(Buffer.from(clusters[0].cluster['certificate-authority-data'], 'base64')).subject === 'CN=relist-ca'
+    );
+  } catch {
+    return false;
+  }
+}
