@@ -3,3 +3,4 @@ export * from './credentials.js';
 export * from './hooks.js';
 export * from './kubeconfig.js';
 export { serveCluster, type ClusterServer, type ServeOptions } from './server.js';
+export * from './load.js';
