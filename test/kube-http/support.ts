@@ -109,3 +109,14 @@ export async function served(objects: object[] = [], options: ServeOptions = {})
   running.push(server);
   return { cluster, server, ...clientOf(server) };
 }
+
+/** Tries again, for up to a minute, until `check` no longer throws. */
+export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
+  for (const deadline = Date.now() + 60_000; ; await new Promise((resolve) => setTimeout(resolve, 50))) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
