@@ -27,10 +27,13 @@ export interface ApiRequest {
 export function targetOf(catalog: Catalog, path: string): Target | undefined {
   const [, group, version = '', watch, tail] = /^\/(?:api|apis\/([^/]+))\/([^/]+)\/(watch\/)?(.+)$/.exec(path) ?? [];
   const segments = decoded(tail ?? '');
-  const isInNamespace = segments[0] === 'namespaces' && segments.length > 2 && !['status', 'finalize'].includes(segments[2]!);
+  const isInNamespace =
+    segments[0] === 'namespaces' && segments.length > 2 && !['status', 'finalize'].includes(segments[2]!);
   const namespace = isInNamespace ? segments[1] : undefined;
   const [plural, name, subresource, ...rest] = segments.slice(isInNamespace ? 2 : 0);
-  const resource = catalog.resourcesOf(group ? `${group}/${version}` : version).find((candidate) => candidate.plural === plural);
+  const resource = catalog
+    .resourcesOf(group ? `${group}/${version}` : version)
+    .find((candidate) => candidate.plural === plural);
   if (!resource || rest.length > 0 || segments.includes('')) return undefined;
   if (resource.namespaced ? name !== undefined && !isInNamespace : isInNamespace) return undefined;
   if (subresource !== undefined && !resource.subresources.includes(subresource)) return undefined;
@@ -53,7 +56,11 @@ export async function readRequest(http: IncomingMessage, query: URLSearchParams,
   const { resource, namespace, subresource } = target;
   const verb = verbOf(http, query, target);
   const isPatch = http.method === 'PATCH';
-  const accepted = isPatch ? patchTypesOf(resource) : OBJECT_TYPES.filter((type) => type !== PROTOBUF_TYPE || !resource.custom || http.method === 'DELETE' || subresource === 'scale');
+  const accepted = isPatch
+    ? patchTypesOf(resource)
+    : OBJECT_TYPES.filter(
+        (type) => type !== PROTOBUF_TYPE || !resource.custom || http.method === 'DELETE' || subresource === 'scale',
+      );
   if (isPatch && !accepted.includes(contentTypeOf(http))) throw unsupportedMediaType(accepted);
   const body = http.method === 'GET' ? undefined : await readBody(http, accepted);
   const userAgent = http.headers['user-agent'] ?? '';
@@ -75,11 +82,21 @@ export async function readRequest(http: IncomingMessage, query: URLSearchParams,
   return { http, query, resource, call };
 }
 
-function verbOf(http: IncomingMessage, query: URLSearchParams, { resource, namespace, name, subresource, watch }: Target): Verb {
+function verbOf(
+  http: IncomingMessage,
+  query: URLSearchParams,
+  { resource, namespace, name, subresource, watch }: Target,
+): Verb {
   const isWhole = name === undefined;
   const verbs: Record<string, Verb> = isWhole
     ? { GET: watch || flag(query, 'watch') ? 'watch' : 'list', POST: 'create', DELETE: 'deletecollection' }
-    : { GET: watch ? 'watch' : 'get', PUT: 'update', PATCH: 'patch', DELETE: 'delete', ...(subresource && { POST: 'create' }) };
+    : {
+        GET: watch ? 'watch' : 'get',
+        PUT: 'update',
+        PATCH: 'patch',
+        DELETE: 'delete',
+        ...(subresource && { POST: 'create' }),
+      };
   const verb = verbs[http.method!];
   const allowed = subresource === undefined ? resource.verbs : SUBRESOURCES[subresource]!.verbs;
   const spansNamespaces = resource.namespaced && namespace === undefined;
@@ -87,7 +104,12 @@ function verbOf(http: IncomingMessage, query: URLSearchParams, { resource, names
   return verb === 'patch' && contentTypeOf(http) === APPLY_TYPE ? 'apply' : verb;
 }
 
-const OPTIONS_KINDS: Record<string, string> = { POST: 'CreateOptions', PUT: 'UpdateOptions', PATCH: 'PatchOptions', DELETE: 'DeleteOptions' };
+const OPTIONS_KINDS: Record<string, string> = {
+  POST: 'CreateOptions',
+  PUT: 'UpdateOptions',
+  PATCH: 'PatchOptions',
+  DELETE: 'DeleteOptions',
+};
 
 export function optionsKindOf({ method }: IncomingMessage): string {
   return OPTIONS_KINDS[method!] ?? 'ListOptions';
@@ -95,8 +117,17 @@ export function optionsKindOf({ method }: IncomingMessage): string {
 
 function isDryRun(http: IncomingMessage, query: URLSearchParams, body: unknown): boolean {
   if (http.method === 'GET') return false;
-  const inBody = isMap(body) ? (http.method === 'DELETE' ? body : body['kind'] === 'Eviction' && body['deleteOptions']) : undefined;
+  const inBody = isMap(body)
+    ? http.method === 'DELETE'
+      ? body
+      : body['kind'] === 'Eviction' && body['deleteOptions']
+    : undefined;
   const values = [...query.getAll('dryRun'), ...(isMap(inBody) ? [inBody['dryRun'] ?? []].flat() : [])];
   if (values.every((value) => value === 'All')) return values.length > 0;
-  throw invalidOption(optionsKindOf(http), 'dryRun', 'Unsupported value', `${JSON.stringify(values)}: supported values: "All"`);
+  throw invalidOption(
+    optionsKindOf(http),
+    'dryRun',
+    'Unsupported value',
+    `${JSON.stringify(values)}: supported values: "All"`,
+  );
 }

@@ -9,12 +9,14 @@ type Item = Record<string, any>;
 const NONE = '<none>';
 const column = (name: string, cell: Column['cell']): Column => ({ name, cell });
 const wide = (plain: Column): Column => ({ ...plain, priority: 1 });
-const text = (name: string, path: string, absent = NONE): Column => column(name, (object) => valuesAt(object, path).join(',') || absent);
+const text = (name: string, path: string, absent = NONE): Column =>
+  column(name, (object) => valuesAt(object, path).join(',') || absent);
 const integer = (name: string, cell: Column['cell']): Column => ({ name, type: 'integer', cell });
 const count = (name: string, path: string): Column => integer(name, (object) => valuesAt(object, path)[0] ?? 0);
 const keys = (map: object | undefined): number => Object.keys(map ?? {}).length;
 
-const selector = (path: string, name = 'Selector'): Column => column(name, (object) => formatSelector(valuesAt(object, path)[0]) || NONE);
+const selector = (path: string, name = 'Selector'): Column =>
+  column(name, (object) => formatSelector(valuesAt(object, path)[0]) || NONE);
 const template = (spec = '.spec'): Column[] =>
   [
     text('Containers', `${spec}.template.spec.containers[*].name`),
@@ -35,11 +37,15 @@ function balancers({ status }: KubeObject): string[] {
 function externalAddress(service: KubeObject): string {
   const { type, externalName, externalIPs = [] } = service.spec;
   if (type === 'ExternalName') return externalName;
-  return type === 'LoadBalancer' ? [...balancers(service), ...externalIPs].join(',') || '<pending>' : externalIPs.join(',') || NONE;
+  return type === 'LoadBalancer'
+    ? [...balancers(service), ...externalIPs].join(',') || '<pending>'
+    : externalIPs.join(',') || NONE;
 }
 
 function servicePorts({ spec }: KubeObject): string {
-  const ports = (spec.ports ?? []).map(({ port, nodePort, protocol }: Item) => `${port}${nodePort ? `:${nodePort}` : ''}/${protocol}`);
+  const ports = (spec.ports ?? []).map(
+    ({ port, nodePort, protocol }: Item) => `${port}${nodePort ? `:${nodePort}` : ''}/${protocol}`,
+  );
   return ports.join(',') || NONE;
 }
 
@@ -57,17 +63,23 @@ function podStatus(pod: KubeObject): string {
   const { phase = 'Pending', reason, initContainerStatuses = [], containerStatuses = [] } = pod['status'] ?? {};
   if (pod.metadata.deletionTimestamp && phase !== 'Succeeded' && phase !== 'Failed') return 'Terminating';
   const reasonOf = ({ state }: Item): string | undefined => state?.waiting?.reason ?? state?.terminated?.reason;
-  const stuck = initContainerStatuses.map(reasonOf).find((why?: string) => why && !['Completed', 'PodInitializing'].includes(why));
+  const stuck = initContainerStatuses
+    .map(reasonOf)
+    .find((why?: string) => why && !['Completed', 'PodInitializing'].includes(why));
   return stuck ? `Init:${stuck}` : (containerStatuses.map(reasonOf).find(Boolean) ?? reason ?? phase);
 }
 
 function jobStatus(job: KubeObject): string {
   const ending = ['Complete', 'Failed'].find((type) => isTrue(job, type));
-  return ending ?? (job.metadata.deletionTimestamp ? 'Terminating' : isTrue(job, 'Suspended') ? 'Suspended' : 'Running');
+  return (
+    ending ?? (job.metadata.deletionTimestamp ? 'Terminating' : isTrue(job, 'Suspended') ? 'Suspended' : 'Running')
+  );
 }
 
 function nodeRoles({ metadata }: KubeObject): string {
-  const roles = Object.keys(metadata.labels ?? {}).flatMap((label) => /^node-role\.kubernetes\.io\/(.+)/.exec(label)?.[1] ?? []);
+  const roles = Object.keys(metadata.labels ?? {}).flatMap(
+    (label) => /^node-role\.kubernetes\.io\/(.+)/.exec(label)?.[1] ?? [],
+  );
   return roles.join(',') || NONE;
 }
 
@@ -78,18 +90,36 @@ export const BUILTIN_COLUMNS = new Map<string, Column[]>(
     Secret: [NAME, text('Type', '.type'), column('Data', ({ data }) => keys(data)), AGE],
     Namespace: [NAME, text('Status', '.status.phase', ''), AGE],
     Endpoints: [NAME, column('Endpoints', endpointAddresses), AGE],
-    Service: [NAME, text('Type', '.spec.type'), text('Cluster-IP', '.spec.clusterIP'), column('External-IP', externalAddress), column('Port(s)', servicePorts), AGE, wide(selector('.spec.selector'))],
+    Service: [
+      NAME,
+      text('Type', '.spec.type'),
+      text('Cluster-IP', '.spec.clusterIP'),
+      column('External-IP', externalAddress),
+      column('Port(s)', servicePorts),
+      AGE,
+      wide(selector('.spec.selector')),
+    ],
     Pod: [
       NAME,
-      column('Ready', (pod) => `${valuesAt(pod, '.status.containerStatuses[?(@.ready==true)]').length}/${pod['spec'].containers.length}`),
+      column(
+        'Ready',
+        (pod) =>
+          `${valuesAt(pod, '.status.containerStatuses[?(@.ready==true)]').length}/${pod['spec'].containers.length}`,
+      ),
       column('Status', podStatus),
-      column('Restarts', (pod) => String((valuesAt(pod, '.status.containerStatuses[*].restartCount') as number[]).reduce((a, b) => a + b, 0))),
+      column('Restarts', (pod) =>
+        String((valuesAt(pod, '.status.containerStatuses[*].restartCount') as number[]).reduce((a, b) => a + b, 0)),
+      ),
       AGE,
       ...[text('IP', '.status.podIP'), text('Node', '.spec.nodeName')].map(wide),
     ],
     Node: [
       NAME,
-      column('Status', (node) => (isTrue(node, 'Ready') ? 'Ready' : 'NotReady') + (node['spec']?.unschedulable ? ',SchedulingDisabled' : '')),
+      column(
+        'Status',
+        (node) =>
+          (isTrue(node, 'Ready') ? 'Ready' : 'NotReady') + (node['spec']?.unschedulable ? ',SchedulingDisabled' : ''),
+      ),
       column('Roles', nodeRoles),
       AGE,
       text('Version', '.status.nodeInfo.kubeletVersion', ''),
@@ -103,15 +133,31 @@ export const BUILTIN_COLUMNS = new Map<string, Column[]>(
       AGE,
     ],
     Event: [
-      column('Last Seen', (event, nowMs) => ageOf(event['series']?.lastObservedTime ?? event['lastTimestamp'] ?? event['eventTime'], nowMs)),
+      column('Last Seen', (event, nowMs) =>
+        ageOf(event['series']?.lastObservedTime ?? event['lastTimestamp'] ?? event['eventTime'], nowMs),
+      ),
       text('Type', '.type', ''),
       text('Reason', '.reason', ''),
       column('Object', ({ involvedObject: { kind, name } }) => `${kind.toLowerCase()}/${name}`),
       text('Message', '.message', ''),
       wide(NAME),
     ],
-    'Deployment.apps': [NAME, READY_REPLICAS, count('Up-to-date', '.status.updatedReplicas'), count('Available', '.status.availableReplicas'), AGE, ...template()],
-    'ReplicaSet.apps': [NAME, count('Desired', '.spec.replicas'), count('Current', '.status.replicas'), count('Ready', '.status.readyReplicas'), AGE, ...template()],
+    'Deployment.apps': [
+      NAME,
+      READY_REPLICAS,
+      count('Up-to-date', '.status.updatedReplicas'),
+      count('Available', '.status.availableReplicas'),
+      AGE,
+      ...template(),
+    ],
+    'ReplicaSet.apps': [
+      NAME,
+      count('Desired', '.spec.replicas'),
+      count('Current', '.status.replicas'),
+      count('Ready', '.status.readyReplicas'),
+      AGE,
+      ...template(),
+    ],
     'StatefulSet.apps': [NAME, READY_REPLICAS, AGE, ...template().slice(0, 2)],
     'DaemonSet.apps': [
       NAME,
@@ -124,14 +170,22 @@ export const BUILTIN_COLUMNS = new Map<string, Column[]>(
       AGE,
       ...template(),
     ],
-    'Job.batch': [NAME, column('Status', jobStatus), column('Completions', ({ spec, status }) => `${status?.succeeded ?? 0}/${spec.completions ?? 1}`), AGE, ...template()],
+    'Job.batch': [
+      NAME,
+      column('Status', jobStatus),
+      column('Completions', ({ spec, status }) => `${status?.succeeded ?? 0}/${spec.completions ?? 1}`),
+      AGE,
+      ...template(),
+    ],
     'CronJob.batch': [
       NAME,
       text('Schedule', '.spec.schedule'),
       text('Timezone', '.spec.timeZone'),
       column('Suspend', ({ spec }) => (spec.suspend ? 'True' : 'False')),
       integer('Active', ({ status }) => status?.active?.length ?? 0),
-      column('Last Schedule', ({ status }, nowMs) => (status?.lastScheduleTime ? ageOf(status.lastScheduleTime, nowMs) : NONE)),
+      column('Last Schedule', ({ status }, nowMs) =>
+        status?.lastScheduleTime ? ageOf(status.lastScheduleTime, nowMs) : NONE,
+      ),
       AGE,
       ...template('.spec.jobTemplate.spec'),
     ],

@@ -36,7 +36,13 @@ export async function serveCall(context: ServerContext, request: ApiRequest, res
   }
   context.callChanges = undefined;
   if (fault) error = errorOf(fault);
-  context.hooks.onCall?.(call, { code: error?.code ?? answer?.code ?? 200, error, injected, object: answer?.object, changes });
+  context.hooks.onCall?.(call, {
+    code: error?.code ?? answer?.code ?? 200,
+    error,
+    injected,
+    object: answer?.object,
+    changes,
+  });
   if (error) throw error;
   if (answer) send(response, answer);
 }

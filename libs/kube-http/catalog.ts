@@ -13,7 +13,11 @@ export interface ExtraKind extends ObjectType {
 
 const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 const ALL_VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
-const REPLICAS = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas', labelSelectorPath: '.spec.selector' };
+const REPLICAS = {
+  specReplicasPath: '.spec.replicas',
+  statusReplicasPath: '.status.replicas',
+  labelSelectorPath: '.spec.selector',
+};
 
 /** The resources that are served. It follows the cluster's CRDs, and the kinds that appear without one. */
 export class Catalog {
@@ -87,9 +91,27 @@ export class Catalog {
   }
 }
 
-function namesOf({ apiVersion, kind, plural, singular, namespaced, verbs, shortNames, categories }: KindInfo): Omit<Resource, 'custom' | 'subresources'> {
+function namesOf({
+  apiVersion,
+  kind,
+  plural,
+  singular,
+  namespaced,
+  verbs,
+  shortNames,
+  categories,
+}: KindInfo): Omit<Resource, 'custom' | 'subresources'> {
   const unlessEmpty = (names: string[]): string[] | undefined => (names.length > 0 ? names : undefined);
-  return { apiVersion, kind, plural, singular, namespaced, verbs, shortNames: unlessEmpty(shortNames), categories: unlessEmpty(categories) };
+  return {
+    apiVersion,
+    kind,
+    plural,
+    singular,
+    namespaced,
+    verbs,
+    shortNames: unlessEmpty(shortNames),
+    categories: unlessEmpty(categories),
+  };
 }
 
 function builtinResource(info: KindInfo): Resource {

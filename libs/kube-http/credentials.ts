@@ -19,7 +19,11 @@ const DAY_MS = 86_400_000;
 /** A new token, and a certificate from a new authority whose key is thrown away. */
 export function createCredentials(): Credentials {
   const [authority, server] = [party('relist-ca'), party('relist-apiserver')];
-  const loopback = [der(0x82, Buffer.from('localhost')), der(0x87, hex('7f000001')), der(0x87, hex('01'.padStart(32, '0')))];
+  const loopback = [
+    der(0x82, Buffer.from('localhost')),
+    der(0x87, hex('7f000001')),
+    der(0x87, hex('01'.padStart(32, '0'))),
+  ];
   return {
     token: randomBytes(24).toString('hex'),
     caPem: certificate(authority, authority, [

@@ -15,7 +15,16 @@ const SUCCESS = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Succe
 
 /** Deleting one of these is answered with the object. Any other kind, once gone, is answered with a Status. */
 const ANSWERED_WITH_OBJECT = new Set([
-  ...['Namespace', 'PersistentVolume', 'PersistentVolumeClaim', 'Pod', 'PodTemplate', 'ResourceQuota', 'Service', 'ServiceAccount'],
+  ...[
+    'Namespace',
+    'PersistentVolume',
+    'PersistentVolumeClaim',
+    'Pod',
+    'PodTemplate',
+    'ResourceQuota',
+    'Service',
+    'ServiceAccount',
+  ],
   'CustomResourceDefinition.apiextensions.k8s.io',
 ]);
 const GROUPS_ANSWERED_WITH_OBJECT = new Set(['resource.k8s.io', 'storage.k8s.io']);
@@ -25,8 +34,15 @@ export function deleteOne({ cluster }: ServerContext, request: ApiRequest, view:
   const options = optionsOf(request, call.body);
   const object = cluster.delete(storedTypeOf(resource), keyOf(call), options);
   const group = groupOf(resource.apiVersion);
-  const remains = call.dryRun ? object.metadata.finalizers?.length : cluster.get(object, object.metadata) || options.propagationPolicy === 'Foreground' || options.propagationPolicy === 'Orphan';
-  const isWhole = remains || ANSWERED_WITH_OBJECT.has(call.kind) || (GROUPS_ANSWERED_WITH_OBJECT.has(group) && resource.kind !== 'CSIStorageCapacity');
+  const remains = call.dryRun
+    ? object.metadata.finalizers?.length
+    : cluster.get(object, object.metadata) ||
+      options.propagationPolicy === 'Foreground' ||
+      options.propagationPolicy === 'Orphan';
+  const isWhole =
+    remains ||
+    ANSWERED_WITH_OBJECT.has(call.kind) ||
+    (GROUPS_ANSWERED_WITH_OBJECT.has(group) && resource.kind !== 'CSIStorageCapacity');
   const details = { name: call.name, group: group || undefined, kind: resource.plural, uid: object.metadata.uid };
   return { object, body: isWhole ? view.object(object) : { ...SUCCESS, details } };
 }

@@ -4,13 +4,26 @@ import type { Catalog } from './catalog.js';
 import { JSON_TYPE, negotiate, type Reply } from './media.js';
 import { SUBRESOURCES, versionOf, type Resource } from './resource.js';
 
-const VERSION = { major: '1', minor: '34', gitVersion: 'v1.34.0+relist', gitCommit: '', gitTreeState: '', buildDate: '', goVersion: '', compiler: '', platform: `${process.platform}/${process.arch}` };
+const VERSION = {
+  major: '1',
+  minor: '34',
+  gitVersion: 'v1.34.0+relist',
+  gitCommit: '',
+  gitTreeState: '',
+  buildDate: '',
+  goVersion: '',
+  compiler: '',
+  platform: `${process.platform}/${process.arch}`,
+};
 
 /** What says which resources exist; nothing for any other path. */
 export function discovery(catalog: Catalog, path: string, request: IncomingMessage): Reply | undefined {
   if (path === '/version') return { body: VERSION };
   if (['/healthz', '/livez', '/readyz'].includes(path)) return { body: Buffer.from('ok'), contentType: 'text/plain' };
-  if (path === '') return { body: { paths: ['/api', '/apis', '/healthz', '/livez', '/openapi/v2', '/openapi/v3', '/readyz', '/version'] } };
+  if (path === '')
+    return {
+      body: { paths: ['/api', '/apis', '/healthz', '/livez', '/openapi/v2', '/openapi/v3', '/readyz', '/version'] },
+    };
   if (path === '/api' || path === '/apis') return root(catalog, path === '/api', request);
   const [, group] = /^\/apis\/([^/]+)$/.exec(path) ?? [];
   if (group !== undefined && catalog.groups().has(group)) {
@@ -18,7 +31,9 @@ export function discovery(catalog: Catalog, path: string, request: IncomingMessa
   }
   const [, groupVersion] = /^\/api\/([^/]+)$/.exec(path) ?? /^\/apis\/([^/]+\/[^/]+)$/.exec(path) ?? [];
   const resources = catalog.resourcesOf(groupVersion ?? '').flatMap(legacyResources);
-  return resources.length === 0 ? undefined : { body: { kind: 'APIResourceList', apiVersion: 'v1', groupVersion, resources } };
+  return resources.length === 0
+    ? undefined
+    : { body: { kind: 'APIResourceList', apiVersion: 'v1', groupVersion, resources } };
 }
 
 function root(catalog: Catalog, core: boolean, request: IncomingMessage): Reply {
@@ -39,7 +54,8 @@ function root(catalog: Catalog, core: boolean, request: IncomingMessage): Reply 
       body: { kind: 'APIGroupDiscoveryList', apiVersion: `apidiscovery.k8s.io/${version}`, metadata: {}, items },
     };
   }
-  if (!core) return { body: { kind: 'APIGroupList', apiVersion: 'v1', groups: groups.map((group) => legacyGroup(...group)) } };
+  if (!core)
+    return { body: { kind: 'APIGroupList', apiVersion: 'v1', groups: groups.map((group) => legacyGroup(...group)) } };
   const serverAddressByClientCIDRs = [{ clientCIDR: '0.0.0.0/0', serverAddress: request.headers.host }];
   return { body: { kind: 'APIVersions', versions: ['v1'], serverAddressByClientCIDRs } };
 }
@@ -56,10 +72,25 @@ export function groupVersionKind({ apiVersion, kind }: ObjectType): { group: str
 function legacyResources(resource: Resource): JsonMap[] {
   const { plural, namespaced, kind, verbs, shortNames, categories } = resource;
   return [
-    { name: plural, singularName: resource.singular ?? kind.toLowerCase(), namespaced, kind, verbs, shortNames, categories },
+    {
+      name: plural,
+      singularName: resource.singular ?? kind.toLowerCase(),
+      namespaced,
+      kind,
+      verbs,
+      shortNames,
+      categories,
+    },
     ...resource.subresources.map((name) => {
       const { verbs, type } = SUBRESOURCES[name]!;
-      return { name: `${plural}/${name}`, singularName: '', namespaced, kind, ...(type && groupVersionKind(type)), verbs };
+      return {
+        name: `${plural}/${name}`,
+        singularName: '',
+        namespaced,
+        kind,
+        ...(type && groupVersionKind(type)),
+        verbs,
+      };
     }),
   ];
 }

@@ -13,7 +13,10 @@ const CORE_NAMES = new Map([
 const NEWER_NAMES = new Map([...CORE_NAMES].map(([newer, core]) => [core, newer]));
 
 function renamed(object: JsonMap, names: Map<string, string>, apiVersion: string): JsonMap {
-  return { ...Object.fromEntries(Object.entries(object).map(([key, value]) => [names.get(key) ?? key, value])), apiVersion };
+  return {
+    ...Object.fromEntries(Object.entries(object).map(([key, value]) => [names.get(key) ?? key, value])),
+    apiVersion,
+  };
 }
 
 /** `events.k8s.io/v1` shows the same objects as the core group's Events, under other field names. */

@@ -33,7 +33,9 @@ export function writeKubeconfig(path: string, text: string): void {
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });
-    throw new InputError(`Cannot write ${path} (${(error as NodeJS.ErrnoException).code}). Name a file in a folder that you can write to.`);
+    throw new InputError(
+      `Cannot write ${path} (${(error as NodeJS.ErrnoException).code}). Name a file in a folder that you can write to.`,
+    );
   }
 }
 
@@ -45,7 +47,8 @@ function isOurs(text: string): boolean {
     return (
       [clusters, users, contexts].every(isOnlyOurs) &&
       new URL(clusters[0].cluster.server).hostname === '127.0.0.1' &&
-      new X509Certificate(Buffer.from(clusters[0].cluster['certificate-authority-data'], 'base64')).subject === 'CN=relist-ca'
+      new X509Certificate(Buffer.from(clusters[0].cluster['certificate-authority-data'], 'base64')).subject ===
+        'CN=relist-ca'
     );
   } catch {
     return false;

@@ -12,7 +12,10 @@ export function loadObjects(cluster: Cluster, objects: readonly KubeObject[]): v
   for (const object of objects.toSorted((a, b) => rank(a) - rank(b))) {
     cluster.put(groupKind(object) === 'Event.events.k8s.io' ? eventConversion.toStored(object) : object);
   }
-  for (const name of new Set([...STANDARD_NAMESPACES, ...objects.flatMap(({ metadata }) => metadata.namespace ?? [])])) {
+  for (const name of new Set([
+    ...STANDARD_NAMESPACES,
+    ...objects.flatMap(({ metadata }) => metadata.namespace ?? []),
+  ])) {
     if (!cluster.get(NAMESPACE, { name })) cluster.put({ ...NAMESPACE, metadata: { name } });
   }
 }

@@ -26,7 +26,10 @@ export interface Reply {
   warnings?: string[];
 }
 
-export function send(response: ServerResponse, { code = 200, body, contentType = JSON_TYPE, warnings = [] }: Reply): void {
+export function send(
+  response: ServerResponse,
+  { code = 200, body, contentType = JSON_TYPE, warnings = [] }: Reply,
+): void {
   const bytes = Buffer.isBuffer(body) ? body : Buffer.from(`${JSON.stringify(body)}\n`);
   response.writeHead(code, {
     'content-type': contentType,
@@ -89,7 +92,10 @@ function checkNesting(value: unknown, levelsLeft: number): void {
  * The first of the forms in `offered` (`Table`, say) that the client accepts as JSON, or nothing for the plain object.
  * Clients that prefer protobuf accept JSON too, and decode by the type of the answer.
  */
-export function negotiate(request: IncomingMessage, offered: readonly string[]): { as: string; version: string } | undefined {
+export function negotiate(
+  request: IncomingMessage,
+  offered: readonly string[],
+): { as: string; version: string } | undefined {
   for (const range of (request.headers.accept || '*/*').split(',')) {
     const [type, ...rest] = range.split(';').map((part) => part.trim());
     if (type !== JSON_TYPE && type !== '*/*' && type !== 'application/*') continue;

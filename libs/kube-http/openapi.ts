@@ -10,7 +10,11 @@ import { pathOf, versionOf, type Resource } from './resource.js';
 import { definitionOf, OBJECT_META, objectSchema, SCHEMA_PREFIX } from './schemas.js';
 
 const INFO = { title: 'Kubernetes', version: 'v1.34.0' };
-const WRITE_PARAMETERS = ['dryRun', 'fieldManager', 'fieldValidation'].map((name) => ({ name, in: 'query', schema: { type: 'string' } }));
+const WRITE_PARAMETERS = ['dryRun', 'fieldManager', 'fieldValidation'].map((name) => ({
+  name,
+  in: 'query',
+  schema: { type: 'string' },
+}));
 
 /** What kubectl reads to validate, to work out a patch, and to explain a field. */
 export function openApi(catalog: Catalog, path: string, request: IncomingMessage): Reply | undefined {
@@ -18,7 +22,9 @@ export function openApi(catalog: Catalog, path: string, request: IncomingMessage
   const apiVersions = [...catalog.groups().values()].flat();
   if (path === '/openapi/v3') {
     const entries = apiVersions.map((apiVersion) => {
-      const hash = createHash('sha256').update(JSON.stringify(catalog.resourcesOf(apiVersion))).digest('hex');
+      const hash = createHash('sha256')
+        .update(JSON.stringify(catalog.resourcesOf(apiVersion)))
+        .digest('hex');
       return [pathOf(apiVersion).slice(1), { serverRelativeURL: `/openapi/v3${pathOf(apiVersion)}?hash=${hash}` }];
     });
     return { body: { paths: Object.fromEntries(entries) } };
@@ -40,7 +46,8 @@ function documentOf(resources: Resource[]): JsonMap {
   const paths: JsonMap = {};
   for (const resource of resources) {
     const { apiVersion, kind } = resource;
-    const name = messageOfKind(resource) ?? [...groupOf(apiVersion).split('.').reverse(), versionOf(apiVersion), kind].join('.');
+    const name =
+      messageOfKind(resource) ?? [...groupOf(apiVersion).split('.').reverse(), versionOf(apiVersion), kind].join('.');
     include(name);
     schemas[name] = { ...objectSchema(resource), 'x-kubernetes-group-version-kind': [groupVersionKind(resource)] };
     Object.assign(paths, pathsOf(resource, { schema: { $ref: SCHEMA_PREFIX + name } }));
@@ -77,7 +84,8 @@ export function patchTypesOf({ custom }: Resource): string[] {
 
 // Helm, and kubectl for a `List`, fail without version 2, but let through any kind that it does not describe.
 function emptySwagger(request: IncomingMessage): Reply {
-  if (!request.headers.accept?.includes('protobuf')) return { body: { swagger: '2.0', info: INFO, paths: {}, definitions: {} } };
+  if (!request.headers.accept?.includes('protobuf'))
+    return { body: { swagger: '2.0', info: INFO, paths: {}, definitions: {} } };
   const writer = new BinaryWriter();
   const field = (number: number): BinaryWriter => writer.tag(number, WireType.LengthDelimited);
   // gnostic's Document: swagger = 1, info = 2 (title = 1, version = 2), paths = 8, definitions = 9.
@@ -87,5 +95,8 @@ function emptySwagger(request: IncomingMessage): Reply {
   field(2).string(INFO.version).join();
   field(8).fork().join();
   field(9).fork().join();
-  return { body: Buffer.from(writer.finish()), contentType: 'application/com.github.proto-openapi.spec.v2.v1.0+protobuf' };
+  return {
+    body: Buffer.from(writer.finish()),
+    contentType: 'application/com.github.proto-openapi.spec.v2.v1.0+protobuf',
+  };
 }

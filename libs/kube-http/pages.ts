@@ -27,7 +27,8 @@ export class Pages {
   next(token: string, scope: string, limit: number | undefined): Page {
     const [, id, offset] = /^([\da-f-]{36})\.(\d+)$/.exec(token) ?? [];
     const listing = this.open.get(id ?? '');
-    if (id === undefined || (listing && listing.scope !== scope)) throw badRequest('invalid continue token: continue key is not valid');
+    if (id === undefined || (listing && listing.scope !== scope))
+      throw badRequest('invalid continue token: continue key is not valid');
     if (!listing) throw expired('The provided continue parameter is too old. Start a new list without it.');
     return this.page(id, listing, Number(offset), limit);
   }
@@ -40,6 +41,9 @@ export class Pages {
     this.open.delete(id);
     this.open.set(id, listing);
     if (this.open.size > MAX_OPEN_LISTINGS) this.open.delete(this.open.keys().next().value!);
-    return { items, metadata: { ...metadata, continue: `${id}.${end}`, remainingItemCount: listing.items.length - end } };
+    return {
+      items,
+      metadata: { ...metadata, continue: `${id}.${end}`, remainingItemCount: listing.items.length - end },
+    };
   }
 }

@@ -63,7 +63,8 @@ function decodeMessage(message: string, bytes: Buffer, depth: number): JsonMap {
     if (!field) continue;
     const value = decodeField(field.type, raws, depth + 1);
     if (field.name === '') Object.assign(object, value);
-    else if (value !== undefined && !(field.omitsZero && !value && !STRUCTS.has(field.type))) object[field.name] = value;
+    else if (value !== undefined && !(field.omitsZero && !value && !STRUCTS.has(field.type)))
+      object[field.name] = value;
   }
   return object;
 }
@@ -124,6 +125,12 @@ const STRUCTS = new Map<string, (fields: RawMessage, depth: number) => unknown>(
   ['FieldsV1', embeddedJson],
   ['JSON', embeddedJson],
   ['JSONSchemaPropsOrBool', (fields, depth) => orElse(fields, 2, SCHEMA, depth) ?? numberAt(fields, 1) !== 0],
-  ['JSONSchemaPropsOrArray', (fields, depth) => orElse(fields, 2, `[]${SCHEMA}`, depth) ?? orElse(fields, 1, SCHEMA, depth)],
-  ['JSONSchemaPropsOrStringArray', (fields, depth) => orElse(fields, 2, '[]string', depth) ?? orElse(fields, 1, SCHEMA, depth)],
+  [
+    'JSONSchemaPropsOrArray',
+    (fields, depth) => orElse(fields, 2, `[]${SCHEMA}`, depth) ?? orElse(fields, 1, SCHEMA, depth),
+  ],
+  [
+    'JSONSchemaPropsOrStringArray',
+    (fields, depth) => orElse(fields, 2, '[]string', depth) ?? orElse(fields, 1, SCHEMA, depth),
+  ],
 ]);

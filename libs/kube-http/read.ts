@@ -27,7 +27,11 @@ export function get({ cluster }: ServerContext, request: ApiRequest, view: View)
   return { object, body: view.object(object) };
 }
 
-export function inServedOrder({ hooks }: ServerContext, call: ApiCall, items: readonly KubeObject[]): readonly KubeObject[] {
+export function inServedOrder(
+  { hooks }: ServerContext,
+  call: ApiCall,
+  items: readonly KubeObject[],
+): readonly KubeObject[] {
   return hooks.orderList?.([...items], call) ?? items;
 }
 
@@ -44,7 +48,10 @@ export function list(context: ServerContext, request: ApiRequest, view: View): A
   const scope = JSON.stringify([call.kind, call.namespace, call.labelSelector, call.fieldSelector]);
   const { items, metadata } = token
     ? pages.next(token, scope, limit)
-    : pages.first({ scope, items: inServedOrder(context, call, selection.items()), resourceVersion: cluster.resourceVersion }, limit);
+    : pages.first(
+        { scope, items: inServedOrder(context, call, selection.items()), resourceVersion: cluster.resourceVersion },
+        limit,
+      );
   return { body: view.list(items, metadata) };
 }
 
@@ -54,10 +61,21 @@ function checkListOptions(query: URLSearchParams, version: number | undefined): 
     throw invalidOption('ListOptions', 'sendInitialEvents', 'Forbidden', 'sendInitialEvents is forbidden for list');
   }
   if (match && version === undefined) {
-    throw invalidOption('ListOptions', 'resourceVersionMatch', 'Forbidden', 'resourceVersionMatch is forbidden unless resourceVersion is provided');
+    throw invalidOption(
+      'ListOptions',
+      'resourceVersionMatch',
+      'Forbidden',
+      'resourceVersionMatch is forbidden unless resourceVersion is provided',
+    );
   }
   if (match && match !== 'Exact' && match !== 'NotOlderThan') {
-    throw invalidOption('ListOptions', 'resourceVersionMatch', 'Unsupported value', `${JSON.stringify(match)}: supported values: "Exact", "NotOlderThan", ""`);
+    throw invalidOption(
+      'ListOptions',
+      'resourceVersionMatch',
+      'Unsupported value',
+      `${JSON.stringify(match)}: supported values: "Exact", "NotOlderThan", ""`,
+    );
   }
-  if (version && query.get('continue')) throw badRequest('specifying resource version is not allowed when using continue');
+  if (version && query.get('continue'))
+    throw badRequest('specifying resource version is not allowed when using continue');
 }

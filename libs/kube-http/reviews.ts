@@ -7,7 +7,8 @@ const ALLOWED = (): JsonMap => ({ allowed: true });
 // There is one user, who may do everything.
 const ANSWERS: Record<string, (isOurToken: boolean) => JsonMap> = {
   SelfSubjectReview: () => ({ userInfo: USER }),
-  TokenReview: (isOurToken) => (isOurToken ? { authenticated: true, user: USER } : { user: {}, error: 'invalid bearer token' }),
+  TokenReview: (isOurToken) =>
+    isOurToken ? { authenticated: true, user: USER } : { user: {}, error: 'invalid bearer token' },
   LocalSubjectAccessReview: ALLOWED,
   SelfSubjectAccessReview: ALLOWED,
   SubjectAccessReview: ALLOWED,

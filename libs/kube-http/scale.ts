@@ -15,11 +15,18 @@ export function scale({ cluster }: ServerContext, request: ApiRequest): Answer {
   const paths = resource.scale!;
   const current = existing(cluster, request);
   if (call.verb === 'get') return { object: current, body: scaleOf(current, paths) };
-  const wanted = addressed(request, call.verb === 'update' ? call.body : patched(request, scaleOf(current, paths)), SCALE);
+  const wanted = addressed(
+    request,
+    call.verb === 'update' ? call.body : patched(request, scaleOf(current, paths)),
+    SCALE,
+  );
   const replicas: unknown = wanted['spec']?.replicas ?? 0;
   if (typeof replicas !== 'number' || !Number.isInteger(replicas)) throw badRequest('spec.replicas must be an integer');
   if (replicas < 0) throw negativeReplicas(call.name!, replicas);
-  const change = paths.specReplicasPath.split('.').slice(1).reduceRight<unknown>((value, field) => ({ [field]: value }), replicas);
+  const change = paths.specReplicasPath
+    .split('.')
+    .slice(1)
+    .reduceRight<unknown>((value, field) => ({ [field]: value }), replicas);
   const { resourceVersion } = wanted.metadata;
   const patch = { ...(change as object), ...(resourceVersion && { metadata: { resourceVersion } }) };
   const object = cluster.patch(resource, keyOf(call), patch, { manager: call.manager, dryRun: call.dryRun });
@@ -33,7 +40,10 @@ function scaleOf(object: KubeObject, paths: ScalePaths): KubeObject {
     ...SCALE,
     metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
     spec: { replicas: at(paths.specReplicasPath) || undefined },
-    status: { replicas: at(paths.statusReplicasPath) ?? 0, selector: formatSelector(at(paths.labelSelectorPath)) || undefined },
+    status: {
+      replicas: at(paths.statusReplicasPath) ?? 0,
+      selector: formatSelector(at(paths.labelSelectorPath)) || undefined,
+    },
   };
 }
 

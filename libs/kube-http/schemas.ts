@@ -27,7 +27,11 @@ export function definitionOf(message: string): JsonMap {
   if (!definitions.has(message)) {
     const properties = jsonFieldsOf(message)!.map(({ name, type, patchStrategy, patchMergeKey }) => [
       name,
-      { ...schemaOf(type), 'x-kubernetes-patch-strategy': patchStrategy || undefined, 'x-kubernetes-patch-merge-key': patchMergeKey },
+      {
+        ...schemaOf(type),
+        'x-kubernetes-patch-strategy': patchStrategy || undefined,
+        'x-kubernetes-patch-merge-key': patchMergeKey,
+      },
     ]);
     definitions.set(message, { type: 'object', properties: Object.fromEntries(properties) });
   }

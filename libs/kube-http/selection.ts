@@ -34,7 +34,12 @@ export function requestedVersion(cluster: Cluster, query: URLSearchParams): numb
   const version = wholeNumber(query, 'resourceVersion');
   if (version === undefined || version <= cluster.resourceVersion) return version;
   // client-go knows this cause, and answers it by listing afresh.
-  throw new ApiError(504, 'Timeout', `Timeout: Too large resource version: ${version}, current: ${cluster.resourceVersion}`, {
-    causes: [{ reason: 'ResourceVersionTooLarge', message: 'Too large resource version' }],
-  });
+  throw new ApiError(
+    504,
+    'Timeout',
+    `Timeout: Too large resource version: ${version}, current: ${cluster.resourceVersion}`,
+    {
+      causes: [{ reason: 'ResourceVersionTooLarge', message: 'Too large resource version' }],
+    },
+  );
 }

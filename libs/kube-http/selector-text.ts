@@ -20,7 +20,9 @@ export function formatSelector(selector: unknown): string {
     .map(({ key, operator, values = [] }) => {
       if (operator === '=') return `${key}=${values[0]}`;
       if (operator === 'Exists') return key;
-      return operator === 'DoesNotExist' ? `!${key}` : `${key} ${operator.toLowerCase()} (${values.toSorted().join(',')})`;
+      return operator === 'DoesNotExist'
+        ? `!${key}`
+        : `${key} ${operator.toLowerCase()} (${values.toSorted().join(',')})`;
     })
     .join(',');
 }

@@ -46,7 +46,9 @@ export async function serveCluster(cluster: Cluster, options: ServeOptions = {})
     await server.close();
     const { code } = error as NodeJS.ErrnoException;
     if (!options.port || (code !== 'EADDRINUSE' && code !== 'EACCES')) throw error;
-    throw new InputError(`Port ${options.port} is ${code === 'EACCES' ? 'reserved' : 'in use'}. Choose another, or name none.`);
+    throw new InputError(
+      `Port ${options.port} is ${code === 'EACCES' ? 'reserved' : 'in use'}. Choose another, or name none.`,
+    );
   }
   return server;
 }
@@ -68,7 +70,10 @@ export class ClusterServer {
     this.credentials = options.credentials ?? createCredentials();
     this.context = { cluster, hooks, nowMs, watches, pages: new Pages() };
     this.catalog = new Catalog(cluster, options.kinds);
-    this.bookmarkTimer = setInterval(() => watches.watchers.forEach((watcher) => watcher.bookmark()), bookmarkIntervalMs);
+    this.bookmarkTimer = setInterval(
+      () => watches.watchers.forEach((watcher) => watcher.bookmark()),
+      bookmarkIntervalMs,
+    );
     this.earlierOnChange = cluster.onChange;
     cluster.onChange = (change) => {
       this.earlierOnChange?.(change);
@@ -137,7 +142,10 @@ export class ClusterServer {
   async listen(address: ListenOptions): Promise<void> {
     const { certPem: cert, keyPem: key } = this.credentials;
     // Idle connections stay open: closing one races with a client that is about to write to it.
-    const listener = createServer({ cert, key, keepAliveTimeout: 0 }, (request, response) => void this.handle(request, response));
+    const listener = createServer(
+      { cert, key, keepAliveTimeout: 0 },
+      (request, response) => void this.handle(request, response),
+    );
     listener.on('connection', (socket: Socket) => {
       this.sockets.add(socket.on('close', () => this.sockets.delete(socket)));
     });

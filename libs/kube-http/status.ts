@@ -25,7 +25,11 @@ export function internalError(message: string): ApiError {
   return new ApiError(500, 'InternalError', `Internal error occurred: ${message}`);
 }
 
-const CAUSES = { Forbidden: 'FieldValueForbidden', 'Required value': 'FieldValueRequired', 'Unsupported value': 'FieldValueNotSupported' };
+const CAUSES = {
+  Forbidden: 'FieldValueForbidden',
+  'Required value': 'FieldValueRequired',
+  'Unsupported value': 'FieldValueNotSupported',
+};
 
 /** A refused query parameter. `kind` is `ListOptions` or the like. */
 export function invalidOption(kind: string, field: string, problem: keyof typeof CAUSES, detail: string): ApiError {

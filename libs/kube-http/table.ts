@@ -10,7 +10,13 @@ export function columnsOf(resource: Resource): Column[] {
   return BUILTIN_COLUMNS.get(groupKind(storedTypeOf(resource))) ?? [NAME, AGE];
 }
 
-export function columnDefinition({ name, type = 'string', format = '', description = '', priority = 0 }: Column): JsonMap {
+export function columnDefinition({
+  name,
+  type = 'string',
+  format = '',
+  description = '',
+  priority = 0,
+}: Column): JsonMap {
   return { name, type, format, description, priority };
 }
 

@@ -48,7 +48,11 @@ function formOf(cluster: Cluster, { http, query, resource, call }: ApiRequest, n
   const empty = (metadata: object): JsonMap => ({ kind: 'PartialObjectMetadata', apiVersion, metadata });
   const partial = (stored: KubeObject): JsonMap => empty(whole(stored).metadata);
   if (form.as !== 'Table') {
-    return { object: partial, list: (stored, metadata) => ({ kind: form.as, apiVersion, metadata, items: stored.map(partial) }), empty };
+    return {
+      object: partial,
+      list: (stored, metadata) => ({ kind: form.as, apiVersion, metadata, items: stored.map(partial) }),
+      empty,
+    };
   }
   const columns = columnsOf(resource);
   const included = query.get('includeObject');

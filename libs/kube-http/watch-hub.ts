@@ -83,7 +83,8 @@ export class WatchHub {
   }
 
   checkFlushed(): void {
-    if (this.waiting.length === 0 || this.timers.size > 0 || [...this.watchers].some(({ unsent }) => unsent > 0)) return;
+    if (this.waiting.length === 0 || this.timers.size > 0 || [...this.watchers].some(({ unsent }) => unsent > 0))
+      return;
     for (const resolve of this.waiting.splice(0)) resolve();
   }
 
@@ -104,7 +105,10 @@ export class WatchHub {
     }
     if (queue[0] && queue[0].dueAtMs !== Infinity) {
       const waitMs = Math.min(queue[0].dueAtMs - nowMs, MAX_TIMER_MS);
-      this.timers.set(kind, setTimeout(() => this.deliverDue(kind, performance.now()), waitMs));
+      this.timers.set(
+        kind,
+        setTimeout(() => this.deliverDue(kind, performance.now()), waitMs),
+      );
     }
     this.checkFlushed();
   }

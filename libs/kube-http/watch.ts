@@ -26,27 +26,35 @@ export function watch(context: ServerContext, request: ApiRequest, view: View, r
   checkWatchOptions(query);
   const startsWithState = query.has('sendInitialEvents') ? flag(query, 'sendInitialEvents') : !version;
   const { kind, type, namespace, labelSelector, fieldSelector } = call;
-    const from = startsWithState || !version ? cluster.resourceVersion : version;
-    const description = { kind, type, namespace, labelSelector, fieldSelector };
-    const stream = new Stream(description, watches, response, { selection, view, from, bookmarks: flag(query, 'allowWatchBookmarks') });
-    const timer = setTimeout(() => stream.end(), timeoutSeconds * 1000);
-    response.on('close', () => clearTimeout(timer));
-    try {
-      if (startsWithState) for (const item of inServedOrder(context, call, selection.items())) stream.send('ADDED', view.object(item));
-      else for (const change of watches.since(kind, from)) stream.deliver(change);
-      if (flag(query, 'sendInitialEvents')) stream.bookmark({ 'k8s.io/initial-events-end': 'true' });
-      stream.limitBacklog();
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      stream.fail(error);
-    }
+  const from = startsWithState || !version ? cluster.resourceVersion : version;
+  const description = { kind, type, namespace, labelSelector, fieldSelector };
+  const stream = new Stream(description, watches, response, {
+    selection,
+    view,
+    from,
+    bookmarks: flag(query, 'allowWatchBookmarks'),
+  });
+  const timer = setTimeout(() => stream.end(), timeoutSeconds * 1000);
+  response.on('close', () => clearTimeout(timer));
+  try {
+    if (startsWithState)
+      for (const item of inServedOrder(context, call, selection.items())) stream.send('ADDED', view.object(item));
+    else for (const change of watches.since(kind, from)) stream.deliver(change);
+    if (flag(query, 'sendInitialEvents')) stream.bookmark({ 'k8s.io/initial-events-end': 'true' });
+    stream.limitBacklog();
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    stream.fail(error);
+  }
 }
 
 function checkWatchOptions(query: URLSearchParams): void {
-  const refuse = (detail: string): ApiError => invalidOption('ListOptions', 'resourceVersionMatch', 'Forbidden', detail);
+  const refuse = (detail: string): ApiError =>
+    invalidOption('ListOptions', 'resourceVersionMatch', 'Forbidden', detail);
   const match = query.get('resourceVersionMatch');
   if (query.has('sendInitialEvents')) {
-    if (match !== 'NotOlderThan') throw refuse('sendInitialEvents requires setting resourceVersionMatch to NotOlderThan');
+    if (match !== 'NotOlderThan')
+      throw refuse('sendInitialEvents requires setting resourceVersionMatch to NotOlderThan');
   } else if (match) throw refuse('resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided');
 }
 

@@ -15,7 +15,14 @@ test('each call is seen with its body, its outcome and what it changed', async (
   await request('PATCH', `${CONFIG_MAPS}/a`, {});
   expect(seen).toMatchObject([
     [
-      { verb: 'create', kind: 'ConfigMap', namespace: 'default', name: 'a', manager: 'manager', body: { kind: 'ConfigMap' } },
+      {
+        verb: 'create',
+        kind: 'ConfigMap',
+        namespace: 'default',
+        name: 'a',
+        manager: 'manager',
+        body: { kind: 'ConfigMap' },
+      },
       { code: 201, changes: [{ id: 'ConfigMap/default/a' }] },
     ],
     [{ verb: 'create' }, { code: 409, error: { reason: 'AlreadyExists' }, changes: [] }],
@@ -27,8 +34,13 @@ test.each([
   ['before', []],
   ['after', ['a']],
 ] as const)('a call that fails %s it takes effect leaves %j', async (when, left) => {
-  const { request } = await served([], { hooks: { intercept: ({ verb }) => (verb === 'create' ? { when } : undefined) } });
-  expect((await request('POST', CONFIG_MAPS, configMap('a'))).body).toMatchObject({ code: 500, reason: 'InternalError' });
+  const { request } = await served([], {
+    hooks: { intercept: ({ verb }) => (verb === 'create' ? { when } : undefined) },
+  });
+  expect((await request('POST', CONFIG_MAPS, configMap('a'))).body).toMatchObject({
+    code: 500,
+    reason: 'InternalError',
+  });
   expect(names((await request('GET', CONFIG_MAPS)).body)).toEqual(left);
 });
 
@@ -64,7 +76,10 @@ test('a delayed event holds back its own kind and no other', async () => {
   for (const name of ['held', 'quick']) cluster.create(configMap(name));
   cluster.create({ ...configMap('slow'), kind: 'Secret' });
   await server.flushed();
-  expect(server.activity()).toMatchObject({ pendingWatchEvents: 2, watches: [{ kind: 'ConfigMap' }, { kind: 'Secret' }] });
+  expect(server.activity()).toMatchObject({
+    pendingWatchEvents: 2,
+    watches: [{ kind: 'ConfigMap' }, { kind: 'Secret' }],
+  });
   expect(await secrets.take(1)).toEqual(['ADDED slow']);
   server.releaseWatchEvents('ConfigMap');
   expect(await configMaps.take(2)).toEqual(['ADDED held', 'ADDED quick']);
@@ -89,7 +104,9 @@ test('expiring the watches makes their clients list again', async () => {
 
 test('renewing a Lease is not activity', async () => {
   const { server, request } = await served();
-  const created = await request('POST', '/apis/coordination.k8s.io/v1/namespaces/default/leases', { metadata: { name: 'leader' } });
+  const created = await request('POST', '/apis/coordination.k8s.io/v1/namespaces/default/leases', {
+    metadata: { name: 'leader' },
+  });
   expect([created.status, server.activity()]).toMatchObject([201, { requests: 1, lastRequestAtMs: 0 }]);
   await request('GET', CONFIG_MAPS);
   expect(server.activity().lastRequestAtMs).toBeGreaterThan(0);
@@ -106,6 +123,9 @@ test('the same API answers on a Unix socket', async () => {
   const socketPath = join(scratchFolder(), 'api.sock');
   const { server } = await served([], { socketPath });
   const headers = { authorization: `Bearer ${server.token}` };
-  const [response] = await once(get({ socketPath, path: CONFIG_MAPS, ca: server.caPem, headers, agent: false }), 'response');
+  const [response] = await once(
+    get({ socketPath, path: CONFIG_MAPS, ca: server.caPem, headers, agent: false }),
+    'response',
+  );
   expect(response.resume().statusCode).toBe(200);
 });

@@ -1,7 +1,19 @@
 import { expect, test } from '@jest/globals';
 import { ageOf } from '../../dist/libs/kube-http/column.js';
 import { valuesAt } from '../../dist/libs/kube-http/json-path.js';
-import { CONFIG_MAPS, configMap, CRDS, deployment, DEPLOYMENTS, names, served, TABLE, widget, widgetCrd, WIDGETS } from './support.js';
+import {
+  CONFIG_MAPS,
+  configMap,
+  CRDS,
+  deployment,
+  DEPLOYMENTS,
+  names,
+  served,
+  TABLE,
+  widget,
+  widgetCrd,
+  WIDGETS,
+} from './support.js';
 
 test.each(['', 'wrong'])('the token %j opens nothing', async (token) => {
   const { request } = await served();
@@ -33,7 +45,12 @@ test.each([
   ['a YAML cycle', 'metadata: &m {name: a, labels: *m}', YAML, 400],
   ['cut-off protobuf', Buffer.from('k8s\0\x0a\x7f'), PROTOBUF, 400],
   ['a form', 'a=b', { contentType: 'application/x-www-form-urlencoded' }, 415],
-  ['4 MiB', JSON.stringify({ metadata: { name: 'a' }, data: { k: 'x'.repeat(2 ** 22) } }), { headers: { connection: 'keep-alive' } }, 413],
+  [
+    '4 MiB',
+    JSON.stringify({ metadata: { name: 'a' }, data: { k: 'x'.repeat(2 ** 22) } }),
+    { headers: { connection: 'keep-alive' } },
+    413,
+  ],
 ])('%s is refused, and nothing is stored', async (_what, body, options, code) => {
   const { request } = await served();
   expect((await request('POST', CONFIG_MAPS, body, options)).body).toMatchObject({ kind: 'Status', code });
@@ -53,8 +70,13 @@ test('a CRD is served in each version from its creation until its deletion', asy
   await request('POST', WIDGETS, widget('w'));
   expect((await request('GET', '/apis/example.com')).body.preferredVersion.version).toBe('v1');
   const older = WIDGETS.replace('v1', 'v1beta1');
-  expect((await request('PATCH', `${older}/w`, { spec: { size: 4 } })).body).toMatchObject({ apiVersion: 'example.com/v1beta1', spec: { size: 4 } });
-  expect((await request('GET', WIDGETS)).body.items).toMatchObject([{ apiVersion: 'example.com/v1', spec: { size: 4 } }]);
+  expect((await request('PATCH', `${older}/w`, { spec: { size: 4 } })).body).toMatchObject({
+    apiVersion: 'example.com/v1beta1',
+    spec: { size: 4 },
+  });
+  expect((await request('GET', WIDGETS)).body.items).toMatchObject([
+    { apiVersion: 'example.com/v1', spec: { size: 4 } },
+  ]);
   await request('DELETE', `${CRDS}/widgets.example.com`);
   expect((await request('GET', WIDGETS)).status).toBe(404);
 });
@@ -83,7 +105,12 @@ test('scaling changes the replicas, unless the object has changed since it was r
 });
 
 test('a table has the columns of a CRD', async () => {
-  const status = { conditions: [{ type: 'Synced', status: 'False' }, { type: 'Ready', status: 'True' }] };
+  const status = {
+    conditions: [
+      { type: 'Synced', status: 'False' },
+      { type: 'Ready', status: 'True' },
+    ],
+  };
   const { request } = await served([widgetCrd, { ...widget('a'), status }, widget('b', {})]);
   const { rows } = (await request('GET', WIDGETS, undefined, TABLE)).body;
   expect(rows).toMatchObject([{ cells: ['a', 3, 'True'] }, { cells: ['b', null, null] }]);

@@ -81,9 +81,14 @@ export function clientOf({ url, token, caPem }: { url: string; token: string; ca
     request: (method: string, path: string, body?: unknown, options?: RequestOptions) =>
       send(agent, method, url + path, body, { token, ...options }),
     async watch(path: string, query = '', headers = {}) {
-      const outgoing = get(`${url}${path}?watch=true&${query}`, { agent, headers: { authorization: `Bearer ${token}`, ...headers } });
+      const outgoing = get(`${url}${path}?watch=true&${query}`, {
+        agent,
+        headers: { authorization: `Bearer ${token}`, ...headers },
+      });
       const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
-      const lines = createInterface({ input: response }).on('error', () => {})[Symbol.asyncIterator]();
+      const lines = createInterface({ input: response })
+        .on('error', () => {})
+        [Symbol.asyncIterator]();
       /** Nothing once the stream has ended. */
       const next = async () => JSON.parse((await lines.next()).value ?? 'null') ?? undefined;
       /** The next events, each as `ADDED web`. */

@@ -39,7 +39,10 @@ test('sendInitialEvents ends the initial state with the bookmark that client-go 
   const { cluster, watch } = await served([configMap('a'), configMap('b')]);
   const stream = await watch(CONFIG_MAPS, INITIAL_EVENTS);
   expect(await stream.take(2)).toEqual(['ADDED a', 'ADDED b']);
-  const metadata = { resourceVersion: String(cluster.resourceVersion), annotations: { 'k8s.io/initial-events-end': 'true' } };
+  const metadata = {
+    resourceVersion: String(cluster.resourceVersion),
+    annotations: { 'k8s.io/initial-events-end': 'true' },
+  };
   expect(await stream.next()).toEqual({ type: 'BOOKMARK', object: { apiVersion: 'v1', kind: 'ConfigMap', metadata } });
 });
 
@@ -76,8 +79,14 @@ test('a watch ends at its timeout', async () => {
 
 test('a watch sends metadata or table rows when asked', async () => {
   const { watch } = await served([{ ...configMap('a'), data: { k: 'v' } }]);
-  const partial = await watch(CONFIG_MAPS, '', { accept: 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1' });
-  expect((await partial.next()).object).toEqual({ apiVersion: 'meta.k8s.io/v1', kind: 'PartialObjectMetadata', metadata: expect.objectContaining({ name: 'a' }) });
+  const partial = await watch(CONFIG_MAPS, '', {
+    accept: 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1',
+  });
+  expect((await partial.next()).object).toEqual({
+    apiVersion: 'meta.k8s.io/v1',
+    kind: 'PartialObjectMetadata',
+    metadata: expect.objectContaining({ name: 'a' }),
+  });
   const table = await watch(CONFIG_MAPS, '', TABLE.headers);
   expect((await table.next()).object.rows[0].cells.slice(0, 2)).toEqual(['a', 1]);
 });

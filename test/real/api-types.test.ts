@@ -8,7 +8,11 @@ import { root } from '../support/cli.js';
 jest.setTimeout(600_000);
 
 const generate = (...args: string[]) =>
-  execFileSync('go', ['run', '.', ...args], { cwd: join(root, 'scripts/api-types'), encoding: 'utf8', maxBuffer: 2 ** 28 });
+  execFileSync('go', ['run', '.', ...args], {
+    cwd: join(root, 'scripts/api-types'),
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+  });
 
 // To kube-apiserver a null field is an absent one.
 const withoutNulls = (text: string) => JSON.parse(text, (_key, value) => value ?? undefined);

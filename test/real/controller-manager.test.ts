@@ -11,10 +11,16 @@ type Api = Pick<RealCluster, 'request'>;
 
 const CONTROLLERS = ['deployment', 'replicaset', 'endpointslice'];
 const CORE = '/api/v1/namespaces/default';
-const KINDS = [DEPLOYMENTS, DEPLOYMENTS.replace('deployments', 'replicasets'), `${CORE}/pods`, '/apis/discovery.k8s.io/v1/namespaces/default/endpointslices'];
+const KINDS = [
+  DEPLOYMENTS,
+  DEPLOYMENTS.replace('deployments', 'replicasets'),
+  `${CORE}/pods`,
+  '/apis/discovery.k8s.io/v1/namespaces/default/endpointslices',
+];
 const VARYING = /^(uid|resourceVersion|managedFields|.*Time(stamp)?|.*trigger-time|generation|observedGeneration)$/;
 
-const itemsOf = async ({ request }: Api, path: string): Promise<KubeObject[]> => (await request('GET', path)).body.items;
+const itemsOf = async ({ request }: Api, path: string): Promise<KubeObject[]> =>
+  (await request('GET', path)).body.items;
 
 /** All that the controllers made, without times, versions and random suffixes. */
 async function madeObjects(api: Api) {
@@ -23,7 +29,10 @@ async function madeObjects(api: Api) {
   const texts = objects.map((object) =>
     JSON.stringify({ ...object, apiVersion: undefined, kind: undefined }, (key, value) => {
       if (VARYING.test(key)) return undefined;
-      if (key === 'endpoints' || key === 'conditions') return value?.toSorted((a: KubeObject, b: KubeObject) => `${a.type ?? a.addresses}`.localeCompare(`${b.type ?? b.addresses}`));
+      if (key === 'endpoints' || key === 'conditions')
+        return value?.toSorted((a: KubeObject, b: KubeObject) =>
+          `${a.type ?? a.addresses}`.localeCompare(`${b.type ?? b.addresses}`),
+        );
       return generated.find(({ name }) => name === value)?.generateName ?? value ?? undefined;
     }),
   );
@@ -39,10 +48,17 @@ function rolledOut(api: Api, replicas: number, firstAddress: number) {
       if (status.podIP) continue;
       const ip = `10.0.0.${next++}`;
       const conditions = [{ type: 'Ready', status: 'True', lastTransitionTime: '2025-01-01T00:00:00Z' }];
-      await api.request('PATCH', `${CORE}/pods/${metadata.name}/status`, { status: { phase: 'Running', podIP: ip, podIPs: [{ ip }], conditions } });
+      await api.request('PATCH', `${CORE}/pods/${metadata.name}/status`, {
+        status: { phase: 'Running', podIP: ip, podIPs: [{ ip }], conditions },
+      });
     }
     const { metadata, status } = (await api.request('GET', `${DEPLOYMENTS}/web`)).body;
-    expect(status).toMatchObject({ observedGeneration: metadata.generation, replicas, updatedReplicas: replicas, availableReplicas: replicas });
+    expect(status).toMatchObject({
+      observedGeneration: metadata.generation,
+      replicas,
+      updatedReplicas: replicas,
+      availableReplicas: replicas,
+    });
     expect(await itemsOf(api, `${CORE}/pods`)).toHaveLength(replicas);
   });
 }
@@ -50,11 +66,19 @@ function rolledOut(api: Api, replicas: number, firstAddress: number) {
 async function createAndRollOut(api: Api) {
   const ports = [{ name: 'http', port: 80, targetPort: 'http' }];
   // An endpoint is listed only if its Pod's Node exists, unless the Service publishes all addresses.
-  await api.request('POST', `${CORE}/services`, { metadata: { name: 'web' }, spec: { selector: { app: 'web' }, ports, publishNotReadyAddresses: true } });
+  await api.request('POST', `${CORE}/services`, {
+    metadata: { name: 'web' },
+    spec: { selector: { app: 'web' }, ports, publishNotReadyAddresses: true },
+  });
   await api.request('POST', DEPLOYMENTS, deployment('web'));
   await rolledOut(api, 2, 1);
   const containers = [{ name: 'app', image: 'app:2' }];
-  await api.request('PATCH', `${DEPLOYMENTS}/web`, { spec: { template: { spec: { containers } } } }, { contentType: 'application/strategic-merge-patch+json' });
+  await api.request(
+    'PATCH',
+    `${DEPLOYMENTS}/web`,
+    { spec: { template: { spec: { containers } } } },
+    { contentType: 'application/strategic-merge-patch+json' },
+  );
   await rolledOut(api, 2, 11);
   await api.request('PATCH', `${DEPLOYMENTS}/web/scale`, { spec: { replicas: 3 } });
   await rolledOut(api, 3, 21);

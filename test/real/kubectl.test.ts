@@ -34,7 +34,9 @@ test('kubectl applies on the client side, merging lists by their keys', async ()
   const { spec } = JSON.parse(await kubectl('get deploy web -o json'));
   expect(spec.template.spec.containers).toMatchObject([{ image: 'app:2', env: [{ name: 'MODE' }] }]);
   await expect(kubectl('apply -f -', { ...configMap('a'), dta: {} })).rejects.toThrow('unknown field "dta"');
-  expect(await kubectl('apply -f -', { apiVersion: 'v1', kind: 'List', items: [configMap('a')] })).toBe('configmap/a created\n');
+  expect(await kubectl('apply -f -', { apiVersion: 'v1', kind: 'List', items: [configMap('a')] })).toBe(
+    'configmap/a created\n',
+  );
 });
 
 test('kubectl applies on the server side, and meets another manager', async () => {
