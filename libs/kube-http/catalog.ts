@@ -29,7 +29,7 @@ export class Catalog {
     private readonly cluster: Cluster,
     extraKinds: readonly ExtraKind[] = [],
   ) {
-    const stored = cluster.kinds().filter((info) => cluster.isSchemaless(info));
+    const stored = cluster.kinds().filter((info) => !cluster.kindOf(info));
     for (const kind of [...stored, ...extraKinds]) {
       this.schemaless.set(versionedName(kind), { ...this.schemaless.get(versionedName(kind)), ...kind });
     }
@@ -62,11 +62,12 @@ export class Catalog {
     if (this.byVersion) return this.byVersion;
     const { cluster } = this;
     // What cannot be watched is not stored: Bindings, ComponentStatuses and reviews.
-    const known = cluster.kinds().filter((info) => !cluster.isSchemaless(info) && info.verbs.includes('watch'));
+    const known = cluster.kinds().filter((info) => cluster.kindOf(info) && info.verbs.includes('watch'));
+    const knownNames = new Set(known.map(versionedName));
     const resources = [
       ...known.map((info) => (builtinKind(info) ? builtinResource(info) : this.customResource(info))),
       ...reviewResources,
-      ...[...this.schemaless.values()].filter((kind) => cluster.isSchemaless(kind)).map(schemalessResource),
+      ...[...this.schemaless.values()].filter((kind) => !knownNames.has(versionedName(kind))).map(schemalessResource),
     ];
     this.byVersion = new Map();
     for (const resource of resources) {
