@@ -10,7 +10,7 @@ export function loadObjects(cluster: Cluster, objects: readonly KubeObject[]): v
   // A CRD decides how its objects are stored, so it goes first.
   const rank = ({ kind }: KubeObject): number => (kind === 'CustomResourceDefinition' ? 0 : 1);
   for (const object of objects.toSorted((a, b) => rank(a) - rank(b))) {
-    cluster.put(groupKind(object) === 'Event.events.k8s.io' ? eventConversion.toStored(object) : object);
+    store(cluster, groupKind(object) === 'Event.events.k8s.io' ? eventConversion.toStored(object) : object);
   }
   for (const name of new Set([
     ...STANDARD_NAMESPACES,
@@ -18,4 +18,12 @@ export function loadObjects(cluster: Cluster, objects: readonly KubeObject[]): v
   ])) {
     if (!cluster.get(NAMESPACE, { name })) cluster.put({ ...NAMESPACE, metadata: { name } });
   }
+}
+
+function store(cluster: Cluster, object: KubeObject): void {
+  const { deletionTimestamp, ...metadata } = object.metadata;
+  const stored = cluster.put({ ...object, metadata });
+  // Marked behind the garbage collector's back, which would finish a deletion that was stuck at the time.
+  if (deletionTimestamp)
+    cluster.restore(stored, stored.metadata, { ...stored, metadata: { ...stored.metadata, deletionTimestamp } });
 }

@@ -31,12 +31,13 @@ export function send(
   { code = 200, body, contentType = JSON_TYPE, warnings = [] }: Reply,
 ): void {
   const bytes = Buffer.isBuffer(body) ? body : Buffer.from(`${JSON.stringify(body)}\n`);
+  for (const text of warnings)
+    response.appendHeader('warning', `299 - ${JSON.stringify(text.replace(/[^ -~]/g, '?'))}`);
   response.writeHead(code, {
     'content-type': contentType,
     'content-length': bytes.length,
     'cache-control': 'no-cache, private',
     'x-content-type-options': 'nosniff',
-    warning: warnings.map((text) => `299 - ${JSON.stringify(text.replace(/[^ -~]/g, '?'))}`),
   });
   response.end(bytes);
 }

@@ -141,3 +141,13 @@ test.each([
 ])('an age of %d seconds reads %s', (seconds, text) => {
   expect(ageOf('1970-01-01T00:00:00Z', seconds * 1000)).toBe(text);
 });
+
+test('a namespace that was stuck in deletion is loaded with its contents', async () => {
+  const metadata = { name: 'shop', deletionTimestamp: '2025-01-01T00:00:00Z' };
+  const { request } = await served([
+    { ...configMap('a'), metadata: { name: 'a', namespace: 'shop' } },
+    { apiVersion: 'v1', kind: 'Namespace', metadata, spec: { finalizers: ['kubernetes'] } },
+  ]);
+  expect((await request('GET', '/api/v1/namespaces/shop')).body.metadata).toMatchObject(metadata);
+  expect(names((await request('GET', '/api/v1/namespaces/shop/configmaps')).body)).toEqual(['a']);
+});
