@@ -14,6 +14,8 @@ const layers = {
   'kube-client': ['limits', 'kube'],
   runtime: ['limits', 'kube', 'sdk', 'cluster'],
   oracles: ['limits', 'kube', 'sdk', 'cluster', 'runtime'],
+  reporting: [],
+  testing: [],
   replay: ['limits', 'kube', 'sdk', 'events', 'cluster', 'runtime', 'oracles', 'reconcilers'],
 };
 

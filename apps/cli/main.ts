@@ -1,5 +1,9 @@
 import { Command, CommanderError } from 'commander';
 import { InputError } from '#limits';
+import { registerCompare } from './commands/compare.js';
+import { registerReconcilers } from './commands/reconcilers.js';
+import { registerReplay } from './commands/replay.js';
+import { registerReproduce } from './commands/reproduce.js';
 import { registerServe } from './commands/serve.js';
 
 // Each command imports what it needs when it runs, so that none pays for another's dependencies.
@@ -8,6 +12,10 @@ const program = new Command('relist')
   .exitOverride();
 
 registerServe(program);
+registerReplay(program);
+registerCompare(program);
+registerReproduce(program);
+registerReconcilers(program);
 
 try {
   await program.parseAsync();

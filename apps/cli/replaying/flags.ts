@@ -1,0 +1,78 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+
+export interface RunFlags {
+  cluster: 'simulated' | 'real';
+  allowNetwork?: boolean;
+  json?: boolean;
+  junit?: string;
+}
+
+export interface ReplayFlags extends RunFlags {
+  reconciler: string[];
+  trials?: number;
+  seed?: number;
+  perturb?: string[];
+  actor?: string[];
+  from?: string;
+  to?: string;
+  namespace?: string[];
+  invariants?: string;
+  whatIf?: boolean;
+  drift?: boolean;
+  keepSecrets?: boolean;
+  threads?: number;
+  out?: string;
+}
+
+export const REF_HELP = 'NAME[@VERSION] or PATH[@VERSION]';
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function commaSeparated(value: string, earlier: string[] = []): string[] {
+  const items = value.split(',').map((item) => item.trim());
+  if (items.includes('')) throw new InvalidArgumentError('Give one or more names, separated by commas.');
+  return [...earlier, ...items];
+}
+
+function wholeNumberFrom(least: number): (value: string) => number {
+  return (value) => {
+    if (/^\d+$/.test(value) && Number.isSafeInteger(Number(value)) && Number(value) >= least) return Number(value);
+    throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
+  };
+}
+
+/** What `replay`, `compare` and `reproduce` all take. */
+export function addRunFlags(command: Command): Command {
+  const cluster = new Option('--cluster <kind>', 'what the reconciler runs against');
+  return command
+    .addOption(cluster.choices(['simulated', 'real']).default('simulated'))
+    .option('--allow-network', 'run a program even where it cannot be cut off from the network')
+    .option('--json', 'print one JSON document instead of text')
+    .option('--junit <file>', 'also write the result as JUnit XML');
+}
+
+/** What `replay` and `compare` both take. */
+export function addReplayFlags(command: Command): Command {
+  command
+    .argument('<log...>', 'files, folders, or - for standard input')
+    .option('--trials <n>', 'how many times to run the log (default 100, or 6 for a program)', wholeNumberFrom(1))
+    .option('--seed <n>', 'the same seed gives the same report', wholeNumberFrom(0))
+    .option(
+      '--perturb <list>',
+      'all (default), none, or some of: list-order, timing, stale-cache, restart, api-error',
+      commaSeparated,
+    )
+    .option('--actor <name>', "the recorded controller's user or field manager; may be repeated", repeated)
+    .option('--from <time>', 'start from the state at this RFC 3339 time')
+    .option('--to <time>', 'stop at this RFC 3339 time')
+    .option('--namespace <list>', 'replay only these namespaces, separated by commas', commaSeparated)
+    .option('--invariants <file>', 'a YAML file of CEL rules that must hold at rest')
+    .option('--what-if', 'also delete what the reconciler made, and recreate what it read')
+    .option('--drift', 'also check whether the recorded state itself is stale')
+    .option('--keep-secrets', "let the reconciler see Secrets' real values")
+    .option('--threads <n>', 'most worker threads to use', wholeNumberFrom(1))
+    .option('--out <dir>', 'write a reproduction of each divergence, as <dir>/<id>.json');
+  return addRunFlags(command);
+}

@@ -1,0 +1,63 @@
+import { readHistory, type History } from '#events';
+import { InputError } from '#limits';
+import { loadReconciler, parseInvariants, PERTURBATIONS, replayOptionsSchema } from '#replay';
+import type { ReconcilerModule, ReplayOptions } from '#replay';
+import { parseFile, prepareFile, prepareFolder } from './files.js';
+import type { ReplayFlags } from './flags.js';
+import { ProgressLine } from './progress.js';
+
+export interface Inputs {
+  history: History;
+  modules: ReconcilerModule[];
+  options: ReplayOptions & Pick<ReplayFlags, 'cluster' | 'allowNetwork'>;
+}
+
+export function loadModule(ref: string): Promise<ReconcilerModule> {
+  return loadReconciler(ref, { allowPaths: true, folder: process.env.RELIST_RECONCILERS || undefined });
+}
+
+/** Reads the log last: it may take minutes, and a mistake in anything else should not wait for that. */
+export async function readInputs(logs: string[], flags: ReplayFlags): Promise<Inputs> {
+  const options = { ...optionsOf(flags), cluster: flags.cluster, allowNetwork: flags.allowNetwork };
+  const modules: ReconcilerModule[] = [];
+  for (const ref of flags.reconciler) modules.push(await loadModule(ref));
+  if (flags.out !== undefined) prepareFolder(flags.out);
+  if (flags.junit !== undefined) prepareFile(flags.junit);
+
+  const progress = new ProgressLine();
+  try {
+    const history = await readHistory(logs, { keepSecrets: flags.keepSecrets, onProgress: progress.onRecords });
+    return { history, modules, options };
+  } finally {
+    progress.clear();
+  }
+}
+
+function optionsOf({
+  trials,
+  seed,
+  perturb,
+  actor,
+  from,
+  to,
+  namespace,
+  whatIf,
+  drift,
+  invariants,
+}: ReplayFlags): ReplayOptions {
+  const given = { trials, seed, perturb: perturbationsOf(perturb), actor, from, to, namespace, whatIf, drift };
+  const { data, error } = replayOptionsSchema.safeParse(given);
+  if (error)
+    throw new InputError(error.issues.map(({ path, message }) => `--${String(path[0])}: ${message}`).join('; '));
+  return { ...data, invariants: invariants === undefined ? undefined : parseFile(invariants, parseInvariants) };
+}
+
+function perturbationsOf(names: string[] | undefined): string[] | undefined {
+  if (!names || names.join() === 'all') return undefined;
+  if (names.join() === 'none') return [];
+  const unknown = names.find((name) => !PERTURBATIONS.some((known) => known === name));
+  if (unknown === undefined) return names;
+  throw new InputError(
+    `--perturb takes all, none, or some of ${PERTURBATIONS.join(', ')}. "${unknown}" is not a perturbation.`,
+  );
+}

@@ -1,0 +1,68 @@
+import { formatRef } from '../kube/object.js';
+import type { Report } from '../replay/report.js';
+import { writeDivergence } from './divergence-text.js';
+import { count, firstFew, Page, type Span } from './page.js';
+
+export interface TextOptions {
+  colour?: boolean;
+  /** What the reconciler says that it is. */
+  description?: string;
+  /** The command that gives the same report. */
+  rerun?: string;
+  /** Where reproductions were saved, by divergence id. */
+  files?: Map<string, string>;
+}
+
+export function formatReport(report: Report, options: TextOptions = {}): string {
+  const page = new Page(options.colour);
+  for (const divergence of report.divergences) {
+    writeDivergence(page, divergence, report.trials, options.files?.get(divergence.id));
+    page.line();
+  }
+  writeNotes(page, report.warnings);
+  page.line(...verdictSpans(report));
+  if (options.description) page.field('about', options.description);
+  page.field('events', eventsText(report));
+  page.field('fidelity', ...fidelityLines(report));
+  writeTrials(page, report, options.rerun);
+  return page.toString();
+}
+
+export function nameOf({ reconciler }: Report): string {
+  return `${reconciler.name}@${reconciler.version}`;
+}
+
+export function writeNotes(page: Page, notes: string[]): void {
+  for (const note of notes) page.line(['yellow', 'note'], `: ${note}`);
+  if (notes.length > 0) page.line();
+}
+
+export function verdictSpans(report: Report): Span[] {
+  const errors = report.divergences.filter(({ severity }) => severity === 'error').length;
+  const warnings = report.divergences.length - errors;
+  const found = [errors > 0 && count(errors, 'error'), warnings > 0 && count(warnings, 'warning')].filter(Boolean);
+  const tone = errors > 0 ? 'red' : report.verdict === 'clean' ? 'green' : 'yellow';
+  const nothing = report.verdict === 'inconclusive' ? 'could not be judged' : 'has no divergence';
+  return [[tone, report.verdict], `: ${nameOf(report)} ${found.length > 0 ? `has ${found.join(' and ')}` : nothing}`];
+}
+
+export function writeTrials(page: Page, { trials, seed, perturbations }: Report, rerun?: string): void {
+  page.field('trials', `${trials.toLocaleString('en-US')}, with ${perturbations.join(', ') || 'no perturbation'}`);
+  page.field('seed', String(seed));
+  if (rerun) page.field('run again', rerun);
+}
+
+function eventsText({ events: { replayed, skipped } }: Report): string {
+  const reasons = Object.entries(skipped).filter(([, amount]) => amount > 0);
+  const list = reasons.map(([reason, amount]) => `${amount} ${reason}`).join(', ');
+  return `${replayed} replayed${list && `; skipped ${list}`}`;
+}
+
+function fidelityLines({ fidelity }: Report): (Span[] | string)[] {
+  if (!fidelity) return [];
+  const { matched, differing } = fidelity;
+  return [
+    `${matched} of ${count(matched + differing.length, 'object')} ended as the recorded controller left them`,
+    ...firstFew(differing, (ref) => [`  differs: ${formatRef(ref)}`]),
+  ];
+}
