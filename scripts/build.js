@@ -44,5 +44,6 @@ await unlessUnchanged(
     console.error('Building…');
     compile();
     await bundlePages();
+    await (await import('./commonjs.js')).buildCommonJs();
   },
 );
