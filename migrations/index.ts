@@ -1,2 +1,4 @@
+import { Logs1760000000000 } from './1760000000000-logs.js';
+
 /** Oldest first. Each runs unchanged on SQLite and PostgreSQL. */
-export const migrations = [];
+export const migrations = [Logs1760000000000];

@@ -24,5 +24,6 @@ export const limits = {
   callMs: (): number => configured('RELIST_MAX_CALL_MS', 10_000),
   workerMemoryMb: (): number => configured('RELIST_MAX_WORKER_MEMORY_MB', 2048),
   queuedReplays: (): number => configured('RELIST_MAX_QUEUED_REPLAYS', 1000),
+  logThreads: (): number => configured('RELIST_MAX_LOG_THREADS', 16),
   replayInterruptions: (): number => configured('RELIST_MAX_REPLAY_INTERRUPTIONS', 64),
 };

@@ -3,9 +3,10 @@ import type { EntityManager } from 'typeorm';
 import { InputError } from '#limits';
 import { migrations } from '../../../migrations/index.js';
 import { connect, type DatabaseLocation, type Driver } from './driver.js';
+import { Turns } from './turns.js';
 
 export class Database {
-  private lastWrite: Promise<unknown> = Promise.resolve();
+  private readonly writes = new Turns();
   private closing?: Promise<void>;
 
   private constructor(private readonly driver: Driver) {}
@@ -42,9 +43,12 @@ export class Database {
    * short, and must not call `write`.
    */
   write<T>(work: (manager: EntityManager) => Promise<T>): Promise<T> {
-    const result = this.lastWrite.then(() => this.driver.transaction(work));
-    this.lastWrite = result.catch(() => {});
-    return result;
+    return this.writes.take(() => this.driver.transaction(work));
+  }
+
+  /** Gives the space of SQLite's journal, and of vacuumed pages, back to the file system. */
+  checkpoint(): Promise<void> {
+    return this.writes.take(() => this.driver.checkpoint());
   }
 
   answers(): Promise<boolean> {
@@ -55,6 +59,6 @@ export class Database {
   }
 
   close(): Promise<void> {
-    return (this.closing ??= this.lastWrite.then(() => this.driver.close()));
+    return (this.closing ??= this.writes.take(() => this.driver.close()));
   }
 }

@@ -14,6 +14,7 @@ export interface Driver {
   reader: DataSource;
   transaction<T>(work: (manager: EntityManager) => Promise<T>): Promise<T>;
   migrate(): Promise<void>;
+  checkpoint(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -36,6 +37,7 @@ async function connectPostgres(url: string): Promise<Driver> {
         await manager.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
         await source.runMigrations();
       }),
+    checkpoint: () => Promise.resolve(),
     close: () => source.destroy(),
   };
 }
@@ -72,6 +74,7 @@ async function connectSqlite(database: string): Promise<Driver> {
       }
     },
     migrate: async () => void (await writer.runMigrations()),
+    checkpoint: () => writer.query('PRAGMA wal_checkpoint(TRUNCATE)'),
     async close() {
       await reader.destroy();
       await writer.destroy();

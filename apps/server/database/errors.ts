@@ -2,9 +2,9 @@ function codeOf(error: unknown): string {
   return String((Object(error) as { code?: unknown }).code);
 }
 
-/** 53100 is PostgreSQL's `disk_full`. SQLite reports a quota or a file size limit as a failed write. */
+/** 53100 is PostgreSQL's `disk_full`. SQLite reports a quota or a file size limit as an I/O error. */
 export function isDiskFull(error: unknown): boolean {
-  return ['SQLITE_FULL', 'ENOSPC', 'EDQUOT', 'EFBIG', '53100'].includes(codeOf(error));
+  return ['SQLITE_FULL', 'SQLITE_IOERR', 'ENOSPC', 'EDQUOT', 'EFBIG', '53100'].includes(codeOf(error));
 }
 
 /** PostgreSQL's class 08 is a broken connection, and 57P a server that is stopping or starting. */

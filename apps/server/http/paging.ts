@@ -1,6 +1,9 @@
 import type { ObjectLiteral, SelectQueryBuilder } from 'typeorm';
 import { z } from 'zod';
+import { encodeCursor } from './cursor.js';
 import { Problem } from './problem.js';
+
+export { encodeCursor };
 
 export const pageQuerySchema = z.object({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
@@ -15,10 +18,6 @@ export interface Page<T> {
 
 export function pageSchema(item: z.ZodType): z.ZodType {
   return z.object({ items: z.array(item), next: z.string().nullable() });
-}
-
-export function encodeCursor(position: unknown): string {
-  return Buffer.from(JSON.stringify(position)).toString('base64url');
 }
 
 export function decodeCursor<T>(cursor: string, schema: z.ZodType<T>): T {

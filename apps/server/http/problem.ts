@@ -39,7 +39,10 @@ function problemOf(error: unknown): Problem {
   if (error instanceof InputError) return new Problem(error instanceof LimitError ? 413 : 400, error.message);
   if (error instanceof HttpException) return new Problem(error.getStatus(), error.message);
   if (isDiskFull(error))
-    return new Problem(507, 'The disk is full, so nothing was stored. Free some space or delete logs, then try again.');
+    return new Problem(
+      507,
+      'The disk is full or refuses writes, so nothing was stored. Free some space or delete logs.',
+    );
   if (isUnreachable(error)) return new Problem(503, 'The database cannot be reached. Try again when /readyz is 200.');
   // Express and its body parser mark the errors that are the client's.
   const { status, message } = Object(error) as { status?: number; message?: string };

@@ -1,0 +1,70 @@
+import { applyDecorators, Controller, Delete, Get, HttpCode, Param, Post, Query, Req } from '@nestjs/common';
+import { ApiBody, ApiConsumes, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import type { Request } from 'express';
+import { z } from 'zod';
+import { type Page, type PageQuery, pageSchema } from '../http/paging.js';
+import type { NewLog } from './log-writer.js';
+import { LogsService, type LogView } from './logs.service.js';
+import { appendQuerySchema, listQuerySchema, logSchema, uploadQuerySchema } from './schemas.js';
+import { UploadsService } from './uploads.service.js';
+
+const TakesFile = (): MethodDecorator =>
+  applyDecorators(
+    ApiConsumes('application/octet-stream'),
+    ApiBody({
+      description: 'A log in any supported format, under any content type; or a multipart form of several.',
+      required: false,
+      schema: { type: 'string', format: 'binary' },
+    }),
+  );
+
+@ApiTags('logs')
+@Controller('api/v1/logs')
+export class LogsController {
+  constructor(
+    private readonly logs: LogsService,
+    private readonly uploads: UploadsService,
+  ) {}
+
+  @Post()
+  @ApiOperation({ summary: 'Upload a log, or start an empty live one' })
+  @TakesFile()
+  @ApiResponse({ status: 201, standardSchema: logSchema })
+  create(@Req() request: Request, @Query({ schema: uploadQuerySchema }) query: NewLog): Promise<LogView> {
+    return this.uploads.create(request, query);
+  }
+
+  @Post(':id/events')
+  @HttpCode(200)
+  @ApiOperation({ summary: "Append to a log; also kube-apiserver's audit webhook" })
+  @TakesFile()
+  @ApiResponse({ status: 200, standardSchema: z.object({ stored: z.int().describe('Records that were new') }) })
+  append(
+    @Req() request: Request,
+    @Param('id') id: string,
+    @Query({ schema: appendQuerySchema }) query: { name: string },
+  ): Promise<{ stored: number }> {
+    return this.uploads.append(request, id, query.name);
+  }
+
+  @Get()
+  @ApiOperation({ summary: 'List logs, newest first' })
+  @ApiResponse({ status: 200, standardSchema: pageSchema(logSchema) })
+  list(@Query({ schema: listQuerySchema }) query: PageQuery & { name?: string }): Promise<Page<LogView>> {
+    return this.logs.list(query);
+  }
+
+  @Get(':id')
+  @ApiOperation({ summary: 'What a log holds, and its findings' })
+  @ApiResponse({ status: 200, standardSchema: logSchema })
+  get(@Param('id') id: string): Promise<LogView> {
+    return this.logs.get(id);
+  }
+
+  @Delete(':id')
+  @HttpCode(204)
+  @ApiOperation({ summary: 'Delete a log' })
+  remove(@Param('id') id: string): Promise<void> {
+    return this.logs.remove(id);
+  }
+}

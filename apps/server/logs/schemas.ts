@@ -1,0 +1,128 @@
+import { z } from 'zod';
+import { pageQuerySchema } from '../http/paging.js';
+
+const flag = z.stringbool().default(false);
+const counts = z.record(z.string(), z.int());
+const point = z.string().describe('A sequence number, or an RFC 3339 time').optional();
+
+export const logNameSchema = z
+  .string()
+  .min(1)
+  .max(200)
+  .regex(/^\P{Cc}*$/u, 'must not hold control characters');
+
+export const uploadQuerySchema = z.object({
+  name: logNameSchema.optional(),
+  live: flag.describe('The log will be appended to, so it may start empty'),
+  keepSecrets: flag.describe('Store Secret values instead of their hashes'),
+});
+
+// Not strict: kube-apiserver adds `timeout` to its webhook's URL.
+export const appendQuerySchema = z.object({
+  name: logNameSchema.default('append').describe('The `file` of the new events'),
+});
+
+export const listQuerySchema = pageQuerySchema.extend({ name: z.string().optional() });
+
+const filterShape = {
+  kind: z.string().describe('`Service`, `Ingress.networking.k8s.io` or a plural, in any case').optional(),
+  namespace: z.string().optional(),
+  name: z.string().optional(),
+  actor: z.string().describe('An audit user or a field manager').optional(),
+};
+
+const actionSchema = z.enum(['exists', 'create', 'update', 'delete']);
+
+// Strict, since a mistyped filter would otherwise answer with everything.
+export const eventsQuerySchema = z.strictObject({
+  ...filterShape,
+  action: actionSchema.optional(),
+  from: point,
+  to: point,
+  order: z.enum(['asc', 'desc']).default('asc'),
+  bodies: flag.describe('Add the whole object, `before` and `after`'),
+  ...pageQuerySchema.shape,
+});
+export type EventsQuery = z.infer<typeof eventsQuerySchema>;
+
+export const stateQuerySchema = z.strictObject({ at: point, ...filterShape, ...pageQuerySchema.shape });
+export type StateQuery = z.infer<typeof stateQuerySchema>;
+
+export const timelineQuerySchema = z.strictObject({
+  ...filterShape,
+  search: z.string().describe('Part of `Kind namespace/name`, in any case').optional(),
+  from: point,
+  to: point,
+  buckets: z.coerce.number().int().min(1).max(1000).default(120),
+  ...pageQuerySchema.shape,
+});
+export type TimelineQuery = z.infer<typeof timelineQuerySchema>;
+
+const refSchema = z.object({
+  apiVersion: z.string(),
+  kind: z.string(),
+  namespace: z.string().optional(),
+  name: z.string(),
+});
+
+export const objectSchema = z.looseObject({ apiVersion: z.string(), kind: z.string(), metadata: z.looseObject({}) });
+
+export const logSchema = z.looseObject({
+  id: z.string(),
+  name: z.string(),
+  live: z.boolean(),
+  keepSecrets: z.boolean(),
+  createdAt: z.string(),
+  updatedAt: z.string(),
+  revision: z.int().describe('Records stored so far'),
+  trimmedBefore: z.string().nullable(),
+  format: z.string(),
+  records: z.int(),
+  events: z.int(),
+  objects: z.int(),
+  from: z.string().optional(),
+  to: z.string().optional(),
+  skipped: counts,
+  kinds: counts,
+  actors: counts,
+  bodiless: counts,
+  findings: z.array(z.looseObject({ kind: z.string(), summary: z.string(), object: refSchema, count: z.int() })),
+  warnings: z.array(z.string()),
+  reconcilers: z.array(z.string()).describe('The reconcilers that the log suits'),
+});
+
+export const eventSchema = z.looseObject({
+  sequence: z.int(),
+  time: z.string().optional(),
+  file: z.string(),
+  line: z.int(),
+  actor: z.string().optional(),
+  action: actionSchema,
+  ref: refSchema,
+  gone: z.boolean().optional(),
+  refusal: z.object({ code: z.int(), reason: z.string(), message: z.string() }).optional(),
+  changes: z.array(z.object({ path: z.string(), before: z.unknown().optional(), after: z.unknown().optional() })),
+  before: objectSchema.optional(),
+  after: objectSchema.optional(),
+});
+
+const markSchema = z.object({
+  bucket: z.int(),
+  sequence: z.int().describe("The object's first event in the bucket"),
+  events: z.int(),
+  created: z.literal(true).optional(),
+  deleted: z.literal(true).optional(),
+  refused: z.literal(true).optional(),
+});
+export type Mark = z.infer<typeof markSchema>;
+
+export const timelineSchema = z.object({
+  firstSequence: z.int(),
+  lastSequence: z.int(),
+  bucketSize: z.int().describe('Sequence numbers in each bucket'),
+  buckets: z.array(z.object({ sequence: z.int(), time: z.string().optional(), events: z.int() })),
+  lanes: z.int().describe('Objects that match, on all pages'),
+  items: z.array(z.object({ ref: refSchema, events: z.int(), marks: z.array(markSchema) })),
+  next: z.string().nullable(),
+});
+export type Timeline = z.infer<typeof timelineSchema>;

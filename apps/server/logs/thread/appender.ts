@@ -1,0 +1,56 @@
+import { countDuplicates, type Tally } from '#events';
+import { Turns } from '../../database/turns.js';
+import type { Prefix } from '../store/prefix.js';
+import type { Remote } from './channel.js';
+import { Draft } from './draft.js';
+import type { Host } from './host.js';
+import { blocksOf } from './stored-records.js';
+
+const MAX_ATTEMPTS = 100;
+
+/** Adds drafts to one log, less the records that it already has. Other servers may be appending to it too. */
+export class Appender {
+  private readonly turns = new Turns();
+  private readonly keys = new Set<string>();
+  private generation = 0;
+  private lastBlock?: { revision: number; number: number };
+
+  get size(): number {
+    return this.keys.size;
+  }
+
+  /** Resolves, with the number of new records, once they are durable. */
+  append(host: Remote<Host>, draft: Draft, tally: Tally): Promise<number> {
+    return this.turns.take(async () => {
+      for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        const base = await host.currentPrefix();
+        await this.learnKeys(host, base);
+        draft = await this.withoutKnown(host, draft, tally);
+        const segment = await draft.finish();
+        if (await host.commitAppend(base, segment, tally)) return segment.records;
+      }
+      throw new Error(`Other servers changed the log during each of ${MAX_ATTEMPTS} attempts to append.`);
+    });
+  }
+
+  private async learnKeys(host: Remote<Host>, prefix: Prefix): Promise<void> {
+    if (prefix.generation !== this.generation) {
+      this.generation = prefix.generation;
+      this.lastBlock = undefined;
+      this.keys.clear();
+    }
+    for await (const { revision, number, heads } of blocksOf(host, prefix, this.lastBlock)) {
+      for (const { key } of heads) this.keys.add(key);
+      this.lastBlock = { revision, number };
+    }
+  }
+
+  private async withoutKnown(host: Remote<Host>, draft: Draft, tally: Tally): Promise<Draft> {
+    const { records } = await draft.finish();
+    const fresh = draft.stored.heads.flatMap(({ key }, position) => (this.keys.has(key) ? [] : [position]));
+    if (fresh.length === records) return draft;
+    countDuplicates(tally, records - fresh.length);
+    if (fresh.length > 0) await draft.flush();
+    return Draft.copy(host, draft.stored, fresh);
+  }
+}

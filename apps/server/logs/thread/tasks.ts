@@ -1,0 +1,101 @@
+import { emptyTally, type LogSummary, type Tally } from '#events';
+import type { EventsQuery, StateQuery, TimelineQuery } from '../schemas.js';
+import { Appender } from './appender.js';
+import type { Remote } from './channel.js';
+import { Draft } from './draft.js';
+import { chunksOf } from './event-chunks.js';
+import type { Finished, Host } from './host.js';
+import { LogIndex, type Snapshot } from './log-index.js';
+import { eventsPage, statePage } from './queries.js';
+import { receive, type Received, type Secrecy } from './receive.js';
+import { timelineOf } from './timeline.js';
+
+interface Asked<Query, Position> {
+  snapshot: Snapshot;
+  query: Query;
+  after?: Position;
+}
+
+interface Created {
+  segment: Finished;
+  tally: Tally;
+  summary: LogSummary;
+  firstFile?: string;
+}
+
+/** `segment` replaces the log's segments up to `revision`. */
+interface Trimmed {
+  segment: Finished;
+  revision: number;
+  dropped: number;
+}
+
+const encoded = (answer: object): Uint8Array => new TextEncoder().encode(JSON.stringify(answer));
+
+/** What a thread does for the one log that it serves. */
+export class Tasks {
+  private readonly index = new LogIndex();
+  private readonly appender = new Appender();
+
+  static heldRecords({ index, appender }: Tasks): number {
+    return index.size + appender.size;
+  }
+
+  /** The summary is made before the log is published, so a log that cannot be indexed is never stored. */
+  async create(input: Secrecy & { logId: string; empty: boolean }, host: Remote<Host>): Promise<Created> {
+    const nothing = (): Received => ({ draft: new Draft(host), tally: emptyTally() });
+    const { draft, tally, firstFile } = input.empty ? nothing() : await receive(host, input);
+    await draft.flush();
+    const segment = await draft.finish();
+    const { records } = segment;
+    this.index.adopt(draft.stored);
+    const snapshot = { logId: input.logId, generation: 0, version: 0, revision: records, records, tally };
+    return { segment, tally, firstFile, summary: await this.summary(snapshot, host) };
+  }
+
+  async append(secrecy: Secrecy, host: Remote<Host>): Promise<number> {
+    const { draft, tally } = await receive(host, secrecy);
+    return this.appender.append(host, draft, tally);
+  }
+
+  /** Rewrites the segments as far as the last one that loses a record. */
+  async trim(
+    { snapshot, before }: { snapshot: Snapshot; before: string },
+    host: Remote<Host>,
+  ): Promise<Trimmed | undefined> {
+    const stored = await this.index.records(host, snapshot);
+    const needed = (await this.index.history(host, snapshot)).neededFrom(before);
+    const dropped = snapshot.records - needed.length;
+    if (dropped === 0) return undefined;
+    let lastDropped = snapshot.records - 1;
+    for (let i = needed.length - 1; needed[i] === lastDropped; i--) lastDropped--;
+    const { revision } = stored.blockOf(lastDropped);
+    const kept = needed.filter((position) => stored.blockOf(position).revision <= revision);
+    return { segment: await (await Draft.copy(host, stored, kept)).finish(), revision, dropped };
+  }
+
+  async summary(snapshot: Snapshot, host: Remote<Host>): Promise<LogSummary> {
+    return (await this.index.history(host, snapshot)).summary();
+  }
+
+  async kinds(snapshot: Snapshot, host: Remote<Host>): Promise<string[]> {
+    return (await this.index.history(host, snapshot)).kinds();
+  }
+
+  async send({ snapshot, kinds }: { snapshot: Snapshot; kinds: readonly string[] }, host: Remote<Host>): Promise<void> {
+    const history = await this.index.history(host, snapshot);
+    for (const chunk of chunksOf(await history.events(kinds))) await host.deliver(chunk);
+  }
+
+  async events({ snapshot, query, after }: Asked<EventsQuery, number>, host: Remote<Host>): Promise<Uint8Array> {
+    return encoded(await eventsPage(await this.index.history(host, snapshot), query, after));
+  }
+
+  async state({ snapshot, query, after }: Asked<StateQuery, string>, host: Remote<Host>): Promise<Uint8Array> {
+    return encoded(await statePage(await this.index.history(host, snapshot), query, after));
+  }
+
+  async timeline({ snapshot, query, after }: Asked<TimelineQuery, number>, host: Remote<Host>): Promise<Uint8Array> {
+    return encoded(timelineOf(await this.index.history(host, snapshot), query, after));
+  }
+}

@@ -1,0 +1,53 @@
+import { createReadStream } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { Injectable } from '@nestjs/common';
+import type { Request } from 'express';
+import { InputError } from '#limits';
+import { LogWriter, type NewLog } from './log-writer.js';
+import { LogsService, type LogView } from './logs.service.js';
+import { logNameSchema } from './schemas.js';
+import { hasBody, refuseField, uploadOf } from './upload.js';
+
+const EXAMPLES = new URL('../../../../examples/logs/', import.meta.url);
+const EXAMPLE_SUFFIX = '.audit.jsonl';
+
+@Injectable()
+export class UploadsService {
+  constructor(
+    private readonly logs: LogsService,
+    private readonly writer: LogWriter,
+  ) {}
+
+  async create(request: Request, query: NewLog): Promise<LogView> {
+    const options = { ...query };
+    if (!hasBody(request) && !options.live)
+      throw new InputError('The body is empty. Send a log, as with curl --data-binary @audit.log, or add live=true.');
+    const onField = (field: string, value: string): void => {
+      if (field !== 'name') refuseField(field);
+      const name = logNameSchema.safeParse(value);
+      if (!name.success) throw new InputError(`name: ${name.error.issues[0]?.message}`);
+      options.name ??= name.data;
+    };
+    const upload = hasBody(request) ? uploadOf(request, options.name ?? 'upload', onField) : undefined;
+    return this.logs.get(await this.writer.create(options, upload));
+  }
+
+  async append(request: Request, id: string, fileName: string): Promise<{ stored: number }> {
+    const log = await this.logs.head(id);
+    if (!hasBody(request)) throw new InputError('The body is empty. Send the events to append.');
+    return { stored: await this.writer.append(log, uploadOf(request, fileName)) };
+  }
+
+  async examples(): Promise<string[]> {
+    const files = (await readdir(EXAMPLES)).filter((file) => file.endsWith(EXAMPLE_SUFFIX));
+    return files.map((file) => file.slice(0, -EXAMPLE_SUFFIX.length)).sort();
+  }
+
+  async createExample(name: string): Promise<LogView> {
+    const names = await this.examples();
+    if (!names.includes(name)) throw new InputError(`name: there is no such example. Choose from ${names.join(', ')}.`);
+    const file = name + EXAMPLE_SUFFIX;
+    const bytes = { [Symbol.asyncIterator]: () => createReadStream(new URL(file, EXAMPLES))[Symbol.asyncIterator]() };
+    return this.logs.get(await this.writer.create({ name, live: false, keepSecrets: false }, [{ name: file, bytes }]));
+  }
+}

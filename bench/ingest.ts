@@ -1,0 +1,170 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createReadStream, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { type IncomingMessage, request } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { json } from 'node:stream/consumers';
+import { setTimeout as delay } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { generateAuditLog } from './audit-log/generate.js';
+
+export interface IngestFigures {
+  lines: number;
+  events: number;
+  objects: number;
+  logBytes: number;
+  databaseBytes: number;
+  /** Reading the file and `JSON.parse` of each line, and nothing else. */
+  parseMs: number;
+  /** From the first byte sent to the 201 with the log's summary. */
+  ingestMs: number;
+  /** The server's peak resident memory after the upload. Linux only. */
+  peakMemoryBytes?: number;
+  /** Of other requests during the upload. */
+  requests: number;
+  p99Ms: number;
+  /** The slowest of ten points across the log, for a page of 1,000 objects. */
+  stateMs: number;
+  /** Every page of the final state. */
+  wholeStateMs: number;
+  timelineMs: number;
+  /** The first query after a restart, which rebuilds the index. */
+  coldStateMs: number;
+}
+
+const BIN = fileURLToPath(new URL('../../bin/relist.js', import.meta.url));
+
+async function serve(dataFolder: string): Promise<{ api: string; pid: number; stop(): Promise<unknown> }> {
+  const args = [BIN, 'serve', '--port', '0', '--data', dataFolder];
+  const child = spawn(process.execPath, args, { env: { RELIST_LOG_LEVEL: 'warn' }, stdio: ['ignore', 'pipe', 2] });
+  const closed = once(child, 'close');
+  for await (const line of createInterface(child.stdout!))
+    return { api: `${line.split(' ').at(-1)}/api/v1`, pid: child.pid!, stop: () => (child.kill(), closed) };
+  throw new Error('relist serve did not start.');
+}
+
+async function timed<T>(work: () => Promise<T>): Promise<[number, T]> {
+  const startMs = performance.now();
+  const result = await work();
+  return [performance.now() - startMs, result];
+}
+
+async function get<T = { items: unknown[]; next: string | null }>(url: string): Promise<T> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url}: ${await response.text()}`);
+  return (await response.json()) as T;
+}
+
+async function upload(api: string, path: string): Promise<{ id: string; events: number; records: number }> {
+  const sending = request(`${api}/logs`, { method: 'POST', headers: { 'content-length': statSync(path).size } });
+  createReadStream(path, { highWaterMark: 2 ** 20 }).pipe(sending);
+  const [response] = (await once(sending, 'response')) as [IncomingMessage];
+  const body = await json(response);
+  if (response.statusCode !== 201) throw new Error(`The upload failed: ${JSON.stringify(body)}`);
+  return body as never;
+}
+
+async function justParse(path: string): Promise<void> {
+  let rest = '';
+  for await (const chunk of createReadStream(path, { encoding: 'utf8', highWaterMark: 2 ** 18 })) {
+    const lines = (rest + chunk).split('\n');
+    rest = lines.pop()!;
+    for (const line of lines) JSON.parse(line);
+  }
+}
+
+/** Asks for the URLs in turn until `work` ends, and gives the latencies, sorted. */
+async function latenciesDuring(work: Promise<unknown>, urls: string[]): Promise<number[]> {
+  let running = true;
+  work.finally(() => (running = false)).catch(() => {});
+  const latencies: number[] = [];
+  while (running) {
+    latencies.push((await timed(() => get(urls[latencies.length % urls.length]!)))[0]);
+    await delay(25);
+  }
+  return latencies.sort((a, b) => a - b);
+}
+
+async function countState(log: string): Promise<number> {
+  let count = 0;
+  for (let cursor: string | null = ''; cursor !== null;) {
+    const page: { items: unknown[]; next: string | null } = await get(`${log}/state?limit=1000&cursor=${cursor}`);
+    count += page.items.length;
+    cursor = page.next;
+  }
+  return count;
+}
+
+function peakMemoryOf(pid: number): number | undefined {
+  const status = `/proc/${pid}/status`;
+  return existsSync(status) ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, 'utf8'))?.[1]) * 1024 : undefined;
+}
+
+/** Uploads a generated log to a real `relist serve`, and checks that the state it gives back is complete. */
+export async function benchIngest(lines = 1_000_000): Promise<IngestFigures> {
+  const folder = mkdtempSync(join(tmpdir(), 'relist-bench-'));
+  const [path, data] = [join(folder, 'audit.log'), join(folder, 'data')];
+  let server: Awaited<ReturnType<typeof serve>> | undefined;
+  try {
+    const objects = (await generateAuditLog(path, lines)).length;
+    const [parseMs] = await timed(() => justParse(path));
+    const { api, pid } = (server = await serve(data));
+    const other = (await (await fetch(`${api}/logs/example`, { method: 'POST' })).json()) as { id: string };
+
+    const uploading = timed(() => upload(api, path));
+    const others = [`${api}/logs`, `${api}/logs/${other.id}`, `${api}/logs/${other.id}/events?limit=20`];
+    const latencies = await latenciesDuring(uploading, others);
+    const [ingestMs, { id, events, records }] = await uploading;
+    const peakMemoryBytes = peakMemoryOf(pid);
+    const databaseBytes = readdirSync(data).reduce((sum, file) => sum + statSync(join(data, file)).size, 0);
+
+    const log = `${api}/logs/${id}`;
+    let stateMs = 0;
+    for (let tenth = 1; tenth <= 10; tenth++) {
+      const [tookMs] = await timed(() => get(`${log}/state?limit=1000&at=${Math.floor((events * tenth) / 10)}`));
+      stateMs = Math.max(stateMs, tookMs);
+    }
+    const [wholeStateMs, rebuilt] = await timed(() => countState(log));
+    if (records !== lines || rebuilt < objects)
+      throw new Error(`The server read ${records} of ${lines} lines, and rebuilt ${rebuilt} of ${objects} objects.`);
+    const [timelineMs] = await timed(() => get(`${log}/timeline`));
+
+    await server.stop();
+    const restarted = (server = await serve(data));
+    const [coldStateMs] = await timed(() => get(`${restarted.api}/logs/${id}/state?limit=1000`));
+    const sizes = { lines, events, objects, logBytes: statSync(path).size, databaseBytes, peakMemoryBytes };
+    const others99 = { requests: latencies.length, p99Ms: latencies[Math.ceil(latencies.length * 0.99) - 1] ?? 0 };
+    return { ...sizes, parseMs, ingestMs, ...others99, stateMs, wholeStateMs, timelineMs, coldStateMs };
+  } finally {
+    await server?.stop();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** A line for each figure, with its target where it has one. */
+export function formatIngest(figures: IngestFigures): string {
+  const { lines, events, objects, logBytes, databaseBytes, parseMs, ingestMs, peakMemoryBytes } = figures;
+  const mib = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`;
+  const ms = (duration: number): string => `${Math.round(duration)} ms`;
+  const rows = [
+    ['ingest / read and parse', `${(ingestMs / parseMs).toFixed(2)} (${ms(ingestMs)} / ${ms(parseMs)})`, 'at most 3'],
+    ['peak memory', peakMemoryBytes ? mib(peakMemoryBytes) : 'not measured here', 'under 512 MiB'],
+    ['database / log', `${(databaseBytes / logBytes).toFixed(3)} (${mib(databaseBytes)})`, 'under 0.5'],
+    ['other requests, p99', `${ms(figures.p99Ms)} (of ${figures.requests})`, 'under 100 ms'],
+    ['state, 1,000 objects', ms(figures.stateMs), 'under 1000 ms'],
+    ['state, every object', ms(figures.wholeStateMs)],
+    ['state, first after restart', ms(figures.coldStateMs)],
+    ['timeline', ms(figures.timelineMs)],
+  ];
+  return [
+    `Ingest of ${lines} audit lines (${mib(logBytes)}, ${events} events, ${objects} objects at the end)`,
+    ...rows.map(([name, value, target]) =>
+      `  ${name!.padEnd(28)}${value!.padEnd(32)}${target ? `target: ${target}` : ''}`.trimEnd(),
+    ),
+  ].join('\n');
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url))
+  console.log(formatIngest(await benchIngest(Number(process.argv[2]) || undefined)));

@@ -1,0 +1,83 @@
+# One process on SQLite, at http://127.0.0.1:3000:
+#   RELIST_TOKEN=... docker compose up
+# PostgreSQL, Redis and two workers, at http://127.0.0.1:3001:
+#   RELIST_TOKEN=... docker compose --profile scale up server worker
+name: relist
+
+x-relist: &relist
+  build: .
+  init: true
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ['no-new-privileges:true']
+
+x-reconcilers: &reconcilers ${RELIST_RECONCILERS:-./examples/reconcilers}:/reconcilers:ro
+
+x-ready: &ready
+  test: [CMD, node, -e, "fetch('http://127.0.0.1:3000/readyz').then((r) => process.exit(r.ok ? 0 : 1))"]
+  interval: 10s
+  start_period: 30s
+
+x-shared: &shared
+  RELIST_DATABASE_URL: postgres://relist:${POSTGRES_PASSWORD:-relist}@postgres/relist
+  RELIST_REDIS_URL: redis://redis
+
+x-after-stores: &after-stores
+  postgres: { condition: service_healthy }
+  redis: { condition: service_healthy }
+
+services:
+  relist:
+    <<: *relist
+    command: [serve]
+    environment:
+      RELIST_TOKEN: ${RELIST_TOKEN:-}
+    ports: ['127.0.0.1:3000:3000']
+    volumes: ['data:/data', *reconcilers]
+    healthcheck: *ready
+
+  server:
+    <<: *relist
+    profiles: [scale]
+    command: [serve]
+    environment:
+      <<: *shared
+      RELIST_TOKEN: ${RELIST_TOKEN:-}
+    ports: ['127.0.0.1:3001:3000']
+    volumes: [*reconcilers]
+    healthcheck: *ready
+    depends_on: *after-stores
+
+  worker:
+    <<: *relist
+    profiles: [scale]
+    command: [worker]
+    environment: *shared
+    volumes: [*reconcilers]
+    deploy: { replicas: 2 }
+    depends_on: *after-stores
+
+  postgres:
+    image: postgres:15
+    profiles: [scale]
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: relist
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-relist}
+    volumes: ['postgres:/var/lib/postgresql/data']
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, relist]
+      interval: 5s
+
+  redis:
+    image: redis:7
+    profiles: [scale]
+    restart: unless-stopped
+    command: [redis-server, --maxmemory-policy, noeviction]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+volumes:
+  data:
+  postgres:

@@ -1,0 +1,3 @@
+import { describeLogs } from './logs-suite.js';
+
+describeLogs(() => undefined);

@@ -1,0 +1,3 @@
+import { describePrefixes } from './prefixes-suite.js';
+
+describePrefixes(() => undefined);
