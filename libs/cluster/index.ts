@@ -1,2 +1,3 @@
 export { Cluster } from './cluster.js';
 export type * from './types.js';
+export { checkFieldSelector } from './selectable-fields.js';

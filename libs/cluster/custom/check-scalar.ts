@@ -3,6 +3,8 @@ import type { Struct } from '../types.js';
 
 /** Go matches in linear time and JavaScript does not, so a pattern that may backtrack badly gets only short text. */
 const REPEATED_GROUP = /\)[*+{]/;
+/** A group that starts with a dot and holds no other, as in a DNS name, can match a text in one way only. */
+const DOTTED_GROUP = /\(\\\.[^.^|\\()]*(\([^.^|\\()]*\)\?)?\)[*+]/g;
 const MAX_BACKTRACKING_LENGTH = 22;
 /** Syntax that Go and JavaScript read differently: POSIX classes, flags, and escapes such as `\A` or `\pL`. */
 const GO_ONLY = /\[:\^?[a-z]+:\]|\(\?[^:]|\\[AzpPQECsSa]|\\x\{|\[\^?\]/;
@@ -21,7 +23,8 @@ function compile(pattern: string): RegExp | undefined {
 /** False wherever the answer is in doubt. */
 function breaksPattern(text: string, checks: Struct): boolean {
   if (typeof checks['pattern'] !== 'string' || /[^ -~\n\t]/.test(text)) return false;
-  if (text.length > MAX_BACKTRACKING_LENGTH && REPEATED_GROUP.test(checks['pattern'])) return false;
+  if (text.length > MAX_BACKTRACKING_LENGTH && REPEATED_GROUP.test(checks['pattern'].replace(DOTTED_GROUP, '')))
+    return false;
   if (!patterns.has(checks)) patterns.set(checks, compile(checks['pattern']));
   return patterns.get(checks)?.test(text) === false;
 }

@@ -1,4 +1,5 @@
 import { builtinKind, groupKind, objectId, type KubeObject, type OwnerReference } from '#kube';
+import { CLAIM_PROTECTION, claimsInUse } from '../kinds/volume-claim.js';
 import { inheritOwnership } from '../ownership/ledger.js';
 import type { Server } from '../server.js';
 import { CRD, definedKind } from '../store/store.js';
@@ -7,7 +8,7 @@ import { assign, editable } from './decode-object.js';
 import { CRD_CLEANUP, deleteStored, FOREGROUND, ORPHAN } from './delete.js';
 
 /**
- * Does at once what the garbage collector, the namespace controller and the CRD finalizer would soon do. It ends,
+ * Does at once what the garbage collector, and the controllers that finalize namespaces, CRDs and claims, would soon do. It ends,
  * because only a change adds suspects, and each change here deletes an object or takes a finalizer or an owner away.
  */
 export function collect(server: Server): void {
@@ -98,6 +99,9 @@ function finishDeletion(server: Server, object: KubeObject): void {
     if (!store.dependentIds(uid!).some(blocks)) release(FOREGROUND);
   } else if (groupKind(object) === CRD && finalizers.includes(CRD_CLEANUP)) {
     if (deleteAll(server, store.list(definedKind(object), {}))) release(CRD_CLEANUP);
+  } else if (finalizers.includes(CLAIM_PROTECTION)) {
+    const pods = store.list('Pod', { namespace: object.metadata.namespace });
+    if (!pods.some((pod) => claimsInUse(pod).includes(name))) release(CLAIM_PROTECTION);
   } else if (groupKind(object) === 'Namespace' && object['spec']?.finalizers?.includes('kubernetes')) {
     if (!emptyNamespace(server, name)) return;
     const others = without<string>(object['spec'].finalizers, (finalizer) => finalizer === 'kubernetes');

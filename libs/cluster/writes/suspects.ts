@@ -1,4 +1,5 @@
 import { objectId } from '#kube';
+import { claimsInUse } from '../kinds/volume-claim.js';
 import type { Server } from '../server.js';
 import type { Change } from '../types.js';
 
@@ -15,6 +16,8 @@ export function noteSuspects({ store, suspects }: Server, { kind, id, before, af
   }
   if (is || !was) return;
   for (const dependent of store.dependentIds(was.uid!)) suspects.add(dependent);
+  if (kind === 'Pod')
+    for (const claim of claimsInUse(before)) suspects.add(`PersistentVolumeClaim/${was.namespace}/${claim}`);
   const namespace = was.namespace ? store.get('Namespace', { name: was.namespace }) : undefined;
   for (const container of [namespace, store.definitions.get(kind)]) {
     if (container?.metadata.deletionTimestamp) suspects.add(objectId(container));
