@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { InputError } from '#limits';
+import { registerApiserver } from './commands/apiserver.js';
 import { registerCompare } from './commands/compare.js';
 import { registerReconcilers } from './commands/reconcilers.js';
 import { registerReplay } from './commands/replay.js';
@@ -16,6 +17,7 @@ registerReplay(program);
 registerCompare(program);
 registerReproduce(program);
 registerReconcilers(program);
+registerApiserver(program);
 
 try {
   await program.parseAsync();
