@@ -1,53 +1,15 @@
 import type { HistoryEvent } from '#events';
-import type { KubeObject, ObjectKey, ObjectRef, ObjectType } from '#kube';
+import type { KubeObject, ObjectRef, ObjectType } from '#kube';
+import type { Delivery, DivergenceKind, FieldChange, Trigger } from '#oracles';
 import type { Choice, Perturbation } from '#runtime';
 
-export type DivergenceKind =
-  | 'missed-reconcile'
-  | 'order-dependent'
-  | 'fault-dependent'
-  | 'history-dependent'
-  | 'rejected-write'
-  | 'lost-status'
-  | 'hot-loop'
-  | 'stuck-deletion'
-  | 'failing'
-  | 'invariant'
-  | 'recorded-drift'
-  | 'crash';
-
-export interface Trigger {
-  sequence: number;
-  file: string;
-  line: number;
-  time?: string;
-  object: ObjectRef;
-  action?: 'create' | 'update' | 'delete';
-  actor?: string;
-}
-
-export interface FieldChange {
-  object: ObjectRef;
-  /** Empty when the whole object is missing or left over. */
-  path: string;
-  /** Null where there should be, or is, nothing. */
-  expected: unknown;
-  actual: unknown;
-}
+export type { Delivery, DivergenceKind, FieldChange, Trigger };
 
 export interface Occurrence {
   subject: ObjectRef;
   trigger?: Trigger;
   staleFrom: string;
   staleUntil: string | null;
-}
-
-/** What a watch did with the trigger. */
-export interface Delivery {
-  watch: ObjectType;
-  /** The List that `map` read, in the order that it got it. */
-  list?: ObjectRef[];
-  queued: ObjectKey[];
 }
 
 /** A rule from an invariants file. */

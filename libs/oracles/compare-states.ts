@@ -1,0 +1,96 @@
+import type { Cluster } from '#cluster';
+import { childPath, diff, idOf, isMap, refOf, type FieldDiff, type FieldSchema, type KubeObject, type ObjectRef } from '#kube';
+import { objectOf, type Entry } from '#runtime';
+import { Aliases } from './aliases.js';
+import { canonical, readable, sameContent } from './canonical.js';
+import type { FieldChange } from './finding.js';
+
+/** One side of a comparison: a cluster, and the objects in it that are of interest. */
+export class State {
+  private knownAliases: Aliases | undefined;
+  private knownIds: Map<string, string> | undefined;
+
+  constructor(
+    readonly cluster: Cluster,
+    /** By object id. */
+    readonly refs: ReadonlyMap<string, ObjectRef>,
+  ) {}
+
+  get aliases(): Aliases {
+    return (this.knownAliases ??= new Aliases([...this.refs.values()].flatMap((ref) => this.cluster.get(ref, ref) ?? [])));
+  }
+
+  /** The id that the object has in every run, whatever name it was given in this one. */
+  stableId(ref: ObjectRef): string {
+    return idOf(ref, { namespace: ref.namespace && this.aliases.hide(ref.namespace), name: this.aliases.hide(ref.name) });
+  }
+
+  realId(stableId: string): string {
+    this.knownIds ??= new Map([...this.refs].map(([id, ref]) => [this.stableId(ref), id]));
+    return this.knownIds.get(stableId) ?? stableId;
+  }
+}
+
+/** `before` is the expected value and `after` the actual one, both canonical. */
+export interface Difference extends FieldDiff {
+  stableId: string;
+  ref: ObjectRef;
+}
+
+export function refsOf(entries: Iterable<Entry>): Map<string, ObjectRef> {
+  const refs = new Map<string, ObjectRef>();
+  for (const entry of entries) if (!refs.has(entry.id)) refs.set(entry.id, refOf(objectOf(entry)));
+  return refs;
+}
+
+/** How the objects of interest on either side differ. */
+export function compareStates(expected: State, actual: State): Difference[] {
+  const pairs = new Map<string, [KubeObject | undefined, KubeObject | undefined]>();
+  const consider = (ref: ObjectRef): void => {
+    const objects = [expected.cluster.get(ref, ref), actual.cluster.get(ref, ref)] as const;
+    if (objects[0] && objects[1] && sameContent(objects[0], objects[1])) return;
+    for (const side of [0, 1] as const) {
+      if (!objects[side]) continue;
+      const stableId = (side === 0 ? expected : actual).stableId(ref);
+      const pair = pairs.get(stableId) ?? [undefined, undefined];
+      pair[side] = objects[side];
+      pairs.set(stableId, pair);
+    }
+  };
+  for (const ref of expected.refs.values()) consider(ref);
+  for (const [id, ref] of actual.refs) if (!expected.refs.has(id)) consider(ref);
+  if (pairs.size === 0) return [];
+
+  // Each side needs aliases for the same objects, or a name would be hidden on one side alone.
+  const both = new Map([...expected.refs, ...actual.refs]);
+  if (both.size > expected.refs.size || both.size > actual.refs.size) {
+    return compareStates(new State(expected.cluster, both), new State(actual.cluster, both));
+  }
+  return [...pairs].flatMap(([stableId, [wanted, found]]) => {
+    const ref = refOf((found ?? wanted)!);
+    const fields = diffCanonical(wanted && canonical(wanted, expected.aliases), found && canonical(found, actual.aliases), actual.cluster.kindOf(ref)?.schema);
+    return fields.map((field) => ({ ...field, stableId, ref }));
+  });
+}
+
+/** Like `diff`, but a map that one side lacks is taken field by field, since empty equals absent. */
+export function diffCanonical(before: unknown, after: unknown, schema: FieldSchema | undefined): FieldDiff[] {
+  return diff(before, after, schema).flatMap(spread);
+}
+
+function spread(field: FieldDiff): FieldDiff[] {
+  const { path, before, after } = field;
+  const present = before ?? after;
+  const isItem = path === '' || (path.endsWith(']') && !path.endsWith('"]'));
+  if (isItem || (before !== undefined && after !== undefined) || !isMap(present)) return [field];
+  return Object.entries(present).flatMap(([key, value]) =>
+    spread({ path: childPath(path, key), before: before && value, after: after && value }),
+  );
+}
+
+/** A difference as the report shows it. */
+export function toChange({ ref, path, before, after }: Difference, expected: State, actual: State): FieldChange {
+  const show = (text: string): string => expected.aliases.show(actual.aliases.show(text));
+  if (path === '') return { object: ref, path, expected: before ? 'present' : null, actual: after ? 'present' : null };
+  return { object: ref, path: show(path), expected: readable(before, show), actual: readable(after, show) };
+}

@@ -1,0 +1,103 @@
+import { formatRef, refOf, type KubeObject } from '#kube';
+import { objectOf, type Call, type Entry, type Item } from '#runtime';
+import { Aliases } from './aliases.js';
+import { canonical } from './canonical.js';
+import { diffCanonical } from './compare-states.js';
+import { triggerOf, type FieldChange } from './finding.js';
+import type { Oracle, Scene } from './oracle.js';
+
+/** Writing runs of one key, with no new input, after which its writes are checked for repeats. */
+const RUNS_BEFORE_SUSPICION = 20;
+const REPEATS = 10;
+/** Runs that never repeat may be progress, such as scaling up by one, so they get far longer. */
+const RUNS_WITHOUT_REPEAT = 500;
+const NO_ALIASES = new Aliases([]);
+
+interface Streak {
+  runs: number;
+  seen?: Map<string, number>;
+}
+
+export class HotLoop implements Oracle {
+  private readonly streaks = new Map<Item, Streak>();
+  private readonly looped = new Set<Item>();
+  private runs = 0;
+  private mostRuns = 0;
+
+  constructor(private readonly scene: Scene) {
+    this.stirred();
+  }
+
+  stirred(): void {
+    const { manager, world } = this.scene;
+    this.streaks.clear();
+    this.runs = 0;
+    // Bounds a reconciler that makes a new key on every run.
+    this.mostRuns = 10 * RUNS_WITHOUT_REPEAT + 50 * world.cluster.size;
+    manager.suspended.clear();
+  }
+
+  called(call: Call): void {
+    const { item, entries } = call;
+    if (entries.length === 0) return;
+    if (!item) return this.mapWrote();
+    const streak = this.streaks.get(item) ?? { runs: 0 };
+    this.streaks.set(item, streak);
+    streak.runs++;
+    if (++this.runs > this.mostRuns) {
+      this.report([item]);
+      this.scene.manager.halt();
+    } else if (streak.runs >= RUNS_BEFORE_SUSPICION && (this.looped.has(item) || streak.runs >= RUNS_WITHOUT_REPEAT || repeats(streak, entries))) {
+      this.report([...this.streaks].filter(([, { runs }]) => runs >= streak.runs - 2).map(([member]) => member));
+    }
+  }
+
+  private mapWrote(): void {
+    if (++this.runs > this.mostRuns) throw new Error('A map function keeps writing to the kind that it watches, so the cluster never rests.');
+  }
+
+  private report(items: Item[]): void {
+    const { manager, findings, world } = this.scene;
+    const recent = world.journal.slice(-10 * items.length).filter(({ by }) => by?.item && items.includes(by.item));
+    const kind = recent.map((entry) => entry.kind).sort()[0];
+    for (const item of items) {
+      manager.suspended.add(item);
+      this.looped.add(item);
+      const entry = recent.findLast(({ by }) => by!.item === item) ?? recent.at(-1)!;
+      const rivals = recent.some((other) => other.id === entry.id && other.by!.item !== item);
+      const object = formatRef(refOf(objectOf(entry)));
+      findings.push({
+        kind: 'hot-loop',
+        cause: rivals ? 'fighting' : 'self-triggering',
+        severity: 'error',
+        subject: item.ref,
+        subjectKind: kind,
+        trigger: triggerOf(entry.origin),
+        changes: this.changesOf(entry),
+        fromMs: entry.atMs,
+        summarize: (subjects) =>
+          rivals
+            ? `The reconciles of ${subjects} undo each other's writes to ${object} without end.`
+            : `Reconciling ${subjects} never ends: each run writes ${object}, which starts the next.`,
+      });
+    }
+  }
+
+  private changesOf(entry: Entry): FieldChange[] {
+    const object = refOf(objectOf(entry));
+    if (!entry.before || !entry.after) return [{ object, path: '', expected: entry.before ? 'present' : null, actual: entry.after ? 'present' : null }];
+    const fields = diffCanonical(content(entry.before), content(entry.after), this.scene.world.cluster.kindOf(object)?.schema);
+    return fields.map(({ path, before, after }) => ({ object, path, expected: before ?? null, actual: after ?? null }));
+  }
+}
+
+function content(object: KubeObject): unknown {
+  return canonical(object, NO_ALIASES);
+}
+
+function repeats(streak: Streak, entries: Entry[]): boolean {
+  const written = JSON.stringify(entries.map(({ id, after }) => [id, after && { ...after, metadata: [after.metadata.labels, after.metadata.annotations] }]));
+  const count = (streak.seen?.get(written) ?? 0) + 1;
+  (streak.seen ??= new Map()).set(written, count);
+  return count >= REPEATS;
+}

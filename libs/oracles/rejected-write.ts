@@ -1,0 +1,45 @@
+import { groupKind, refId, refOf, type ApiError } from '#kube';
+import type { Attempt, Call } from '#runtime';
+import { triggerOf } from './finding.js';
+import { describeAttempt } from './miss-cause.js';
+import type { Oracle, Scene } from './oracle.js';
+
+const REFUSALS = new Set([400, 403, 405, 413, 415, 422]);
+const RACES = /because it is being terminated|no new finalizers can be added|while custom resource definition is terminating/;
+
+/** A refusal that trying again cannot cure. */
+export function isRejected({ error, injected, raced }: Attempt): boolean {
+  return error !== undefined && !injected && !raced && REFUSALS.has(error.code) && !RACES.test(error.message);
+}
+
+export class RejectedWrite implements Oracle {
+  constructor(private readonly scene: Scene) {}
+
+  called(call: Call): void {
+    call.attempts.forEach((attempt, index) => {
+      if (!isRejected(attempt) || isHandled(attempt, call.attempts.slice(index + 1))) return;
+      const error = attempt.error!;
+      const refused = error.details?.causes?.find(({ field }) => field);
+      this.scene.findings.push({
+        kind: 'rejected-write',
+        cause: causeOf(error),
+        severity: 'error',
+        subject: call.item?.ref ?? refOf(call.argument!),
+        triggerKind: groupKind(attempt.ref),
+        trigger: triggerOf(call.origin),
+        changes: refused ? [{ object: attempt.ref, path: refused.field!, expected: 'a valid value', actual: refused.message }] : [],
+        fromMs: call.startedMs,
+        summarize: (subjects) => `Reconciling ${subjects}, ${describeAttempt(attempt)} is refused: ${error.message}.`,
+      });
+    });
+  }
+}
+
+/** Trying an update and, when the field proves immutable, replacing the object is a sound way to work. */
+function isHandled(refused: Attempt, later: Attempt[]): boolean {
+  return later.some((attempt) => refId(attempt.ref) === refId(refused.ref) && attempt.onStatus === refused.onStatus && !isRejected(attempt));
+}
+
+function causeOf(error: ApiError): string {
+  return error.details?.causes?.find(({ field }) => field)?.field?.replace(/\[[^\]]*\]/g, '') ?? error.reason;
+}

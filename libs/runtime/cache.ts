@@ -1,0 +1,85 @@
+import type { Cluster } from '#cluster';
+import { formatKey, labelMatcher, objectId, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
+import type { ListOptions } from '#sdk';
+import type { Disturbances } from './disturbances.js';
+import type { Entry } from './journal.js';
+
+interface Delayed {
+  entry: Entry;
+  dueTick: number;
+}
+
+/** The informer cache. It holds no objects: it is the cluster, less the changes that are still on their way. */
+export class Cache {
+  /** Changes that the cache has, and the watches have yet to handle. */
+  arrived: Entry[] = [];
+  private readonly delayed = new Map<string, Delayed[]>();
+  /** An informer starts with a fresh List, so a kind cannot lag before its first use. */
+  private readonly started = new Set<string>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly disturbances: Disturbances,
+  ) {}
+
+  start(kind: string): void {
+    this.started.add(kind);
+  }
+
+  reset(): void {
+    this.arrived = [];
+    this.delayed.clear();
+    this.started.clear();
+  }
+
+  send(entry: Entry): void {
+    if (!this.started.has(entry.kind)) return;
+    const lag = this.disturbances.lagOf(entry.kind);
+    const delayed = { entry, dueTick: this.disturbances.ticks + lag };
+    const waiting = this.delayed.get(entry.kind);
+    if (waiting) waiting.push(delayed);
+    else if (lag > 0) this.delayed.set(entry.kind, [delayed]);
+    else this.arrived.push(entry);
+  }
+
+  receiveDue(): void {
+    if (this.delayed.size === 0) return;
+    for (const [kind, waiting] of this.delayed) {
+      while (waiting[0] && waiting[0].dueTick <= this.disturbances.ticks) this.arrived.push(waiting.shift()!.entry);
+      if (waiting.length === 0) this.delayed.delete(kind);
+    }
+  }
+
+  /** Waits for the next delayed change. False if there is none. */
+  receiveNext(): boolean {
+    if (this.delayed.size === 0) return false;
+    const dueTick = Math.min(...[...this.delayed.values()].map((waiting) => waiting[0]!.dueTick));
+    this.disturbances.ticks = Math.max(this.disturbances.ticks, dueTick);
+    this.receiveDue();
+    return true;
+  }
+
+  /** The journal position of the first change of this kind that the cache lacks. */
+  behindFrom(kind: string): number | undefined {
+    return this.delayed.get(kind)?.[0]?.entry.position;
+  }
+
+  get(type: ObjectType, key: ObjectKey, kind: string, id: string): KubeObject | undefined {
+    const unseen = this.delayed.get(kind)?.find(({ entry }) => entry.id === id);
+    return unseen ? unseen.entry.before : this.cluster.get(type, key);
+  }
+
+  list(type: ObjectType, query: ListOptions, kind: string): readonly KubeObject[] {
+    const live = this.cluster.list(type, query);
+    const waiting = this.delayed.get(kind);
+    if (!waiting) return live;
+    const seen = new Map(waiting.toReversed().map(({ entry }) => [entry.id, entry.before]));
+    const matches = labelMatcher(query.labels ?? {});
+    const older = [...seen.values()]
+      .filter((object) => object !== undefined)
+      .filter(({ metadata }) => (!query.namespace || metadata.namespace === query.namespace) && matches(metadata.labels));
+    return [...live.filter((object) => !seen.has(objectId(object))), ...older].sort((a, b) =>
+      formatKey(a.metadata) < formatKey(b.metadata) ? -1 : 1,
+    );
+  }
+}

@@ -1,0 +1,69 @@
+import type { Choice } from './choice.js';
+import { Random } from './random.js';
+
+type Timed = Extract<Choice, { after: number }>;
+
+/** A point of a trial at which something could be disturbed. */
+export interface Moment {
+  after: number;
+  tick: number;
+  /** Moments with one label are the same place in the reconciler's code, as far as can be told. */
+  label: string;
+  reachesServer: boolean;
+}
+
+/** Plays a trial's choices. Nothing else in a trial decides anything. */
+export class Disturbances {
+  /** Counts every call and pause, which is the time that a cache lags by. */
+  ticks = 0;
+  /** While paused, only the List order is disturbed. */
+  paused = false;
+  private after = 0;
+  private tickOfLanding = 0;
+  private due: Timed[] = [];
+  private readonly timed = new Map<number, Timed[]>();
+  private readonly lags = new Map<string, number>();
+  private readonly order?: Extract<Choice, { perturbation: 'list-order' }>;
+  private readonly shuffler?: Random;
+
+  constructor(choices: readonly Choice[]) {
+    for (const choice of choices) {
+      if (choice.perturbation === 'list-order') this.order = choice;
+      else if (choice.perturbation === 'stale-cache') this.lags.set(choice.kind, choice.ticks);
+      else this.timed.set(choice.after, [...(this.timed.get(choice.after) ?? []), choice]);
+    }
+    if (this.order?.order === 'shuffled') this.shuffler = new Random(this.order.value);
+    this.landed(0);
+  }
+
+  landed(sequence: number): void {
+    this.after = sequence;
+    this.tickOfLanding = this.ticks;
+    this.due = this.timed.get(sequence) ?? [];
+  }
+
+  moment(label: string, reachesServer: boolean): Moment {
+    return { after: this.after, tick: this.ticks - this.tickOfLanding, label, reachesServer };
+  }
+
+  /** Uses up a choice of this perturbation whose moment has come. */
+  take<P extends Timed['perturbation']>(perturbation: P): (Timed & { perturbation: P }) | undefined {
+    if (this.due.length === 0 || this.paused) return undefined;
+    const tick = this.ticks - this.tickOfLanding;
+    const index = this.due.findIndex((choice) => choice.perturbation === perturbation && choice.tick <= tick);
+    return index < 0 ? undefined : (this.due.splice(index, 1)[0] as Timed & { perturbation: P });
+  }
+
+  lagOf(kind: string): number {
+    return this.paused ? 0 : (this.lags.get(kind) ?? 0);
+  }
+
+  /** `round` counts the caller's runs, so that a rotating order never repeats from one run to the next. */
+  reorder<T>(items: readonly T[], round: number): readonly T[] {
+    if (!this.order || items.length < 2) return items;
+    if (this.shuffler) return this.shuffler.shuffled(items);
+    if (this.order.order === 'reversed') return items.toReversed();
+    const first = (this.order.value + (this.order.order === 'rotating' ? round : 0)) % items.length;
+    return [...items.slice(first), ...items.slice(0, first)];
+  }
+}
