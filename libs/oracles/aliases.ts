@@ -78,7 +78,13 @@ export function hasGeneratedName({ metadata }: KubeObject): boolean {
 /** What makes two objects with generated names the same object: prefix, owner and labels. */
 export function signatureOf({ kind, metadata }: KubeObject): string {
   const owners = (metadata.ownerReferences ?? []).map((owner) => `${owner.kind}/${owner.name}`).sort();
-  return JSON.stringify([kind, metadata.namespace ?? '', metadata.generateName, owners, Object.entries(metadata.labels ?? {}).sort()]);
+  return JSON.stringify([
+    kind,
+    metadata.namespace ?? '',
+    metadata.generateName,
+    owners,
+    Object.entries(metadata.labels ?? {}).sort(),
+  ]);
 }
 
 function byAge(a: KubeObject, b: KubeObject): number {

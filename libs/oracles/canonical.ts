@@ -2,7 +2,15 @@ import { equal, isMap, setField, type JsonMap, type KubeObject } from '#kube';
 import type { Aliases } from './aliases.js';
 import { decodeText, openDocument } from './embedded.js';
 
-const SERVER_OWNED = new Set(['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'deletionGracePeriodSeconds', 'managedFields', 'selfLink']);
+const SERVER_OWNED = new Set([
+  'uid',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'deletionGracePeriodSeconds',
+  'managedFields',
+  'selfLink',
+]);
 
 /** The object with nothing in it that two correct runs may disagree on. */
 export function canonical(object: KubeObject, aliases: Aliases): JsonMap {
@@ -13,7 +21,9 @@ export function canonical(object: KubeObject, aliases: Aliases): JsonMap {
   const fields: JsonMap = { ...object, apiVersion: undefined, metadata };
   const encoded = object.kind === 'Secret' ? 'data' : object.kind === 'ConfigMap' ? 'binaryData' : undefined;
   if (encoded && isMap(fields[encoded])) {
-    fields[encoded] = Object.fromEntries(Object.entries(fields[encoded]).map(([key, value]) => [key, decodeText(String(value)) ?? value]));
+    fields[encoded] = Object.fromEntries(
+      Object.entries(fields[encoded]).map(([key, value]) => [key, decodeText(String(value)) ?? value]),
+    );
   }
   return normalize(fields, aliases) as JsonMap;
 }
@@ -23,7 +33,8 @@ function normalize(value: unknown, aliases: Aliases): unknown {
     const document = openDocument(value) ?? (value.length >= 4 ? openDocument(decodeText(value) ?? '') : undefined);
     return document ? normalize(document, aliases) : aliases.hide(value) || undefined;
   }
-  if (Array.isArray(value)) return value.length > 0 ? value.map((item) => normalize(item, aliases) ?? emptyLike(item)) : undefined;
+  if (Array.isArray(value))
+    return value.length > 0 ? value.map((item) => normalize(item, aliases) ?? emptyLike(item)) : undefined;
   if (!isMap(value)) return value ?? undefined;
   let result: JsonMap | undefined;
   for (const key of Object.keys(value)) {

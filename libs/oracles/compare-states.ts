@@ -1,5 +1,15 @@
 import type { Cluster } from '#cluster';
-import { childPath, diff, idOf, isMap, refOf, type FieldDiff, type FieldSchema, type KubeObject, type ObjectRef } from '#kube';
+import {
+  childPath,
+  diff,
+  idOf,
+  isMap,
+  refOf,
+  type FieldDiff,
+  type FieldSchema,
+  type KubeObject,
+  type ObjectRef,
+} from '#kube';
 import { objectOf, type Entry } from '#runtime';
 import { Aliases } from './aliases.js';
 import { canonical, readable, sameContent } from './canonical.js';
@@ -17,12 +27,17 @@ export class State {
   ) {}
 
   get aliases(): Aliases {
-    return (this.knownAliases ??= new Aliases([...this.refs.values()].flatMap((ref) => this.cluster.get(ref, ref) ?? [])));
+    return (this.knownAliases ??= new Aliases(
+      [...this.refs.values()].flatMap((ref) => this.cluster.get(ref, ref) ?? []),
+    ));
   }
 
   /** The id that the object has in every run, whatever name it was given in this one. */
   stableId(ref: ObjectRef): string {
-    return idOf(ref, { namespace: ref.namespace && this.aliases.hide(ref.namespace), name: this.aliases.hide(ref.name) });
+    return idOf(ref, {
+      namespace: ref.namespace && this.aliases.hide(ref.namespace),
+      name: this.aliases.hide(ref.name),
+    });
   }
 
   realId(stableId: string): string {
@@ -68,7 +83,11 @@ export function compareStates(expected: State, actual: State): Difference[] {
   }
   return [...pairs].flatMap(([stableId, [wanted, found]]) => {
     const ref = refOf((found ?? wanted)!);
-    const fields = diffCanonical(wanted && canonical(wanted, expected.aliases), found && canonical(found, actual.aliases), actual.cluster.kindOf(ref)?.schema);
+    const fields = diffCanonical(
+      wanted && canonical(wanted, expected.aliases),
+      found && canonical(found, actual.aliases),
+      actual.cluster.kindOf(ref)?.schema,
+    );
     return fields.map((field) => ({ ...field, stableId, ref }));
   });
 }

@@ -6,7 +6,8 @@ export function copyMemory<T>(value: T, copies = new Map<unknown, unknown>()): T
   const remember = <C>(copy: C): C => (copies.set(value, copy), copy);
   if (tag === 'Map') {
     const copy = remember(new Map<unknown, unknown>());
-    for (const [key, item] of value as unknown as Map<unknown, unknown>) copy.set(copyMemory(key, copies), copyMemory(item, copies));
+    for (const [key, item] of value as unknown as Map<unknown, unknown>)
+      copy.set(copyMemory(key, copies), copyMemory(item, copies));
     return copy as T;
   }
   if (tag === 'Set') {
@@ -18,7 +19,12 @@ export function copyMemory<T>(value: T, copies = new Map<unknown, unknown>()): T
   if (tag !== 'Object' && tag !== 'Array') return value;
   const copy = remember<Record<string, unknown>>(tag === 'Array' ? [] : Object.create(Object.getPrototypeOf(value)));
   for (const [key, field] of Object.entries(value)) {
-    Object.defineProperty(copy, key, { value: copyMemory(field, copies), enumerable: true, writable: true, configurable: true });
+    Object.defineProperty(copy, key, {
+      value: copyMemory(field, copies),
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
   }
   return copy as T;
 }

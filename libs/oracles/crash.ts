@@ -21,7 +21,8 @@ export function crashOf(call: Call, cause: string, what: string): Finding {
     trigger: triggerOf(call.origin),
     changes: [],
     fromMs: call.startedMs,
-    summarize: (subjects) => (call.item ? `The reconcile of ${subjects} ${what}.` : `The module, handed ${formatRef(handled!)}, ${what}.`),
+    summarize: (subjects) =>
+      call.item ? `The reconcile of ${subjects} ${what}.` : `The module, handed ${formatRef(handled!)}, ${what}.`,
   };
 }
 

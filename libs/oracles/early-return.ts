@@ -39,7 +39,9 @@ export class MapExperiment {
     const others = this.list.items.filter((object) => !sufficient.includes(object));
     const blockers: KubeObject[] = [];
     for (const other of others.slice(0, MOST_ITEMS_TRIED)) {
-      const passes = (await this.keysFor([other, ...sufficient])).has(wanted) && (await this.keysFor([...sufficient, other])).has(wanted);
+      const passes =
+        (await this.keysFor([other, ...sufficient])).has(wanted) &&
+        (await this.keysFor([...sufficient, other])).has(wanted);
       if (!passes) blockers.push(other);
     }
     // A handler that stops after so many items is blocked by no single one.
@@ -52,7 +54,10 @@ export class MapExperiment {
     const listed = this.list.items;
     const random = new Random(listed.length);
     const sampled = Math.max(10, Math.min(SAMPLED_ORDERS, Math.floor(50_000 / listed.length)));
-    const orders = listed.length <= MOST_ITEMS_PERMUTED ? permutations(listed) : Array.from({ length: sampled }, () => random.shuffled(listed));
+    const orders =
+      listed.length <= MOST_ITEMS_PERMUTED
+        ? permutations(listed)
+        : Array.from({ length: sampled }, () => random.shuffled(listed));
     let affected = 0;
     for (const order of orders) {
       const keys = await this.keysFor(order);
@@ -64,7 +69,8 @@ export class MapExperiment {
   private async keysFor(items: readonly KubeObject[]): Promise<Set<string>> {
     const fork = this.world.fork();
     const isSame = (a: Read, b: Read): boolean => a.kind === b.kind && equal(a.query, b.query);
-    fork.overrideList = (read) => (isSame(read, this.list) ? items : this.call.reads.find((earlier) => isSame(read, earlier))?.items);
+    fork.overrideList = (read) =>
+      isSame(read, this.list) ? items : this.call.reads.find((earlier) => isSame(read, earlier))?.items;
     const call = fork.begin(this.call.controller, undefined, this.call.argument);
     await startMap(fork, call, this.watch, copyMemory(call.controller.memory));
     return new Set(call.keys.filter((key) => typeof key?.name === 'string').map(formatKey));

@@ -9,7 +9,9 @@ const LONGEST_DOCUMENT = 1 << 20;
 export function decodeText(value: string): string | undefined {
   if (value.length > LONGEST_DOCUMENT || !BASE64.test(value)) return undefined;
   const bytes = Buffer.from(value, 'base64');
-  return isUtf8(bytes) && bytes.every((byte) => byte >= 32 || byte === 9 || byte === 10 || byte === 13) ? bytes.toString() : undefined;
+  return isUtf8(bytes) && bytes.every((byte) => byte >= 32 || byte === 9 || byte === 10 || byte === 13)
+    ? bytes.toString()
+    : undefined;
 }
 
 /** The map or list that a string holds as JSON or YAML, if it does. */

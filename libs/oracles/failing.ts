@@ -20,7 +20,8 @@ export class Failing implements Oracle {
         trigger: triggerOf(call.origin),
         changes: [],
         fromMs: call.startedMs,
-        summarize: (subjects) => `An hour after the last event, the reconcile of ${subjects} still fails: ${messageOf(call.error)}.`,
+        summarize: (subjects) =>
+          `An hour after the last event, the reconcile of ${subjects} still fails: ${messageOf(call.error)}.`,
       });
     }
   }

@@ -2,8 +2,18 @@ import { refOf, type ObjectKey, type ObjectRef, type ObjectType } from '#kube';
 import { objectOf, type Entry, type Origin } from '#runtime';
 
 export type DivergenceKind =
-  | 'missed-reconcile' | 'order-dependent' | 'fault-dependent' | 'history-dependent' | 'rejected-write' | 'lost-status'
-  | 'hot-loop' | 'stuck-deletion' | 'failing' | 'invariant' | 'recorded-drift' | 'crash';
+  | 'missed-reconcile'
+  | 'order-dependent'
+  | 'fault-dependent'
+  | 'history-dependent'
+  | 'rejected-write'
+  | 'lost-status'
+  | 'hot-loop'
+  | 'stuck-deletion'
+  | 'failing'
+  | 'invariant'
+  | 'recorded-drift'
+  | 'crash';
 
 export interface Trigger {
   sequence: number;

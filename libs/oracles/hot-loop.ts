@@ -25,16 +25,16 @@ export class HotLoop implements Oracle {
   private mostRuns = 0;
 
   constructor(private readonly scene: Scene) {
-    this.stirred();
+    this.stirred(true);
   }
 
-  stirred(): void {
+  stirred(byEvent: boolean): void {
     const { manager, world } = this.scene;
-    this.streaks.clear();
+    if (this.streaks.size > 0) this.streaks.clear();
     this.runs = 0;
     // Bounds a reconciler that makes a new key on every run.
     this.mostRuns = 10 * RUNS_WITHOUT_REPEAT + 50 * world.cluster.size;
-    manager.suspended.clear();
+    if (byEvent && manager.suspended.size > 0) manager.suspended.clear();
   }
 
   called(call: Call): void {
@@ -47,13 +47,17 @@ export class HotLoop implements Oracle {
     if (++this.runs > this.mostRuns) {
       this.report([item]);
       this.scene.manager.halt();
-    } else if (streak.runs >= RUNS_BEFORE_SUSPICION && (this.looped.has(item) || streak.runs >= RUNS_WITHOUT_REPEAT || repeats(streak, entries))) {
+    } else if (
+      streak.runs >= RUNS_BEFORE_SUSPICION &&
+      (this.looped.has(item) || streak.runs >= RUNS_WITHOUT_REPEAT || repeats(streak, entries))
+    ) {
       this.report([...this.streaks].filter(([, { runs }]) => runs >= streak.runs - 2).map(([member]) => member));
     }
   }
 
   private mapWrote(): void {
-    if (++this.runs > this.mostRuns) throw new Error('A map function keeps writing to the kind that it watches, so the cluster never rests.');
+    if (++this.runs > this.mostRuns)
+      throw new Error('A map function keeps writing to the kind that it watches, so the cluster never rests.');
   }
 
   private report(items: Item[]): void {
@@ -85,8 +89,13 @@ export class HotLoop implements Oracle {
 
   private changesOf(entry: Entry): FieldChange[] {
     const object = refOf(objectOf(entry));
-    if (!entry.before || !entry.after) return [{ object, path: '', expected: entry.before ? 'present' : null, actual: entry.after ? 'present' : null }];
-    const fields = diffCanonical(content(entry.before), content(entry.after), this.scene.world.cluster.kindOf(object)?.schema);
+    if (!entry.before || !entry.after)
+      return [{ object, path: '', expected: entry.before ? 'present' : null, actual: entry.after ? 'present' : null }];
+    const fields = diffCanonical(
+      content(entry.before),
+      content(entry.after),
+      this.scene.world.cluster.kindOf(object)?.schema,
+    );
     return fields.map(({ path, before, after }) => ({ object, path, expected: before ?? null, actual: after ?? null }));
   }
 }
@@ -96,7 +105,12 @@ function content(object: KubeObject): unknown {
 }
 
 function repeats(streak: Streak, entries: Entry[]): boolean {
-  const written = JSON.stringify(entries.map(({ id, after }) => [id, after && { ...after, metadata: [after.metadata.labels, after.metadata.annotations] }]));
+  const written = JSON.stringify(
+    entries.map(({ id, after }) => [
+      id,
+      after && { ...after, metadata: [after.metadata.labels, after.metadata.annotations] },
+    ]),
+  );
   const count = (streak.seen?.get(written) ?? 0) + 1;
   (streak.seen ??= new Map()).set(written, count);
   return count >= REPEATS;

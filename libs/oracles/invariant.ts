@@ -6,6 +6,9 @@ import { triggerOf, type Finding } from './finding.js';
 import type { Oracle, Scene } from './oracle.js';
 import { ReadIndex } from './read-index.js';
 
+/** A rule that can say neither yes nor no, which keeps the verdict from being clean. */
+export class UnjudgedError extends Error {}
+
 /** One rule on one object. */
 interface Check {
   rule: Invariant;
@@ -23,7 +26,7 @@ export class Invariants implements Oracle {
   constructor(
     private readonly scene: Scene,
     rules: readonly Invariant[],
-    private readonly inputOf: (id: string) => KubeObject | undefined,
+    private readonly inputOf: (object: KubeObject, id: string) => KubeObject | undefined,
   ) {
     for (const rule of rules) {
       scene.world.use(rule.for, true);
@@ -37,7 +40,8 @@ export class Invariants implements Oracle {
     for (; this.scanned < world.journal.length; this.scanned++) {
       const entry = world.journal[this.scanned]!;
       this.index.outdatedBy(entry, (check) => this.due.add(check));
-      for (const rule of this.checks.keys()) if (groupKind(rule.for) === entry.kind) this.schedule(rule, objectOf(entry));
+      for (const rule of this.checks.keys())
+        if (groupKind(rule.for) === entry.kind) this.schedule(rule, objectOf(entry));
     }
     if (manager.timers.retrying.size > 0 || manager.suspended.size > 0) return;
     for (const check of this.due) this.evaluate(check);
@@ -46,7 +50,8 @@ export class Invariants implements Oracle {
 
   atEnd(): void {
     if (this.due.size === 0) return;
-    this.scene.world.observations.warnings.add('Invariants were not checked on the final state, because a reconcile was still failing or looping.');
+    const doubt = 'Invariants were not checked on the final state, because a reconcile was still failing or looping.';
+    this.scene.world.observations.doubts.set('', doubt);
   }
 
   private schedule(rule: Invariant, object: KubeObject): void {
@@ -82,12 +87,18 @@ export class Invariants implements Oracle {
   private complaintAbout(check: Check, object: KubeObject): string | undefined {
     const { world, manager, findings } = this.scene;
     const call = world.begin(manager.controllers[0]!, undefined, object);
-    const context = { input: clone(this.inputOf(objectId(object))) ?? null, cluster: this.reader(call.reads) };
+    const context = { input: clone(this.inputOf(object, objectId(object))) ?? null, cluster: this.reader(call.reads) };
     world.runPlain(call, () => check.rule.check(clone(object), context));
     this.index.set(check, call.reads);
-    if ((call.error as Error | undefined)?.name === 'InputError') throw call.error;
-    if (call.outcome === 'threw') {
-      findings.push(isCrash(call) ? thrownCrash(call) : crashOf(call, 'invariant', `threw in ${check.rule.name}: ${messageOf(call.error)}`));
+    if (call.error instanceof UnjudgedError) {
+      if (!world.observations.doubts.has(check.rule.name))
+        world.observations.doubts.set(check.rule.name, call.error.message);
+    } else if (call.outcome === 'threw') {
+      findings.push(
+        isCrash(call)
+          ? thrownCrash(call)
+          : crashOf(call, 'invariant', `threw in ${check.rule.name}: ${messageOf(call.error)}`),
+      );
     }
     return typeof call.value === 'string' ? call.value : call.value === false ? 'the check returned false' : undefined;
   }
@@ -95,10 +106,20 @@ export class Invariants implements Oracle {
   private reader(reads: Read[]): InvariantContext['cluster'] {
     const { world } = this.scene;
     const record = (type: ObjectType, scope: Pick<Read, 'id' | 'query'>): void =>
-      void reads.push({ kind: world.use(type, true), type, ...scope, position: world.journal.length, items: [], implied: false });
+      void reads.push({
+        kind: world.use(type, true),
+        type,
+        ...scope,
+        position: world.journal.length,
+        items: [],
+        implied: false,
+      });
     return {
       get(apiVersion, kind, namespace, name) {
-        const [type, key] = [{ apiVersion, kind }, { namespace: namespace || undefined, name }];
+        const [type, key] = [
+          { apiVersion, kind },
+          { namespace: namespace || undefined, name },
+        ];
         record(type, { id: idOf(type, key), query: undefined });
         return clone(world.cluster.get(type, key)) ?? null;
       },

@@ -16,9 +16,13 @@ export class LostStatus implements Oracle {
     if (!call.item || call.outcome !== 'returned') return;
     call.attempts.forEach((update, index) => {
       if (update.onStatus || update.unsavedStatus === undefined) return;
-      const writes = call.attempts.slice(index + 1).filter(({ onStatus, ref }) => onStatus && refId(ref) === refId(update.ref));
+      const writes = call.attempts
+        .slice(index + 1)
+        .filter(({ onStatus, ref }) => onStatus && refId(ref) === refId(update.ref));
       if (writes.some(({ error }) => error)) return;
-      const tried = writes.flatMap((write) => this.statusChanges(update, write.unsavedStatus ?? write.answer?.['status']));
+      const tried = writes.flatMap((write) =>
+        this.statusChanges(update, write.unsavedStatus ?? write.answer?.['status']),
+      );
       const lost = this.statusChanges(update, update.unsavedStatus).filter(
         ({ path }) => !tried.some((field) => isWithin(field.path, path) || isWithin(path, field.path)),
       );
@@ -29,9 +33,15 @@ export class LostStatus implements Oracle {
         severity: 'warning',
         subject: call.item!.ref,
         trigger: triggerOf(call.origin),
-        changes: lost.map(({ path, before, after }) => ({ object: update.ref, path, expected: after, actual: before ?? null })),
+        changes: lost.map(({ path, before, after }) => ({
+          object: update.ref,
+          path,
+          expected: after,
+          actual: before ?? null,
+        })),
         fromMs: call.startedMs,
-        summarize: (subjects) => `Reconciling ${subjects}, an update of the ${update.ref.kind} wiped ${lost[0]!.path}, which was set in memory and not written in that run.`,
+        summarize: (subjects) =>
+          `Reconciling ${subjects}, an update of the ${update.ref.kind} wiped ${lost[0]!.path}, which was set in memory and not written in that run.`,
       });
     });
   }
@@ -40,12 +50,18 @@ export class LostStatus implements Oracle {
   private statusChanges({ answer }: Attempt, status: unknown): FieldDiff[] {
     const schema = this.scene.world.cluster.kindOf(answer!)?.schema;
     const [stored, held] = [answer!, { ...answer!, status }].map((object) => canonical(object, NO_ALIASES));
-    return diffCanonical(stored, held, schema).flatMap(byCondition).filter(({ after }) => after !== undefined);
+    return diffCanonical(stored, held, schema)
+      .flatMap(byCondition)
+      .filter(({ after }) => after !== undefined);
   }
 }
 
 /** The first conditions that an object gets show as one new list, yet each may be lost or written by itself. */
 function byCondition(field: FieldDiff): FieldDiff[] {
   if (field.before !== undefined || !field.path.endsWith('.conditions') || !Array.isArray(field.after)) return [field];
-  return field.after.map((after: { type?: string }) => ({ path: `${field.path}[type=${after.type}]`, before: undefined, after }));
+  return field.after.map((after: { type?: string }) => ({
+    path: `${field.path}[type=${after.type}]`,
+    before: undefined,
+    after,
+  }));
 }

@@ -17,15 +17,22 @@ export interface MissCause {
 export async function findCause(world: World, item: Item, entry: Entry, explain: boolean): Promise<MissCause> {
   const { apiVersion, kind } = objectOf(entry);
   const handlings = (entry.handlings ?? []).filter(({ controller }) => controller === item.controller);
-  if (handlings.length === 0) return { cause: 'no-watch', reason: `it reads ${kind} objects, and nothing watches that kind` };
+  if (handlings.length === 0)
+    return { cause: 'no-watch', reason: `it reads ${kind} objects, and nothing watches that kind` };
 
-  const maps = handlings.flatMap(({ source, maps }) => maps.toReversed().map((call) => ({ watch: source as Watch, call })));
+  const maps = handlings.flatMap(({ source, maps }) =>
+    maps.toReversed().map((call) => ({ watch: source as Watch, call })),
+  );
   const queued = [...new Set(maps.flatMap(({ call }) => call.keys.map((key) => item.controller.item(key).key)))];
   const delivery: Delivery = { watch: { apiVersion, kind }, queued };
 
   const failure = maps.map(({ call }) => failedAttempt(call)).find((attempt) => attempt !== undefined);
   if (failure) {
-    return { cause: 'swallowed-error', reason: `${describeAttempt(failure)} failed in the ${kind} watch's map, and the event was lost`, delivery };
+    return {
+      cause: 'swallowed-error',
+      reason: `${describeAttempt(failure)} failed in the ${kind} watch's map, and the event was lost`,
+      delivery,
+    };
   }
   for (const { watch, call } of maps) {
     for (const list of call.reads.filter((read) => read.query && read.items.length > 0)) {
@@ -34,14 +41,27 @@ export async function findCause(world: World, item: Item, entry: Entry, explain:
       if (!sufficient) continue;
       const blockers = explain ? await experiment.blockers(item, sufficient) : [];
       const reason = `the ${kind} watch's map gives up when its List holds ${enumerate(blockers.map(formatRef))}`;
-      return { cause: 'early-return', reason, blockers, experiment, delivery: { ...delivery, list: list.items.map(refOf) } };
+      return {
+        cause: 'early-return',
+        reason,
+        blockers,
+        experiment,
+        delivery: { ...delivery, list: list.items.map(refOf) },
+      };
     }
   }
   if (handlings.some(({ filtered }) => filtered)) {
-    return { cause: 'filtered', reason: `a filter on ${kind} dropped that ${entry.before && entry.after ? 'update' : actionOf(entry)}`, delivery };
+    return {
+      cause: 'filtered',
+      reason: `a filter on ${kind} dropped that ${entry.before && entry.after ? 'update' : actionOf(entry)}`,
+      delivery,
+    };
   }
   const thrown = maps.find(({ call }) => call.outcome === 'threw');
-  const list = maps.flatMap(({ call }) => call.reads).find((read) => read.query)?.items.map(refOf);
+  const list = maps
+    .flatMap(({ call }) => call.reads)
+    .find((read) => read.query)
+    ?.items.map(refOf);
   const reason = thrown
     ? `the ${kind} watch's map threw "${messageOf(thrown.call.error)}"`
     : `${kind} objects are watched, but that one is not mapped to the key that read it`;
@@ -52,8 +72,16 @@ export async function findCause(world: World, item: Item, entry: Entry, explain:
 export function failedAttempt({ attempts, reads }: Call): Attempt | undefined {
   return attempts.find(({ error, verb, ref }, index) => {
     if (!error) return false;
-    if (verb === 'get' || verb === 'list') return !reads.some((read) => read.type.kind === ref.kind && !read.implied && (verb === 'list' ? read.query : read.id?.endsWith(`/${ref.name}`)));
-    return !attempts.slice(index + 1).some((later) => !later.error && later.verb === verb && formatRef(later.ref) === formatRef(ref));
+    if (verb === 'get' || verb === 'list')
+      return !reads.some(
+        (read) =>
+          read.type.kind === ref.kind &&
+          !read.implied &&
+          (verb === 'list' ? read.query : read.id?.endsWith(`/${ref.name}`)),
+      );
+    return !attempts
+      .slice(index + 1)
+      .some((later) => !later.error && later.verb === verb && formatRef(later.ref) === formatRef(ref));
   });
 }
 

@@ -11,8 +11,15 @@ export interface Attribution {
 }
 
 /** Finds the change whose undoing takes some of the probe's differences away. `changes` holds each object's, oldest first. */
-export async function findTrigger(world: World, item: Item, probe: Probe, differences: Difference[], changes: Entry[][]): Promise<Attribution | undefined> {
-  const without = async (undone: Entry[]): Promise<Difference[]> => probe.notIn(await Probe.run(world, item, undone), differences);
+export async function findTrigger(
+  world: World,
+  item: Item,
+  probe: Probe,
+  differences: Difference[],
+  changes: Entry[][],
+): Promise<Attribution | undefined> {
+  const without = async (undone: Entry[]): Promise<Difference[]> =>
+    probe.notIn(await Probe.run(world, item, undone), differences);
   for (const history of changes.slice(0, MOST_ROLLBACKS)) {
     const candidates = new Set([...history.slice(-MOST_ROLLBACKS).reverse(), history[0]!]);
     for (const entry of candidates) {
@@ -36,8 +43,14 @@ export async function findTrigger(world: World, item: Item, probe: Probe, differ
 }
 
 /** Those of the differences that are also there at the time of the key's last run, and with its Lists the other way round. */
-export async function regardlessOfClockAndOrder(world: World, item: Item, differences: Difference[]): Promise<Difference[]> {
+export async function regardlessOfClockAndOrder(
+  world: World,
+  item: Item,
+  differences: Difference[],
+): Promise<Difference[]> {
   const choices = [{ perturbation: 'list-order', order: 'reversed', value: 0 } as const];
   const other = await Probe.run(world, item, [], { nowMs: item.last?.startedMs ?? world.nowMs, choices });
-  return differences.filter(({ stableId, path }) => other.differences.some((theirs) => theirs.stableId === stableId && theirs.path === path));
+  return differences.filter(({ stableId, path }) =>
+    other.differences.some((theirs) => theirs.stableId === stableId && theirs.path === path),
+  );
 }

@@ -90,7 +90,10 @@ export class MissedReconcile implements Oracle {
     }
   }
 
-  private async judge(item: Item, changes: Entry[][]): Promise<{ finding: Finding; experiment?: MapExperiment } | undefined> {
+  private async judge(
+    item: Item,
+    changes: Entry[][],
+  ): Promise<{ finding: Finding; experiment?: MapExperiment } | undefined> {
     const { world } = this.scene;
     const swallowed = this.swallowed(item);
     if (item.last) this.probed.add(item.last);
@@ -98,7 +101,9 @@ export class MissedReconcile implements Oracle {
     // The probe has seen the present, so only what changes from here on calls for another.
     this.index.set(item, probe.call.reads, world.journal.length);
     if (isCrash(probe.call)) {
-      world.observations.warnings.add(`${formatRef(item.ref)} crashed when probed, so a missed reconcile of it could go unnoticed.`);
+      world.observations.warnings.add(
+        `${formatRef(item.ref)} crashed when probed, so a missed reconcile of it could go unnoticed.`,
+      );
     }
     const differences = await probe.lasting();
     if (differences.length === 0) return void (probe.call.outcome === 'returned' && this.recover(item));
@@ -106,7 +111,9 @@ export class MissedReconcile implements Oracle {
     if (!item.last) return this.missed(item, probe, { entry: changes[0]!.at(-1)!, differences });
 
     const isOwn = (history: Entry[]): boolean => history.every((entry) => entry.by === item.last);
-    const others = changes.map((history) => history.filter((entry) => entry.by !== item.last)).filter((history) => history.length > 0);
+    const others = changes
+      .map((history) => history.filter((entry) => entry.by !== item.last))
+      .filter((history) => history.length > 0);
     const outside = await findTrigger(world, item, probe, differences, others);
     if (outside) return this.missed(item, probe, outside);
 
@@ -119,12 +126,23 @@ export class MissedReconcile implements Oracle {
     return attribution && this.missed(item, probe, attribution);
   }
 
-  private async missed(item: Item, probe: Probe, { entry, differences }: Attribution): Promise<{ finding: Finding; experiment?: MapExperiment }> {
-    const { cause, reason, experiment, delivery, blockers } = await findCause(this.scene.world, item, entry, this.scene.explain);
+  private async missed(
+    item: Item,
+    probe: Probe,
+    { entry, differences }: Attribution,
+  ): Promise<{ finding: Finding; experiment?: MapExperiment }> {
+    const { cause, reason, experiment, delivery, blockers } = await findCause(
+      this.scene.world,
+      item,
+      entry,
+      this.scene.explain,
+    );
     const what = `${formatRef(refOf(objectOf(entry)))} was ${actionOf(entry)}d${entry.by ? ' by the reconciler' : ''}`;
     const finding: Finding = {
       ...this.describe(item, probe, differences),
-      cause, delivery, blockers,
+      cause,
+      delivery,
+      blockers,
       triggerKind: entry.kind,
       trigger: triggerOfEntry(entry),
       fromMs: entry.atMs,
@@ -141,11 +159,16 @@ export class MissedReconcile implements Oracle {
       cause: 'swallowed-error',
       trigger: triggerOf(call.origin),
       fromMs: call.startedMs,
-      summarize: (subjects) => `${subjects} went stale when ${describeAttempt(failure)} failed (${failure.error!.reason}): reconcile reported success, so it was never retried.`,
+      summarize: (subjects) =>
+        `${subjects} went stale when ${describeAttempt(failure)} failed (${failure.error!.reason}): reconcile reported success, so it was never retried.`,
     };
   }
 
-  private describe(item: Item, probe: Probe, differences: Difference[]): Pick<Finding, 'kind' | 'severity' | 'subject' | 'changes'> {
+  private describe(
+    item: Item,
+    probe: Probe,
+    differences: Difference[],
+  ): Pick<Finding, 'kind' | 'severity' | 'subject' | 'changes'> {
     const severity = item.requeueAtMs === undefined ? 'error' : 'warning';
     return { kind: 'missed-reconcile', severity, subject: item.ref, changes: probe.changes(differences) };
   }
@@ -153,7 +176,8 @@ export class MissedReconcile implements Oracle {
   /** False if the key is already stale for the same reason. */
   private open(item: Item, finding: Finding): boolean {
     const open = this.stale.get(item) ?? [];
-    if (open.some(({ cause, triggerKind }) => cause === finding.cause && triggerKind === finding.triggerKind)) return false;
+    if (open.some(({ cause, triggerKind }) => cause === finding.cause && triggerKind === finding.triggerKind))
+      return false;
     this.stale.set(item, [...open, finding]);
     this.scene.findings.push(finding);
     return true;
@@ -185,7 +209,8 @@ export class MissedReconcile implements Oracle {
   private leftScopeEarlier(item: Item, changes: Entry[][]): boolean {
     if (this.inScope(item)) return false;
     const kind = groupKind(item.ref);
-    const isOwnObject = (entry: Entry): boolean => entry.kind === kind && entry.after !== undefined && item.controller.item(entry.after.metadata) === item;
+    const isOwnObject = (entry: Entry): boolean =>
+      entry.kind === kind && entry.after !== undefined && item.controller.item(entry.after.metadata) === item;
     const wasInScope = (entry: Entry): boolean => entry.before !== undefined && this.inScope(item, entry.before);
     if (changes.flat().some((entry) => isOwnObject(entry) && wasInScope(entry))) return false;
     return !item.last || this.scene.world.journal.some((entry) => isOwnObject(entry) && wasInScope(entry));

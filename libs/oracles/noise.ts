@@ -35,7 +35,8 @@ export class Noise {
   learn(differences: readonly Difference[]): void {
     for (const difference of differences) {
       this.fields.add(difference);
-      if (difference.before === undefined || difference.after === undefined) this.containers.add(containerOf(difference));
+      if (difference.before === undefined || difference.after === undefined)
+        this.containers.add(containerOf(difference));
     }
   }
 

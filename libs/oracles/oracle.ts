@@ -15,15 +15,18 @@ export interface Oracle {
   called?(call: Call): void;
   restarted?(): void;
   /** Something new has come in: an outside event or a timer. */
-  stirred?(): void;
+  stirred?(byEvent: boolean): void;
   /** Every event is handled and the queue is empty. */
   atRest?(): Promise<void> | undefined;
-  atEnd?(): void;
+  atEnd?(): Promise<void> | void;
 }
 
 const RACES = new Set(['Conflict', 'AlreadyExists', 'NotFound']);
 
 /** Whether the call failed over something that will pass: an injected fault, or a race. */
 export function failedByChance(call: Call | undefined): boolean {
-  return call?.outcome === 'threw' && call.attempts.some(({ injected, raced, error }) => injected || (raced && RACES.has(error!.reason)));
+  return (
+    call?.outcome === 'threw' &&
+    call.attempts.some(({ injected, raced, error }) => injected || (raced && RACES.has(error!.reason)))
+  );
 }

@@ -29,7 +29,12 @@ export class Probe {
   }
 
   /** `undone` are changes to roll back first. */
-  static async run(world: World, item: Item, undone: readonly Entry[] = [], overrides: Partial<WorldOptions> = {}): Promise<Probe> {
+  static async run(
+    world: World,
+    item: Item,
+    undone: readonly Entry[] = [],
+    overrides: Partial<WorldOptions> = {},
+  ): Promise<Probe> {
     const probe = new Probe(world, item, overrides);
     for (const entry of undone) {
       const ref = refOf(objectOf(entry));
@@ -60,7 +65,9 @@ export class Probe {
     }
     const fields = new FieldSet(restless);
     const growing = new Set(restless.filter(isMembership).map(containerOf));
-    return this.differences.filter((field) => !fields.overlaps(field) && !(isMembership(field) && growing.has(containerOf(field))));
+    return this.differences.filter(
+      (field) => !fields.overlaps(field) && !(isMembership(field) && growing.has(containerOf(field))),
+    );
   }
 
   /** Those of the differences that the other probe does not make in the same way. */

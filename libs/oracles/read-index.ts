@@ -23,7 +23,8 @@ export class ReadIndex<Reader> {
       const registration = { reader, read: position === undefined ? read : { ...read, position }, version };
       const bucket = this.buckets.get(name);
       if (!bucket) this.buckets.set(name, [registration]);
-      else if (bucket.at(-1)?.reader === reader && bucket.at(-1)!.version < version) bucket[bucket.length - 1] = registration;
+      else if (bucket.at(-1)?.reader === reader && bucket.at(-1)!.version < version)
+        bucket[bucket.length - 1] = registration;
       else bucket.push(registration);
     }
   }
@@ -32,7 +33,9 @@ export class ReadIndex<Reader> {
   outdatedBy(entry: Entry, visit: (reader: Reader) => void): void {
     this.visit(entry.id, entry, visit);
     for (const names of this.labelSets.get(entry.kind)?.values() ?? []) {
-      const buckets = new Set([entry.before, entry.after].flatMap((object) => (object ? bucketsOf(entry.kind, names, object) : [])));
+      const buckets = new Set(
+        [entry.before, entry.after].flatMap((object) => (object ? bucketsOf(entry.kind, names, object) : [])),
+      );
       for (const name of buckets) this.visit(name, entry, visit);
     }
   }
@@ -62,7 +65,10 @@ export class ReadIndex<Reader> {
 
 /** Only plain labels narrow the bucket; any other selector is tested when a change arrives. */
 function equalities(selector: unknown): Record<string, string> {
-  const isPlain = typeof selector === 'object' && selector !== null && Object.values(selector).every((value) => typeof value === 'string');
+  const isPlain =
+    typeof selector === 'object' &&
+    selector !== null &&
+    Object.values(selector).every((value) => typeof value === 'string');
   return isPlain ? (selector as Record<string, string>) : {};
 }
 

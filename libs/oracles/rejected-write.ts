@@ -5,7 +5,8 @@ import { describeAttempt } from './miss-cause.js';
 import type { Oracle, Scene } from './oracle.js';
 
 const REFUSALS = new Set([400, 403, 405, 413, 415, 422]);
-const RACES = /because it is being terminated|no new finalizers can be added|while custom resource definition is terminating/;
+const RACES =
+  /because it is being terminated|no new finalizers can be added|while custom resource definition is terminating/;
 
 /** A refusal that trying again cannot cure. */
 export function isRejected({ error, injected, raced }: Attempt): boolean {
@@ -16,30 +17,40 @@ export class RejectedWrite implements Oracle {
   constructor(private readonly scene: Scene) {}
 
   called(call: Call): void {
-    call.attempts.forEach((attempt, index) => {
-      if (!isRejected(attempt) || isHandled(attempt, call.attempts.slice(index + 1))) return;
+    if (call.attempts.length === 0) return;
+    for (const attempt of unhandledRefusals(call)) {
       const error = attempt.error!;
       const refused = error.details?.causes?.find(({ field }) => field);
       this.scene.findings.push({
         kind: 'rejected-write',
-        cause: causeOf(error),
+        cause: refusedField(error),
         severity: 'error',
         subject: call.item?.ref ?? refOf(call.argument!),
         triggerKind: groupKind(attempt.ref),
         trigger: triggerOf(call.origin),
-        changes: refused ? [{ object: attempt.ref, path: refused.field!, expected: 'a valid value', actual: refused.message }] : [],
+        changes: refused
+          ? [{ object: attempt.ref, path: refused.field!, expected: 'a valid value', actual: refused.message }]
+          : [],
         fromMs: call.startedMs,
         summarize: (subjects) => `Reconciling ${subjects}, ${describeAttempt(attempt)} is refused: ${error.message}.`,
       });
-    });
+    }
   }
+}
+
+export function unhandledRefusals({ attempts }: Call): Attempt[] {
+  return attempts.filter((attempt, index) => isRejected(attempt) && !isHandled(attempt, attempts.slice(index + 1)));
 }
 
 /** Trying an update and, when the field proves immutable, replacing the object is a sound way to work. */
 function isHandled(refused: Attempt, later: Attempt[]): boolean {
-  return later.some((attempt) => refId(attempt.ref) === refId(refused.ref) && attempt.onStatus === refused.onStatus && !isRejected(attempt));
+  return later.some(
+    (attempt) =>
+      refId(attempt.ref) === refId(refused.ref) && attempt.onStatus === refused.onStatus && !isRejected(attempt),
+  );
 }
 
-function causeOf(error: ApiError): string {
+/** Without indexes, so that the same mistake in another item is the same cause. */
+export function refusedField(error: ApiError): string {
   return error.details?.causes?.find(({ field }) => field)?.field?.replace(/\[[^\]]*\]/g, '') ?? error.reason;
 }

@@ -1,5 +1,6 @@
 import type { Perturbation } from '#runtime';
 import type { CelInvariant } from './report.js';
+import type { BatchResult, ReplayJob, TrialBatch } from './workers/tasks.js';
 
 /** Plain JSON, as a request or a schedule stores it. */
 export interface ReplayOptions {
@@ -26,4 +27,6 @@ export interface RunControl {
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
   threads?: number;
+  /** Runs batches of trials elsewhere, through `runBatch`. Gives a promise for each, in the same order. */
+  distribute?: (job: ReplayJob, batches: TrialBatch[]) => Promise<BatchResult>[];
 }

@@ -77,7 +77,9 @@ export class Cache {
     const matches = labelMatcher(query.labels ?? {});
     const older = [...seen.values()]
       .filter((object) => object !== undefined)
-      .filter(({ metadata }) => (!query.namespace || metadata.namespace === query.namespace) && matches(metadata.labels));
+      .filter(
+        ({ metadata }) => (!query.namespace || metadata.namespace === query.namespace) && matches(metadata.labels),
+      );
     return [...live.filter((object) => !seen.has(objectId(object))), ...older].sort((a, b) =>
       formatKey(a.metadata) < formatKey(b.metadata) ? -1 : 1,
     );

@@ -6,7 +6,13 @@ import { isNamespaced } from './request.js';
 import type { World } from './world.js';
 
 /** The filter's call, whose `value` says whether the event passes. */
-export function runFilter(world: World, controller: Controller, source: Source, before?: KubeObject, after?: KubeObject): Call {
+export function runFilter(
+  world: World,
+  controller: Controller,
+  source: Source,
+  before?: KubeObject,
+  after?: KubeObject,
+): Call {
   const object = (after ?? before)!;
   const event: WatchEvent =
     before && after
@@ -17,7 +23,12 @@ export function runFilter(world: World, controller: Controller, source: Source, 
   return call;
 }
 
-export function startMap(world: World, call: Call, watch: Watch, memory?: Map<unknown, unknown>): Promise<void> | undefined {
+export function startMap(
+  world: World,
+  call: Call,
+  watch: Watch,
+  memory?: Map<unknown, unknown>,
+): Promise<void> | undefined {
   return world.run(call, (ctx) => watch.map(clone(call.argument!), ctx), memory);
 }
 
@@ -36,6 +47,7 @@ export function ownerKey(world: World, controller: Controller, object: KubeObjec
   if (!owner || groupKind(owner) !== groupKind(type)) return undefined;
   const key = { namespace: object.metadata.namespace, name: owner.name };
   // A kind that has no schema shows its scope only through its objects.
-  const clusterScoped = !isNamespaced(world, type) || (!world.cluster.kindOf(type) && world.cluster.get(type, { name: owner.name }));
+  const clusterScoped =
+    !isNamespaced(world, type) || (!world.cluster.kindOf(type) && world.cluster.get(type, { name: owner.name }));
   return clusterScoped ? { name: owner.name } : key;
 }

@@ -61,7 +61,8 @@ export function touches(entry: Change, read: Read): boolean {
   return [entry.before, entry.after].some((object) => object !== undefined && matches(object.metadata.labels));
 }
 
-const CONTROL_PLANE = /^(system:kube-|system:serviceaccount:kube-system:|system:node:|kube-controller-manager$|kubelet$)/;
+const CONTROL_PLANE =
+  /^(system:kube-|system:serviceaccount:kube-system:|system:node:|kube-controller-manager$|kubelet$)/;
 
 /** Whether the writer is Kubernetes itself, whose writes follow from other writes. */
 export function isControlPlane(actor: string | undefined): boolean {

@@ -53,7 +53,8 @@ export class Manager {
     for (const [kind, [subscription]] of watched) {
       world.cache.start(world.use(subscription!.source, true));
       const objects = world.cluster.list(subscription!.source);
-      for (const after of this.startsReversed ? objects.toReversed() : objects) this.notices.push({ kind, after, handlings: undefined });
+      for (const after of this.startsReversed ? objects.toReversed() : objects)
+        this.notices.push({ kind, after, handlings: undefined });
     }
   }
 

@@ -7,7 +7,13 @@ import type { World } from './world.js';
 
 const NOTHING: readonly KubeObject[] = [];
 
-export async function read(world: World, call: Call, type: ObjectType, given: ObjectKey, live: boolean): Promise<KubeObject | undefined> {
+export async function read(
+  world: World,
+  call: Call,
+  type: ObjectType,
+  given: ObjectKey,
+  live: boolean,
+): Promise<KubeObject | undefined> {
   checkType('get', type);
   const key = scopedKey(world, type, given);
   const kind = open(world, call, 'get', type, key, live);
@@ -19,7 +25,13 @@ export async function read(world: World, call: Call, type: ObjectType, given: Ob
   return clone(object);
 }
 
-export async function readAll(world: World, call: Call, type: ObjectType, options: ListOptions | undefined, live: boolean): Promise<KubeObject[]> {
+export async function readAll(
+  world: World,
+  call: Call,
+  type: ObjectType,
+  options: ListOptions | undefined,
+  live: boolean,
+): Promise<KubeObject[]> {
   checkType('list', type);
   const namespace = options?.namespace && isNamespaced(world, type) ? options.namespace : undefined;
   const kind = open(world, call, 'list', type, { namespace, name: '' }, live);
@@ -28,14 +40,29 @@ export async function readAll(world: World, call: Call, type: ObjectType, option
   const items = live
     ? world.cluster.list(type, query)
     : world.disturbances.reorder(world.cache.list(type, query, kind), call.item?.runs ?? world.journal.length);
-  const record: Read = { kind, type, id: undefined, query, position: positionOf(world, kind, live), items, implied: false };
+  const record: Read = {
+    kind,
+    type,
+    id: undefined,
+    query,
+    position: positionOf(world, kind, live),
+    items,
+    implied: false,
+  };
   record.items = world.overrideList?.(record) ?? items;
   call.reads.push(record);
   return record.items.map(clone);
 }
 
 /** The kind being read, or nothing if the caller has been stopped. */
-function open(world: World, call: Call, verb: 'get' | 'list', type: ObjectType, key: ObjectKey, live: boolean): string | undefined {
+function open(
+  world: World,
+  call: Call,
+  verb: 'get' | 'list',
+  type: ObjectType,
+  key: ObjectKey,
+  live: boolean,
+): string | undefined {
   const kind = world.use(type, true);
   const fault = admit(world, call, verb, kind, live);
   if (fault === 'dead') return undefined;

@@ -8,7 +8,13 @@ export function never<T>(): Promise<T> {
 }
 
 /** Lets the trial disturb a request before it is served. */
-export function admit(world: World, call: Call, verb: Verb, kind: string, reachesServer: boolean): Fault | 'dead' | undefined {
+export function admit(
+  world: World,
+  call: Call,
+  verb: Verb,
+  kind: string,
+  reachesServer: boolean,
+): Fault | 'dead' | undefined {
   if (call.outcome === 'returned' || call.outcome === 'threw') {
     world.observations.warnings.add(
       `The module called ${verb} on ${kind} after its function had returned, and the call was not served. Await every call.`,
@@ -33,7 +39,8 @@ export function checkType(verb: string, type: ObjectType | undefined): void {
 
 /** A key as the server takes it: a cluster-scoped kind has no namespace, whatever the caller gave. */
 export function scopedKey(world: World, type: ObjectType, key: ObjectKey | undefined): ObjectKey {
-  if (typeof key !== 'object' || key === null) throw new TypeError(`a ${type.kind} is named by a key: { namespace, name }`);
+  if (typeof key !== 'object' || key === null)
+    throw new TypeError(`a ${type.kind} is named by a key: { namespace, name }`);
   const name = key.name ?? '';
   return key.namespace && isNamespaced(world, type) ? { namespace: key.namespace, name } : { name };
 }

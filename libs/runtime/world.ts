@@ -16,6 +16,8 @@ export interface Observations {
   /** Every kind that a module used, and whether it read or watched it. */
   kinds: Map<string, boolean>;
   warnings: Set<string>;
+  /** Reasons why a replay with no divergence is not clean, one for each topic. */
+  doubts: Map<string, string>;
 }
 
 export interface WorldOptions {
@@ -144,8 +146,17 @@ export class World {
     // Events are commentary: they expire by themselves, and are no part of the state.
     if (kind === 'Event' || kind === 'Event.events.k8s.io') return;
     const entry: Entry = {
-      kind, id, before, after, resourceVersion, collected,
-      position: this.journal.length, atMs: this.nowMs, by: this.writer, origin: this.origin, handlings: undefined,
+      kind,
+      id,
+      before,
+      after,
+      resourceVersion,
+      collected,
+      position: this.journal.length,
+      atMs: this.nowMs,
+      by: this.writer,
+      origin: this.origin,
+      handlings: undefined,
     };
     this.journal.push(entry);
     this.writer?.entries.push(entry);

@@ -1,4 +1,15 @@
-import { ApiError, clone, equal, formatRef, objectId, refId, refOf, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
+import {
+  ApiError,
+  clone,
+  equal,
+  formatRef,
+  objectId,
+  refId,
+  refOf,
+  type KubeObject,
+  type ObjectKey,
+  type ObjectType,
+} from '#kube';
 import type { ApplyOptions, DeleteOptions, NewObject, PatchOptions } from '#sdk';
 import type { Attempt, Call, Verb } from './call.js';
 import { touches } from './journal.js';
@@ -9,7 +20,9 @@ const STOPPED = Symbol('stopped');
 
 export async function create(world: World, call: Call, object: NewObject): Promise<KubeObject> {
   const attempt = attemptOn(world, 'create', object, keyOf(object), false);
-  const answer = send(world, call, attempt, () => world.cluster.create(object as KubeObject, { manager: call.controller.manager }));
+  const answer = send(world, call, attempt, () =>
+    world.cluster.create(object as KubeObject, { manager: call.controller.manager }),
+  );
   return answer === STOPPED ? never() : overwrite(object, answer!);
 }
 
@@ -22,9 +35,20 @@ export async function update(world: World, call: Call, object: NewObject, onStat
   return overwrite(object, answer!);
 }
 
-export async function patch(world: World, call: Call, type: ObjectType, key: ObjectKey, body: unknown, options?: PatchOptions): Promise<KubeObject> {
+export async function patch(
+  world: World,
+  call: Call,
+  type: ObjectType,
+  key: ObjectKey,
+  body: unknown,
+  options?: PatchOptions,
+): Promise<KubeObject> {
   const attempt = attemptOn(world, 'patch', type, key, options?.subresource === 'status');
-  const settings = { type: options?.type ?? 'merge', subresource: options?.subresource, manager: call.controller.manager };
+  const settings = {
+    type: options?.type ?? 'merge',
+    subresource: options?.subresource,
+    manager: call.controller.manager,
+  };
   const answer = send(world, call, attempt, () => world.cluster.patch(type, attempt.ref, clone(body), settings));
   return answer === STOPPED ? never() : clone(answer!);
 }
@@ -37,7 +61,13 @@ export async function apply(world: World, call: Call, object: NewObject, options
   return answer === STOPPED ? never() : clone(answer!);
 }
 
-export async function remove(world: World, call: Call, type: ObjectType, key: ObjectKey, options?: DeleteOptions): Promise<void> {
+export async function remove(
+  world: World,
+  call: Call,
+  type: ObjectType,
+  key: ObjectKey,
+  options?: DeleteOptions,
+): Promise<void> {
   // Go's client takes the object itself, and so a module may too.
   const named = key ?? keyOf(type as NewObject);
   const attempt = attemptOn(world, 'delete', type, named, false);
@@ -57,7 +87,12 @@ function attemptOn(world: World, verb: Verb, type: ObjectType, key: ObjectKey, o
   return { verb, ref: { apiVersion: type.apiVersion, kind: type.kind, ...scopedKey(world, type, key) }, onStatus };
 }
 
-function send(world: World, call: Call, attempt: Attempt, write: () => KubeObject | undefined): KubeObject | undefined | typeof STOPPED {
+function send(
+  world: World,
+  call: Call,
+  attempt: Attempt,
+  write: () => KubeObject | undefined,
+): KubeObject | undefined | typeof STOPPED {
   const kind = world.use(attempt.ref, false);
   const fault = admit(world, call, attempt.verb, kind, true);
   if (fault === 'dead') return STOPPED;
@@ -69,7 +104,15 @@ function send(world: World, call: Call, attempt: Attempt, write: () => KubeObjec
   else if (attempt.error) attempt.raced = sawStaleData(world, call);
 
   const id = answer ? objectId(answer) : refId(attempt.ref);
-  call.reads.push({ kind, type: attempt.ref, id, query: undefined, position: world.journal.length, items: [], implied: true });
+  call.reads.push({
+    kind,
+    type: attempt.ref,
+    id,
+    query: undefined,
+    position: world.journal.length,
+    items: [],
+    implied: true,
+  });
   world.trace?.push(
     `  ${attempt.verb}${attempt.onStatus ? ' status of' : ''} ${formatRef(attempt.ref)}${attempt.error ? ` fails: ${attempt.error.message}` : ''}`,
   );
@@ -92,7 +135,9 @@ function serve(world: World, call: Call, attempt: Attempt, write: () => KubeObje
 }
 
 function sawStaleData({ journal }: World, call: Call): boolean {
-  return call.reads.some((read) => journal.slice(read.position).some((entry) => entry.by !== call && touches(entry, read)));
+  return call.reads.some((read) =>
+    journal.slice(read.position).some((entry) => entry.by !== call && touches(entry, read)),
+  );
 }
 
 function overwrite(object: NewObject, answer: KubeObject): KubeObject {

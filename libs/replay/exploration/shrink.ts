@@ -1,0 +1,117 @@
+import type { HistoryEvent } from '#events';
+import { applyChange, builtinKind, refId } from '#kube';
+import type { Choice } from '#runtime';
+import { asWritten, withoutManagedFields } from '../scenario/event-bodies.js';
+import type { Case } from '../trial/judge.js';
+
+export interface Candidate {
+  subject: Case;
+  choices: Choice[];
+}
+
+/** Whether the candidate still shows the divergence. It answers no once the budget for shrinking is spent. */
+export type Shows = (candidate: Candidate) => Promise<boolean>;
+
+/** Drops events and choices until nothing more can go. Every candidate is a history that a cluster could have had. */
+export async function shrink(start: Candidate, shows: Shows, spent: () => boolean): Promise<Candidate> {
+  let best = start;
+  const attempt = async (subject: Partial<Case>, choices = best.choices): Promise<boolean> => {
+    const candidate = { subject: { ...best.subject, ...subject }, choices };
+    if (spent() || !(await shows(candidate))) return false;
+    best = candidate;
+    return true;
+  };
+  const size = (): number => best.subject.events.length + best.choices.length;
+  for (let before = Infinity; size() < before && !spent();) {
+    before = size();
+    await dropChunks(
+      () => best.choices,
+      (dropped) =>
+        attempt(
+          {},
+          best.choices.filter((choice) => !dropped.has(choice)),
+        ),
+      spent,
+    );
+    await dropChunks(
+      () => best.subject.events,
+      (dropped) => {
+        const events = possibleWithout(best.subject.events, dropped);
+        return attempt({ events }, reanchored(best.choices, best.subject.events, events));
+      },
+      spent,
+    );
+    for (let index = 0; index < best.subject.events.length && !spent(); index++) {
+      const events = withUpdateFolded(best.subject.events, index);
+      if (events && (await attempt({ events }, reanchored(best.choices, best.subject.events, events)))) index--;
+    }
+  }
+  await dropChunks(
+    () => best.subject.identities,
+    (dropped) => attempt({ identities: best.subject.identities.filter((identity) => !dropped.has(identity)) }),
+    spent,
+  );
+  await attempt({ events: best.subject.events.map(withoutManagedFields) });
+  return best;
+}
+
+/** Tries to drop everything, then halves, then quarters, down to single items, from the end backwards. */
+async function dropChunks<T>(
+  items: () => readonly T[],
+  drop: (dropped: Set<T>) => Promise<boolean>,
+  spent: () => boolean,
+): Promise<void> {
+  for (let size = items().length; size > 0 && !spent(); size = size === 1 ? 0 : Math.ceil(size / 2)) {
+    for (let end = items().length; end > 0 && !spent(); end = Math.min(end - size, items().length)) {
+      await drop(new Set(items().slice(Math.max(0, end - size), end)));
+    }
+  }
+}
+
+/** Also drops what depends on the dropped: an object's later edits, and its return if it was never deleted. */
+function possibleWithout(events: readonly HistoryEvent[], dropped: Set<HistoryEvent>): HistoryEvent[] {
+  const states = new Map<string, 'absent' | 'frozen' | 'undeleted'>();
+  const present = new Set<string>();
+  return events.filter((event) => {
+    const id = refId(event.ref);
+    const state = states.get(id);
+    if (state === 'undeleted') return false;
+    if (event.action === 'create' || event.action === 'exists') {
+      if (dropped.has(event)) states.set(id, 'absent');
+      else states.delete(id);
+      if (!dropped.has(event)) present.add(id);
+      return !dropped.has(event);
+    }
+    if (state === 'absent') return false;
+    if (event.action === 'delete' || event.gone) {
+      if (dropped.has(event) && present.has(id)) states.set(id, 'undeleted');
+      return !dropped.has(event);
+    }
+    if (dropped.has(event)) states.set(id, 'frozen');
+    return !states.has(id);
+  });
+}
+
+/** Folds an update into the object's previous event. */
+function withUpdateFolded(events: readonly HistoryEvent[], index: number): HistoryEvent[] | undefined {
+  const { action, ref, before, after, gone } = events[index]!;
+  if (action !== 'update' || !before || !after || gone) return undefined;
+  const earlier = events.findLastIndex((event, other) => other < index && refId(event.ref) === refId(ref));
+  const target = events[earlier];
+  if (!target?.after || target.action === 'delete') return undefined;
+  const folded = applyChange(target.after, asWritten(before), asWritten(after), builtinKind(ref)?.schema);
+  return events.with(earlier, { ...target, after: folded }).toSpliced(index, 1);
+}
+
+/** Moves the choices of a dropped event to the event before it. */
+function reanchored(choices: readonly Choice[], all: readonly HistoryEvent[], kept: readonly HistoryEvent[]): Choice[] {
+  const steps = kept.filter(({ action, time }) => action !== 'exists' || time).map(({ sequence }) => sequence);
+  return choices.map((choice) => {
+    if (!('after' in choice) || choice.after === 0 || steps.includes(choice.after)) return choice;
+    const earlier = all.slice(
+      0,
+      all.findLastIndex(({ sequence }) => sequence === choice.after),
+    );
+    return { ...choice, after: earlier.findLast(({ sequence }) => steps.includes(sequence))?.sequence ?? 0 };
+  });
+}

@@ -1,0 +1,76 @@
+import type { Cluster } from '#cluster';
+import type { HistoryEvent } from '#events';
+import { ApiError, applyChange, type KubeObject } from '#kube';
+import { isControlPlane } from '#runtime';
+import { asWritten, withoutClusterIp } from './event-bodies.js';
+
+/** Whether the event's target is absent, or the name that it needs is still held. */
+export function isBlocked(cluster: Cluster, { action, ref }: HistoryEvent): boolean {
+  const present = cluster.get(ref, ref) !== undefined;
+  return action === 'create' || action === 'exists' ? present : !present;
+}
+
+/** Makes the recorded change, whatever stands in its way. Returns the reason if there is nothing to make it to. */
+export function landEvent(cluster: Cluster, event: HistoryEvent): string | undefined {
+  const current = cluster.get(event.ref, event.ref);
+  if (event.action === 'exists' && current) return 'already-there';
+  if (event.action === 'exists' || event.action === 'create') return void create(cluster, event, current);
+  if (!current) return 'absent-target';
+  if (event.action === 'update') return void update(cluster, event, current);
+  const recordedUid = (event.before ?? event.after)?.metadata.uid;
+  // The garbage collector was clearing up after an earlier object of this name.
+  if (isControlPlane(event.actor) && recordedUid && recordedUid !== current.metadata.uid) return 'absent-target';
+  return void requestDeletion(cluster, event, current);
+}
+
+function managerOf({ manager, actor }: HistoryEvent): string {
+  return manager ?? actor ?? 'kubectl';
+}
+
+function create(cluster: Cluster, event: HistoryEvent, holder: KubeObject | undefined): void {
+  const after = event.after!;
+  const isAnother = after.metadata.resourceVersion !== undefined && after.metadata.uid !== holder?.metadata.uid;
+  if (holder && !holder.metadata.deletionTimestamp && !isAnother) {
+    // A manifest that names what the reconciler has made is applied to it.
+    const merged = applyChange(holder, {}, withoutClusterIp(asWritten(after)), cluster.kindOf(after)?.schema);
+    cluster.put(merged, { manager: managerOf(event) });
+    return;
+  }
+  if (holder) cluster.remove(event.ref, event.ref);
+  cluster.put(after, { manager: managerOf(event) });
+}
+
+function update(cluster: Cluster, event: HistoryEvent, current: KubeObject): void {
+  const { ref, before, after, gone } = event;
+  const changed =
+    after && applyChange(current, before ? asWritten(before) : {}, asWritten(after), cluster.kindOf(ref)?.schema);
+  if (changed && changed !== current) {
+    const { uid, creationTimestamp, deletionTimestamp } = current.metadata;
+    const subresource = event.subresource === 'status' ? 'status' : undefined;
+    cluster.put(
+      { ...changed, metadata: { ...changed.metadata, uid, creationTimestamp, deletionTimestamp } },
+      { manager: managerOf(event), subresource },
+    );
+  }
+  const left = gone && cluster.get(ref, ref);
+  if (left) requestDeletion(cluster, { ...event, after: undefined }, left);
+}
+
+function requestDeletion(cluster: Cluster, { ref, after, gone }: HistoryEvent, current: KubeObject): void {
+  const { finalizers = [], deletionGracePeriodSeconds, deletionTimestamp } = after?.metadata ?? {};
+  if (!gone && deletionGracePeriodSeconds) {
+    cluster.put({ ...current, metadata: { ...current.metadata, deletionTimestamp, deletionGracePeriodSeconds } });
+    return;
+  }
+  const propagationPolicy = finalizers.includes('orphan')
+    ? 'Orphan'
+    : finalizers.includes('foregroundDeletion')
+      ? 'Foreground'
+      : 'Background';
+  try {
+    cluster.delete(ref, ref, { propagationPolicy, gracePeriodSeconds: 0 });
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    if (!current.metadata.finalizers?.length) cluster.remove(ref, ref);
+  }
+}

@@ -1,0 +1,119 @@
+import { parseAllDocuments } from 'yaml';
+import { z } from 'zod';
+import { InputError, limits } from '#limits';
+import { messageOf, PERTURBATIONS } from '#runtime';
+import { celInvariant } from './cel-invariant.js';
+import type { CelInvariant, Reproduction } from './report.js';
+
+const text = z.string().min(1);
+const objectType = z.object({ apiVersion: text, kind: text });
+const time = text.refine(
+  (value) =>
+    /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)$/i.test(value) && !Number.isNaN(Date.parse(value)),
+  {
+    error: 'must be a time with its zone, such as 2026-03-01T03:12:00Z',
+  },
+);
+const names = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text));
+
+const invariantSchema = z
+  .strictObject({ name: text, for: objectType, expression: text, message: text.optional() })
+  .superRefine((rule, context) => {
+    try {
+      celInvariant(rule);
+    } catch (error) {
+      context.addIssue({ code: 'custom', path: ['expression'], message: messageOf(error) });
+    }
+  });
+
+export const replayOptionsSchema = z.object({
+  trials: z
+    .int()
+    .min(1)
+    .refine((trials) => trials <= limits.trials(), {
+      error: () => `is over the limit of ${limits.trials()} trials (RELIST_MAX_TRIALS)`,
+    })
+    .optional(),
+  seed: z.int().optional(),
+  perturb: z.array(z.enum(PERTURBATIONS)).optional(),
+  actor: names.optional(),
+  from: time.optional(),
+  to: time.optional(),
+  namespace: names.optional(),
+  invariants: z.array(invariantSchema).optional(),
+  whatIf: z.boolean().optional(),
+  drift: z.boolean().optional(),
+});
+
+const kubeObject = objectType.extend({ metadata: z.object({ name: text }) });
+const moment = { after: z.int(), tick: z.int() };
+const reproductionSchema = z.object({
+  format: z.literal('relist-reproduction'),
+  formatVersion: z.literal(1),
+  id: text,
+  reconciler: z.object({ name: text, version: text, module: text.optional() }),
+  seed: z.int(),
+  events: z.array(
+    z
+      .object({
+        sequence: z.int(),
+        file: z.string(),
+        line: z.int(),
+        time: z.string().optional(),
+        action: z.enum(['exists', 'create', 'update', 'delete']),
+        ref: objectType.extend({ name: text, namespace: z.string().optional() }),
+        before: kubeObject.optional(),
+        after: kubeObject.optional(),
+      })
+      .refine(({ action, after }) => after !== undefined || action === 'update' || action === 'delete', {
+        path: ['after'],
+        error: 'is needed to create an object',
+      }),
+  ),
+  choices: z.array(
+    z.discriminatedUnion('perturbation', [
+      z.object({
+        perturbation: z.literal('list-order'),
+        order: z.enum(['reversed', 'rotating', 'first', 'shuffled']),
+        value: z.int().min(0),
+      }),
+      z.object({ perturbation: z.literal('stale-cache'), kind: text, ticks: z.int() }),
+      z.object({ perturbation: z.enum(['timing', 'restart']), ...moment }),
+      z.object({ perturbation: z.literal('api-error'), ...moment, tookEffect: z.boolean() }),
+    ]),
+  ),
+  identities: z.array(kubeObject),
+  invariants: z.array(invariantSchema),
+});
+
+export function checked<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const { path, message } = result.error.issues[0]!;
+  throw new InputError(`${what}: ${path.length > 0 ? `${z.core.toDotPath(path)}: ` : ''}${message}`);
+}
+
+export function parseInvariants(yamlText: string): CelInvariant[] {
+  const rules = parseAllDocuments(yamlText).flatMap((document): unknown => {
+    if (document.errors[0]) throw new InputError(`The invariants are not valid YAML: ${document.errors[0].message}`);
+    return document.toJS() ?? [];
+  });
+  if (rules.length === 0)
+    throw new InputError('There are no invariants in the file. Expected a list of { name, for, expression }.');
+  return checked(z.array(invariantSchema), rules, 'Bad invariant');
+}
+
+export function parseReproduction(json: string): Reproduction {
+  let value: Partial<Reproduction> | null;
+  try {
+    value = JSON.parse(json.replace(/^\uFEFF/, '')) as typeof value;
+  } catch (error) {
+    throw new InputError(`This is not a reproduction, which is one JSON document: ${messageOf(error)}`);
+  }
+  if (value?.format !== 'relist-reproduction')
+    throw new InputError('This is not a reproduction. Write one with `relist replay --out DIR`.');
+  if (Number(value.formatVersion) > 1)
+    throw new InputError(`This reproduction has format version ${value.formatVersion}, and needs a newer Relist.`);
+  checked(reproductionSchema, value, 'Damaged reproduction');
+  return value as Reproduction;
+}

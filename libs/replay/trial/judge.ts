@@ -1,0 +1,172 @@
+import { Cluster } from '#cluster';
+import type { HistoryEvent } from '#events';
+import type { KubeObject } from '#kube';
+import {
+  firstComeExcuse,
+  historyDependent,
+  perturbationDependent,
+  Variation,
+  type Finding,
+  type FromScratch,
+  type Reference,
+} from '#oracles';
+import { hashText, Random, withCompanions, type Call, type Choice, type Moment, type Observations } from '#runtime';
+import type { Invariant, Reconciler } from '#sdk';
+import { celInvariant } from '../cel-invariant.js';
+import type { CelInvariant } from '../report.js';
+import { scratchSchedule } from '../scenario/from-scratch.js';
+import { Identities } from '../scenario/identities.js';
+import { inputsOf } from '../scenario/inputs.js';
+import { landEvent } from '../scenario/land-event.js';
+import { scheduleOf, type Schedule } from '../scenario/schedule.js';
+import { Trial, type TrialSetup } from './trial.js';
+
+/** All that decides a trial, but for the reconciler and the choices. */
+export interface Case {
+  events: HistoryEvent[];
+  identities: KubeObject[];
+  invariants: CelInvariant[];
+  seed: number;
+  drift?: true;
+}
+
+/** Told of each run as it starts, so that a call that never returns can be traced to it. */
+export interface Session extends Observations {
+  beginRun?(fingerprint: number, subject: Case, choices: readonly Choice[]): void;
+  /** Reconciles so far, as a measure of work that does not depend on the machine. */
+  work: number;
+}
+
+type Extras = Partial<
+  Pick<TrialSetup, 'schedule' | 'extraMs' | 'startsReversed' | 'explain' | 'trace' | 'moments' | 'onCall'>
+>;
+
+/** Reruns after this one give the reconciler's children new names too, at the price of the events that name them. */
+const LAST_VARIANT_WITH_IDENTITIES = 4;
+const CLOCK_OFFSETS_MS = [3_723_457, 61_234, 90_061_001, 1_007];
+
+/** Runs and judges the trials of one case. What they share, such as the calm trial, is worked out once. */
+export class Judge {
+  readonly moments: Moment[] = [];
+  /** What the calm trial reads. */
+  readonly reach = { kinds: new Set<string>(), namespaces: new Set<string>(), longestList: 0 };
+  readonly schedule: Schedule;
+  readonly inputs = once(() => inputsOf(this.schedule, this.subject.seed));
+  readonly calm = once(() => this.run([], { moments: this.moments, onCall: (call) => this.noteReach(call) }));
+  readonly calmVariation = once(async () => new Variation(await this.calm()));
+  private readonly identities: Identities;
+  private readonly rules: Invariant[];
+  private readonly scratch = once(() => this.buildFromScratch());
+  private readonly history = once(async () =>
+    historyDependent(await this.calm(), await this.calmVariation(), await this.scratch()),
+  );
+  private readonly initial = once(() => this.initialCluster(this.schedule, 0));
+  private readonly reference = once(async (): Promise<Reference> => ({
+    calm: await this.calm(),
+    calmVariation: await this.calmVariation(),
+    scratch: (await this.scratch()).run,
+    historyFields: (await this.history()).fields,
+    firstComeExcuse: once(async () => firstComeExcuse(await this.scratch())),
+  }));
+
+  constructor(
+    readonly reconciler: Reconciler,
+    readonly subject: Case,
+    readonly session: Session,
+  ) {
+    this.schedule = scheduleOf(subject.events);
+    this.identities = new Identities(subject.identities);
+    this.rules = [
+      ...withCompanions(reconciler).flatMap((member) => member.invariants ?? []),
+      ...subject.invariants.map(celInvariant),
+    ];
+  }
+
+  /** Everything that the oracles find in the trial with these choices. */
+  async findings(choices: readonly Choice[], extras?: Extras): Promise<Finding[]> {
+    const trial = choices.length === 0 && !extras ? await this.calm() : await this.run(choices, extras);
+    if (choices.length === 0) return [...trial.findings, ...(await this.history()).findings];
+    if (!trial.settled || !sameEventsLanded(trial, await this.calm())) return trial.findings;
+    const faults = choices.filter(({ perturbation }) => perturbation !== 'list-order');
+    const sorted = faults.length > 0 ? (): Promise<Trial> => this.run(faults) : undefined;
+    const perturbed = { run: trial, reordersLists: faults.length < choices.length, sorted };
+    return [...trial.findings, ...(await perturbationDependent(await this.reference(), perturbed))];
+  }
+
+  async run(choices: readonly Choice[], extras: Extras = {}, variant = 0): Promise<Trial> {
+    const { subject, session, reconciler, rules } = this;
+    const schedule = extras.schedule ?? this.schedule;
+    const shape = [
+      choices,
+      variant,
+      subject.events.at(-1)?.ref,
+      schedule.initial.length,
+      schedule.steps.length,
+      extras.extraMs,
+      extras.startsReversed,
+    ];
+    session.beginRun?.(hashText(JSON.stringify(shape)), subject, choices);
+    const judged = variant === 0 && !extras.schedule;
+    const trial = await new Trial({
+      ...extras,
+      reconciler,
+      schedule,
+      choices,
+      initial: judged ? this.initial() : this.initialCluster(schedule, variant),
+      seed: variant === 0 ? subject.seed : new Random(subject.seed, variant).int(0, 2 ** 31),
+      clockOffsetMs: variant === 0 ? 0 : CLOCK_OFFSETS_MS[(variant - 1) % CLOCK_OFFSETS_MS.length]! + variant,
+      observations: session,
+      identities: variant <= LAST_VARIANT_WITH_IDENTITIES ? this.identities : undefined,
+      invariants: judged && rules.length > 0 ? { rules, inputs: this.inputs() } : undefined,
+      rerun: (other) =>
+        this.run(
+          choices,
+          { schedule: extras.schedule, extraMs: extras.extraMs, startsReversed: extras.startsReversed },
+          other,
+        ),
+    }).run();
+    session.work += trial.reconciles + schedule.initial.length + schedule.steps.length;
+    return trial;
+  }
+
+  private noteReach({ reads }: Call): void {
+    for (const { kind, id, query, items, implied } of reads) {
+      if (!implied) this.reach.kinds.add(kind);
+      this.reach.namespaces.add(query?.namespace ?? id?.split('/')[1] ?? '');
+      this.reach.longestList = Math.max(this.reach.longestList, items.length);
+    }
+  }
+
+  private initialCluster({ initial, startMs }: Schedule, variant: number): Cluster {
+    const cluster = new Cluster({ nowMs: () => startMs, seed: this.subject.seed });
+    // Shifts every resourceVersion, so that one which the reconciler copies into a field shows as random.
+    for (let count = 0; count < variant; count++) {
+      const filler = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'default', name: 'relist-filler' } };
+      cluster.put(filler);
+      cluster.remove(filler, filler.metadata);
+    }
+    for (const event of initial) landEvent(cluster, event);
+    return cluster;
+  }
+
+  private async buildFromScratch(): Promise<FromScratch> {
+    const lastMs = this.schedule.steps.at(-1)?.atMs ?? this.schedule.startMs;
+    const schedule = scratchSchedule(await this.calm(), this.inputs(), lastMs);
+    return {
+      run: await this.run([], { schedule }),
+      reversed: once(() => this.run([], { schedule, startsReversed: true })),
+      aged: once(() => this.run([], { schedule, extraMs: lastMs - this.schedule.startMs })),
+    };
+  }
+}
+
+/** Otherwise the two had different inputs, and their results say nothing about each other. */
+function sameEventsLanded(a: Trial, b: Trial): boolean {
+  const edits = (trial: Trial): HistoryEvent[] => [...trial.skipped.keys()].filter(({ action }) => action === 'update');
+  return edits(a).every((event) => b.skipped.has(event)) && edits(b).every((event) => a.skipped.has(event));
+}
+
+function once<T>(compute: () => T): () => T {
+  let result: { value: T } | undefined;
+  return () => (result ??= { value: compute() }).value;
+}

@@ -1,0 +1,15 @@
+/** The slots of the memory through which a worker shows which call of the module it is in. */
+export const Slot = { beats: 0, inCall: 1, run: 2, call: 3 } as const;
+
+export function createHeartbeat(): Int32Array {
+  return new Int32Array(new SharedArrayBuffer(4 * Object.keys(Slot).length));
+}
+
+/** A call that killed its worker. Trials are repeatable, so another worker can go up to it and stop short. */
+export interface FatalCall {
+  run: number;
+  call: number;
+  cause: string;
+  /** Completes "The reconcile of … ". */
+  what: string;
+}

@@ -1,0 +1,47 @@
+import { InputError } from '#limits';
+import { describe, evaluate, type Description } from '../modules/evaluate.js';
+import { Slot, type FatalCall } from './heartbeat.js';
+import type { Outcome, TaskName } from './tasks.js';
+
+export interface TaskMessage {
+  jobId: string;
+  /** The job as JSON. Shared memory spares a copy of the log for each task. */
+  job: Uint8Array;
+  name: TaskName;
+  args: unknown[];
+  heartbeat: Int32Array;
+  fatal?: FatalCall;
+}
+
+export interface DescribeMessage {
+  code: string;
+  digest: string;
+  heartbeat: Int32Array;
+}
+
+/** An error loses its class between threads, so bad input travels as a value. */
+export type Reply<T> = { value: T } | { badInput: string };
+
+// A module's prints would repeat in every trial and spoil the report on standard output. It has `ctx.log`.
+process.stdout.write = process.stderr.write = (): boolean => true;
+// A write that nobody awaits may fail; the oracles see that in the call's record.
+process.on('unhandledRejection', () => {});
+
+async function reply<T>(work: () => Promise<T>): Promise<Reply<T>> {
+  try {
+    return { value: await work() };
+  } catch (error) {
+    if (error instanceof InputError) return { badInput: error.message };
+    throw error;
+  }
+}
+
+export function describeModule({ code, digest, heartbeat }: DescribeMessage): Promise<Reply<Description[]>> {
+  heartbeat[Slot.inCall] = 1;
+  return reply(async () => (await evaluate(code, digest)).map(describe));
+}
+
+export default function runTask(message: TaskMessage): Promise<Reply<Outcome<unknown>>> {
+  // Describing a module needs none of the engine, which takes a while to load.
+  return reply(async () => (await import('./monitored-task.js')).runMonitored(message));
+}
