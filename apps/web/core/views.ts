@@ -15,6 +15,7 @@ export interface LogView {
   objects: number;
   from?: string;
   to?: string;
+  trimmedBefore: string | null;
   skipped: Record<string, number>;
   kinds: Record<string, number>;
   actors: Record<string, number>;

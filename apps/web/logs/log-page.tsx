@@ -106,6 +106,7 @@ function Log({ log }: { log: LogView }): VNode {
         <span>
           {log.format} · {plural(log.events, 'event')} · {plural(log.objects, 'object')}
           {log.from && log.to && ` · ${formatTime(log.from)} to ${formatTime(log.to)}`}
+          {log.trimmedBefore && ` · events before ${formatTime(log.trimmedBefore)} were trimmed`}
         </span>
       </PageHeader>
       {log.warnings.length > 0 && (

@@ -52,7 +52,8 @@ function Event({ event, current }: { event: EventView; current: boolean }): VNod
         {time && <time class="quiet">{formatTime(time)}</time>}
       </div>
       <p class="hint">
-        {actor && `${actor} · `}
+        {actor}
+        {actor && <br />}
         {baseName(event.file)}:{event.line}
       </p>
       {refusal && (

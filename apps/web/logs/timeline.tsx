@@ -33,7 +33,7 @@ function Footer({ timeline }: { timeline: TimelineView }): VNode {
       </span>
       <nav class="pager" aria-label="Objects">
         <span class="quiet">
-          {formatCount(timeline.items.length)} of {plural(timeline.lanes, 'object')}
+          {formatCount(timeline.items.length)} of {plural(timeline.lanes, 'lane')}
         </span>
         {(from || to) && (
           <a class="button" href={here({ from: undefined, to: undefined, cursor: undefined })}>
@@ -59,8 +59,8 @@ export function Timeline({ log }: { log: LogView }): VNode {
   const { kind, actor, search, from, to, cursor, object } = useLocation().query;
   const filter = { kind, actor, search, from, to, cursor, limit: LANES, buckets: BUCKETS };
   const resource = useResource<TimelineView>(withQuery(path`/logs/${log.id}/timeline`, filter));
-  const first = resource.data?.items[0]?.ref;
-  const selection = parseSelection(object) ?? (first && selectionOfRef(first));
+  const busiest = resource.data?.items.toSorted((a, b) => b.events - a.events)[0]?.ref;
+  const selection = parseSelection(object) ?? (busiest && selectionOfRef(busiest));
   return (
     <>
       <Filters resets={['cursor', 'object', 'at', 'changes']}>

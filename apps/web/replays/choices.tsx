@@ -95,7 +95,16 @@ export function LogAndReconciler({ logs, reconcilers, versions, ...initial }: Pr
           ))}
         </select>
       </Field>
-      {reconciler && <div key={reconciler.name}>{versions(reconciler)}</div>}
+      {reconciler && (
+        <div class="field" key={reconciler.name}>
+          {versions(reconciler)}
+          {reconciler.builtIn && (
+            <p class="hint">
+              A built-in model, not the real program. Each version before the last has a fault to find.
+            </p>
+          )}
+        </div>
+      )}
     </>
   );
 }
