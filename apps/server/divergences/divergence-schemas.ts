@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { pageQuerySchema } from '../http/paging.js';
+
+const stateSchema = z.enum(['open', 'muted', 'resolved', 'regressed']);
+
+export const divergenceFilterSchema = pageQuerySchema.extend({
+  kind: z.string().optional(),
+  cause: z.string().optional(),
+  reconciler: z.string().optional().describe('NAME, or NAME@VERSION of the latest sighting'),
+  namespace: z.string().optional().describe("A subject's namespace"),
+  state: stateSchema.optional(),
+  severity: z.enum(['error', 'warning']).optional(),
+});
+export type DivergenceFilter = z.infer<typeof divergenceFilterSchema>;
+
+export const sightingQuerySchema = z.object({
+  replayId: z.string().optional().describe('As this replay or comparison saw it, rather than the latest'),
+});
+export type SightingQuery = z.infer<typeof sightingQuerySchema>;
+
+const nameSchema = z.string().min(1).max(300);
+
+const subjectSchema = z.union([
+  z
+    .string()
+    .max(600)
+    .regex(/^([^/]+\/)?[^/]+$/, 'expected "namespace/name", or "name" if cluster-scoped')
+    .transform((text) => {
+      const [name, namespace] = text.split('/').reverse();
+      return { namespace, name: name! };
+    }),
+  z.object({ kind: nameSchema.optional(), namespace: z.string().max(300).optional(), name: nameSchema }),
+]);
+
+export const divergencePatchSchema = z
+  .strictObject({
+    state: z.enum(['open', 'muted'], 'expected "open" or "muted": only replays resolve and regress a divergence'),
+    note: z.string().max(10_000).nullish(),
+    subject: subjectSchema.nullish(),
+    until: z
+      .union([z.iso.datetime({ offset: true }), z.iso.date()], 'expected a date or a time, such as "2030-01-31"')
+      .transform((time) => new Date(time).toISOString())
+      .nullish(),
+  })
+  .refine(({ state, until }) => state === 'muted' || !until, { path: ['until'], error: 'goes only with "muted"' });
+export type DivergencePatch = z.infer<typeof divergencePatchSchema>;
+
+/** For the OpenAPI document. */
+export const divergenceViewSchema = z.looseObject({
+  id: z.string(),
+  kind: z.string(),
+  cause: z.string(),
+  severity: z.enum(['error', 'warning']),
+  summary: z.string(),
+  subjects: z.array(z.looseObject({ kind: z.string(), namespace: z.string().optional(), name: z.string() })),
+  reconciler: z.object({ name: z.string(), version: z.string() }),
+  state: stateSchema,
+  note: z.string().nullable(),
+  firstSeenAt: z.string(),
+  lastSeenAt: z.string(),
+  timesSeen: z.int(),
+  replayId: z.string(),
+});

@@ -1,0 +1,66 @@
+import { formatRef, type ObjectRef } from '#kube';
+import type { FieldChange, Occurrence, Trigger } from '#replay';
+import type { DivergenceView } from '../views.js';
+import { code, codeBlock } from './markdown.js';
+
+const MAX_ITEMS = 25;
+
+function some<T>(items: T[], write: (item: T) => string): string[] {
+  const more = items.length - MAX_ITEMS;
+  return [...items.slice(0, MAX_ITEMS).map(write), ...(more > 0 ? [`and ${more} more`] : [])];
+}
+
+function refs(objects: ObjectRef[]): string {
+  return some(objects, (object) => code(formatRef(object))).join(', ');
+}
+
+function describeTrigger({ action, object, actor, time, file, line }: Trigger): string {
+  const who = actor ? ` by ${code(actor)}` : '';
+  const when = time ? ` at ${code(time)}` : '';
+  return `${action ?? 'change'} of ${code(formatRef(object))}${who}${when} (${code(`${file}:${line}`)})`;
+}
+
+function describeChange({ object, path, expected, actual }: FieldChange): string {
+  const value = (json: unknown): string => (json === null || json === undefined ? 'absent' : code(JSON.stringify(json)));
+  return `${code(formatRef(object))}${path ? ` ${code(path)}` : ''} is ${value(actual)}, and should be ${value(expected)}`;
+}
+
+function describeOccurrence({ subject, staleFrom, staleUntil }: Occurrence): string {
+  return `${code(formatRef(subject))} from ${code(staleFrom)} until ${staleUntil ? code(staleUntil) : 'the end of the log'}`;
+}
+
+function facts(divergence: DivergenceView): string[] {
+  const { reconciler, subjects, trigger, blockers, orderings, needs, note } = divergence;
+  return [
+    `Reconciler: ${code(`${reconciler.name}@${reconciler.version}`)}`,
+    `Severity: ${divergence.severity}`,
+    `State: ${divergence.state}, first seen ${divergence.firstSeenAt}, last seen ${divergence.lastSeenAt}`,
+    subjects.length > 0 && `Affected: ${refs(subjects)}`,
+    trigger && `Trigger: ${describeTrigger(trigger)}`,
+    blockers.length > 0 && `Blocked by: ${refs(blockers)}`,
+    orderings && `List orders affected: ${orderings.affected} of ${orderings.tried}`,
+    `Needs: ${needs.join(', ') || 'no perturbation'}`,
+    divergence.whatIf && 'Found with what-if events, which the log does not hold',
+    note && `Note: ${code(note)}`,
+  ].filter((fact): fact is string => Boolean(fact));
+}
+
+function bullets(lines: string[]): string {
+  return lines.map((line) => `- ${line}`).join('\n');
+}
+
+export function incidentSummary(divergence: DivergenceView): string {
+  const { id, kind, cause, summary, changes, occurrences } = divergence;
+  const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? [`## ${title}`, bullets(lines)] : []);
+  const blocks = [
+    `# ${kind}: ${code(cause)}`,
+    codeBlock([summary]),
+    bullets(facts(divergence)),
+    ...section('What is wrong', some(changes, describeChange)),
+    ...section('For how long', some(occurrences, describeOccurrence)),
+    '## To see it again',
+    `Download ${code(`/api/v1/divergences/${id}/reproduction`)} from the Relist server, and run:`,
+    codeBlock([`relist reproduce ${id}.json`], 'sh'),
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}

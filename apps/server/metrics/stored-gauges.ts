@@ -1,0 +1,58 @@
+import { Gauge } from 'prom-client';
+import type { Database } from '../database/database.js';
+import { stateOf } from '../divergences/divergence-view.js';
+import { StoredDivergence } from '../divergences/divergence.entity.js';
+import { Run, UNFINISHED } from '../runs/run.entity.js';
+import { Schedule } from '../schedules/schedule.entity.js';
+import { Delivery } from '../webhooks/delivery.entity.js';
+
+type Sample = [labels: Record<string, string>, value: number];
+
+/** Samples with the same labels add up. */
+function gauge(name: string, help: string, labelNames: string[], read: () => Promise<Sample[]>): Gauge {
+  return new Gauge({
+    name,
+    help,
+    labelNames,
+    registers: [],
+    async collect() {
+      const samples = await read();
+      this.reset();
+      for (const [labels, value] of samples) this.inc(labels, value);
+    },
+  });
+}
+
+export function storedGauges(database: Database): Gauge[] {
+  const perSchedule = (value: (schedule: Schedule) => number) => async (): Promise<Sample[]> =>
+    (await database.read.findBy(Schedule, { paused: false })).map((schedule) => [
+      { schedule: schedule.name, id: schedule.id },
+      value(schedule),
+    ]);
+  const divergences = async (): Promise<Sample[]> => {
+    const select = { id: true, reconciler: true, kind: true, severity: true, state: true, mutedUntil: true };
+    const rows = await database.read.find(StoredDivergence, { select });
+    return rows.map((row) => [{ reconciler: row.reconciler, kind: row.kind, severity: row.severity, state: stateOf(row) }, 1]);
+  };
+  return [
+    gauge('relist_divergences', 'Known divergences', ['reconciler', 'kind', 'severity', 'state'], divergences),
+    gauge('relist_runs', 'Replays and comparisons that have not finished', ['status'], () =>
+      Promise.all(UNFINISHED.map(async (status): Promise<Sample> => [{ status }, await database.read.countBy(Run, { status })])),
+    ),
+    gauge(
+      'relist_schedule_failing',
+      "1 if the schedule's last run failed or was inconclusive",
+      ['schedule', 'id'],
+      perSchedule(({ failing }) => Number(failing)),
+    ),
+    gauge(
+      'relist_schedule_last_success_timestamp_seconds',
+      'When the schedule last reached a verdict, or else when it was created',
+      ['schedule', 'id'],
+      perSchedule(({ lastSuccessAt, createdAt }) => Date.parse(lastSuccessAt ?? createdAt) / 1000),
+    ),
+    gauge('relist_webhooks_pending', 'Notices that a receiver has not yet accepted', [], async () => [
+      [{}, await database.read.count(Delivery)],
+    ]),
+  ];
+}

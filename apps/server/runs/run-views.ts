@@ -1,0 +1,36 @@
+import type { Comparison, Report } from '#replay';
+import type { ComparisonSummary, ComparisonView, ReplaySummary, ReplayView, RunView } from '../views.js';
+import { reportOf, type Run } from './run.entity.js';
+
+function runView(run: Run): RunView {
+  const { id, status, logId, logName, logRevision, options, progress, error, createdAt, startedAt, finishedAt } = run;
+  return { id, status, logId, logName, logRevision, options, progress, error, createdAt, startedAt, finishedAt };
+}
+
+export function replayView(run: Run): ReplayView {
+  return {
+    ...runView(run),
+    reconciler: run.reconcilers[0]!,
+    scheduleId: run.scheduleId,
+    summary: run.summary as ReplaySummary | null,
+    report: reportOf<Report>(run),
+  };
+}
+
+export function comparisonView(run: Run): ComparisonView {
+  return {
+    ...runView(run),
+    reconcilers: run.reconcilers,
+    summary: run.summary as ComparisonSummary | null,
+    report: reportOf<Comparison>(run),
+  };
+}
+
+export function replaySummary({ verdict, divergences }: Report): ReplaySummary {
+  const errors = divergences.filter(({ severity }) => severity === 'error').length;
+  return { verdict, errors, warnings: divergences.length - errors };
+}
+
+export function comparisonSummary({ regressed, introduced, fixed }: Comparison): ComparisonSummary {
+  return { regressed, introduced: introduced.length, fixed: fixed.length };
+}

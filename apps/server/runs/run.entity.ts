@@ -1,0 +1,39 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Comparison, Progress, Report } from '#replay';
+import type { ComparisonSummary, ReplaySummary, RunOptions, RunStatus } from '../views.js';
+
+export type RunType = 'replay' | 'comparison';
+
+export const UNFINISHED: RunStatus[] = ['queued', 'running'];
+
+/** A replay or a comparison. This table is also their queue. */
+@Entity('runs')
+export class Run {
+  @PrimaryColumn('text') id!: string;
+  @Column('text') type!: RunType;
+  @Column('text') status!: RunStatus;
+  /** Null if a schedule found no log. */
+  @Column('text', { nullable: true }) logId!: string | null;
+  @Column('text', { nullable: true }) logName!: string | null;
+  @Column('bigint', { nullable: true }) logRevision!: number | null;
+  @Column('simple-json') reconcilers!: string[];
+  @Column('simple-json') options!: RunOptions;
+  @Column('text', { nullable: true }) scheduleId!: string | null;
+  @Column('simple-json', { nullable: true }) progress!: Progress | null;
+  @Column('simple-json', { nullable: true }) summary!: ReplaySummary | ComparisonSummary | null;
+  /** JSON text, which may be megabytes. */
+  @Column('text', { nullable: true, select: false }) report?: string | null;
+  @Column('text', { nullable: true }) error!: string | null;
+  /** Who is running it, as `claim.ts` describes. */
+  @Column('text', { nullable: true }) claim!: string | null;
+  @Column('text', { nullable: true }) claimedUntil!: string | null;
+  /** How often a server died while running it. */
+  @Column('integer') interruptions!: number;
+  @Column('text') createdAt!: string;
+  @Column('text', { nullable: true }) startedAt!: string | null;
+  @Column('text', { nullable: true }) finishedAt!: string | null;
+}
+
+export function reportOf<T extends Report | Comparison>(run: Run): T | null {
+  return run.report ? (JSON.parse(run.report) as T) : null;
+}

@@ -1,0 +1,96 @@
+import { createHmac } from 'node:crypto';
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { LessThanOrEqual } from 'typeorm';
+import { Poller } from '../background/poller.js';
+import { isoTime } from '../background/time.js';
+import { Database } from '../database/database.js';
+import { ServiceLog } from '../logger.js';
+import { Metrics } from '../metrics/metrics.js';
+import { Delivery } from './delivery.entity.js';
+import { WebhookSettings } from './webhook-settings.js';
+
+const POLL_MS = 500;
+const TIMEOUT_MS = 10_000;
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 3_600_000;
+/** About a day. */
+const MAX_ATTEMPTS = 36;
+
+/** Delivers each notice at least once. A receiver has a loop of its own, so a dead one delays no other. */
+@Injectable()
+export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly pollers: Poller[];
+  private stopped = false;
+
+  constructor(
+    private readonly settings: WebhookSettings,
+    private readonly database: Database,
+    private readonly metrics: Metrics,
+    private readonly log: ServiceLog,
+  ) {
+    this.pollers = [...settings.receivers].map(
+      ([receiver, url]) => new Poller('sending webhooks', POLL_MS, log, () => this.sendDue(receiver, url)),
+    );
+  }
+
+  onApplicationBootstrap(): void {
+    if (this.pollers.length > 0 && !this.settings.secret)
+      this.log.warn('webhooks are not signed, because RELIST_WEBHOOK_SECRET is not set');
+    for (const poller of this.pollers) poller.start();
+  }
+
+  /** Lets a request in flight finish, or it would be sent again after the restart. */
+  async onModuleDestroy(): Promise<void> {
+    this.stopped = true;
+    await Promise.all(this.pollers.map((poller) => poller.stop()));
+  }
+
+  wake(): void {
+    for (const poller of this.pollers) poller.wake();
+  }
+
+  private async sendDue(receiver: string, url: URL): Promise<void> {
+    const where = { receiver, dueAt: LessThanOrEqual(isoTime()) };
+    for (const delivery of await this.database.read.find(Delivery, { where, order: { id: 'ASC' }, take: 100 })) {
+      if (this.stopped) return;
+      const { id, attempts } = delivery;
+      // Claims it from other servers, and makes it due again should this one die while sending.
+      const { affected } = await this.database.write((manager) =>
+        manager.update(Delivery, { id, attempts }, { attempts: attempts + 1, dueAt: isoTime(TIMEOUT_MS * 1.5) }),
+      );
+      if (affected) await this.settle(delivery, url, await this.post(delivery, url));
+    }
+  }
+
+  /** Gives the reason if the receiver did not accept it. */
+  private async post({ id, event, body }: Delivery, url: URL): Promise<string | undefined> {
+    const { secret } = this.settings;
+    const headers = {
+      'Content-Type': 'application/json',
+      'User-Agent': 'relist',
+      'X-Relist-Event': event,
+      'X-Relist-Delivery': id,
+      ...(secret && { 'X-Relist-Signature': `sha256=${createHmac('sha256', secret).update(body).digest('hex')}` }),
+    };
+    try {
+      const signal = AbortSignal.timeout(TIMEOUT_MS);
+      // A redirect would lead to a URL that nobody configured.
+      const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
+      await response.body?.cancel();
+      return response.ok ? undefined : `HTTP ${response.status}`;
+    } catch (error) {
+      const { cause, name } = error as Error & { cause?: { code?: string } };
+      return cause?.code ?? name;
+    }
+  }
+
+  private async settle({ id, attempts }: Delivery, { host }: URL, failure?: string): Promise<void> {
+    const outcome = !failure ? 'delivered' : attempts + 1 < MAX_ATTEMPTS ? 'retried' : 'abandoned';
+    const dueAt = isoTime(Math.min(FIRST_RETRY_MS * 2 ** attempts, LONGEST_RETRY_MS));
+    await this.database.write<unknown>((manager) =>
+      outcome === 'retried' ? manager.update(Delivery, { id }, { dueAt }) : manager.delete(Delivery, { id }),
+    );
+    this.metrics.webhooks.inc({ outcome });
+    this.log[failure ? 'warn' : 'info'](`webhook ${outcome}`, { deliveryId: id, host, failure });
+  }
+}

@@ -1,0 +1,44 @@
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import type { Divergence } from '#replay';
+import { isoTime } from '../background/time.js';
+import { newId } from '../database/ids.js';
+import type { Run } from '../runs/run.entity.js';
+import type { DivergenceView } from '../views.js';
+import { Delivery } from './delivery.entity.js';
+import { divergenceNotice, failureNotice, type Notice } from './notices.js';
+import { WebhookSender } from './webhook-sender.js';
+import { WebhookSettings } from './webhook-settings.js';
+
+/** Stores notices in the transaction that gives rise to them. `WebhookSender` delivers them. */
+@Injectable()
+export class WebhooksService {
+  constructor(
+    private readonly settings: WebhookSettings,
+    private readonly sender: WebhookSender,
+  ) {}
+
+  /** A List in another order is no fault: every cache does that all day. */
+  isWorthTelling({ severity, needs, whatIf }: Divergence): boolean {
+    return this.settings.tellsAll || (severity === 'error' && !whatIf && needs.every((need) => need === 'list-order'));
+  }
+
+  tellDivergence(manager: EntityManager, run: Run, divergence: DivergenceView): Promise<void> {
+    return this.store(manager, divergenceNotice(run, divergence, this.settings.publicUrl));
+  }
+
+  tellFailure(manager: EntityManager, run: Run, error: string): Promise<void> {
+    return this.store(manager, failureNotice(run, error, this.settings.publicUrl));
+  }
+
+  sendSoon(): void {
+    this.sender.wake();
+  }
+
+  private async store(manager: EntityManager, notice: Notice): Promise<void> {
+    const time = isoTime();
+    const body = JSON.stringify({ ...notice, time });
+    for (const receiver of this.settings.receivers.keys())
+      await manager.insert(Delivery, { id: newId(), receiver, event: notice.event, body, attempts: 0, dueAt: time });
+  }
+}
