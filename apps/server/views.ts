@@ -42,6 +42,8 @@ export interface ReplayView extends RunView {
 
 export interface ComparisonSummary {
   regressed: boolean;
+  /** Some version could not be judged. */
+  inconclusive: boolean;
   introduced: number;
   fixed: number;
 }

@@ -31,6 +31,7 @@ export function replaySummary({ verdict, divergences }: Report): ReplaySummary {
   return { verdict, errors, warnings: divergences.length - errors };
 }
 
-export function comparisonSummary({ regressed, introduced, fixed }: Comparison): ComparisonSummary {
-  return { regressed, introduced: introduced.length, fixed: fixed.length };
+export function comparisonSummary({ versions, regressed, introduced, fixed }: Comparison): ComparisonSummary {
+  const inconclusive = versions.some(({ verdict }) => verdict === 'inconclusive');
+  return { regressed, inconclusive, introduced: introduced.length, fixed: fixed.length };
 }
