@@ -6,6 +6,7 @@ import { registerReconcilers } from './commands/reconcilers.js';
 import { registerReplay } from './commands/replay.js';
 import { registerReproduce } from './commands/reproduce.js';
 import { registerServe } from './commands/serve.js';
+import { registerWorker } from './commands/worker.js';
 
 // Each command imports what it needs when it runs, so that none pays for another's dependencies.
 const program = new Command('relist')
@@ -13,6 +14,7 @@ const program = new Command('relist')
   .exitOverride();
 
 registerServe(program);
+registerWorker(program);
 registerReplay(program);
 registerCompare(program);
 registerReproduce(program);

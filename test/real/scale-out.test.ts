@@ -3,7 +3,18 @@ import { exampleLog, relist } from '../support/cli.js';
 import { freePort, startPostgres } from '../support/postgres.js';
 import { startRedis, startWorker } from '../support/redis.js';
 import { startServer } from '../support/server.js';
-import { configMap, eventually, finished, moduleFolder, noticesSent, PATIENT, replayed, runsOf, startReceiver, uploadObjects } from '../support/service.js';
+import {
+  configMap,
+  eventually,
+  finished,
+  moduleFolder,
+  noticesSent,
+  PATIENT,
+  replayed,
+  runsOf,
+  startReceiver,
+  uploadObjects,
+} from '../support/service.js';
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
 let modules: ReturnType<typeof moduleFolder>;
@@ -16,8 +27,10 @@ async function kept<T extends { stop(): unknown }>(starting: Promise<T>): Promis
 }
 
 const QUICK = { ...PATIENT, RELIST_LEASE: '3s' };
-const server = (env: NodeJS.ProcessEnv) => kept(startServer({ args: ['--reconcilers', modules.path], env: { ...QUICK, ...env } }));
-const worker = (url: string) => kept(startWorker({ ...QUICK, RELIST_REDIS_URL: url, RELIST_THREADS: '1', RELIST_LOG_LEVEL: 'debug' }));
+const server = (env: NodeJS.ProcessEnv) =>
+  kept(startServer({ args: ['--reconcilers', modules.path], env: { ...QUICK, ...env } }));
+const worker = (url: string) =>
+  kept(startWorker({ ...QUICK, RELIST_REDIS_URL: url, RELIST_THREADS: '1', RELIST_LOG_LEVEL: 'debug' }));
 const count = (text: string, phrase: string) => text.split(phrase).length - 1;
 const untimed = (report: Report) => ({ ...report, timing: null });
 
@@ -60,7 +73,9 @@ test('a replay outlasts a Redis that restarts with nothing, and waits for its fi
   await kept(startRedis(redis.port));
   await worker(redis.url);
 
-  expect((await finished(api, accepted)).report.divergences).toMatchObject([{ cause: 'no-password', trialsAffected: 300 }]);
+  expect((await finished(api, accepted)).report.divergences).toMatchObject([
+    { cause: 'no-password', trialsAffected: 300 },
+  ]);
 });
 
 test("workers skip a cancelled replay's batches, and the server stops while Redis is away", async () => {
@@ -86,7 +101,10 @@ test('two servers on one database fire a schedule once, and notify once', async 
   const [one, two] = await Promise.all([server(env), server(env)]);
   const logId = await uploadObjects(one, [configMap('db', { password: 'x' })]);
   const request = { name: 'often', cron: '* * * * * *', replay: { logId, reconciler: 'scrubber@v1', trials: 1 } };
-  const ids: string[] = [(await one.post('schedules', request)).body.id, (await two.post('schedules', request)).body.id];
+  const ids: string[] = [
+    (await one.post('schedules', request)).body.id,
+    (await two.post('schedules', request)).body.id,
+  ];
 
   for (const id of ids) {
     await eventually(async () => (await runsOf(two, id, 'succeeded')).length >= 5);

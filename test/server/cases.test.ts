@@ -39,14 +39,43 @@ test.each([
   ['ingress-foreign-class', 'tailscale-ingress@early-return', [blocked(6)]],
   ['ingress-foreign-class', 'tailscale-ingress@early-break', [blocked(4)]],
   ['ingress-foreign-class', 'tailscale-ingress@fixed', []],
-  ['ingress-late-backend', 'tailscale-ingress@no-backend-watch', [{ kind: 'missed-reconcile', cause: 'not-mapped', names: ['shop/orders', 'shop/storefront'] }]],
+  [
+    'ingress-late-backend',
+    'tailscale-ingress@no-backend-watch',
+    [{ kind: 'missed-reconcile', cause: 'not-mapped', names: ['shop/orders', 'shop/storefront'] }],
+  ],
   ['ingress-late-backend', 'tailscale-ingress@early-return', []],
   ['ingress-late-backend', 'tailscale-ingress@fixed', []],
-  ['egress-port-names', 'tailscale-egress@stale-port-names', [{ kind: 'lost-status', names: ['shop/db'] }, { kind: 'rejected-write', names: ['shop/db'], summary: expect.stringContaining('spec.ports[0].name: Required value') }]],
+  [
+    'egress-port-names',
+    'tailscale-egress@stale-port-names',
+    [
+      { kind: 'lost-status', names: ['shop/db'] },
+      {
+        kind: 'rejected-write',
+        names: ['shop/db'],
+        summary: expect.stringContaining('spec.ports[0].name: Required value'),
+      },
+    ],
+  ],
   ['egress-port-names', 'tailscale-egress@fixed', []],
-  ['egress-health-port', 'tailscale-egress@health-port-reuse', [{ kind: 'history-dependent', names: ['shop/db'], changes: expect.arrayContaining([expect.objectContaining({ actual: 9002 })]) }]],
+  [
+    'egress-health-port',
+    'tailscale-egress@health-port-reuse',
+    [
+      {
+        kind: 'history-dependent',
+        names: ['shop/db'],
+        changes: expect.arrayContaining([expect.objectContaining({ actual: 9002 })]),
+      },
+    ],
+  ],
   ['egress-health-port', 'tailscale-egress@fixed', []],
-  ['flagger-linkerd', 'flagger-services@linkerd-leak', [{ kind: 'invariant', cause: 'no-sidecar-ports', names: PODINFO }]],
+  [
+    'flagger-linkerd',
+    'flagger-services@linkerd-leak',
+    [{ kind: 'invariant', cause: 'no-sidecar-ports', names: PODINFO }],
+  ],
   ['flagger-linkerd', 'flagger-services@fixed', []],
   ['flagger-existing-service', 'flagger-services@linkerd-leak', [lostPort]],
   ['flagger-existing-service', 'flagger-services@fixed', [lostPort]],
@@ -60,16 +89,25 @@ test.each([
 
 test('a comparison tells which version brought each miss and which fixed it', async () => {
   const reconcilers = ['no-backend-watch', 'early-return', 'fixed'].map((version) => `tailscale-ingress@${version}`);
-  const accepted = await server.post('comparisons', { logId: await logId('ingress-foreign-class'), reconcilers, trials: 8 });
+  const accepted = await server.post('comparisons', {
+    logId: await logId('ingress-foreign-class'),
+    reconcilers,
+    trials: 8,
+  });
   const comparison = await finished(server, accepted, 'comparisons');
 
   const { versions, introduced, fixed } = comparison.report as Comparison;
   const [notMapped, earlyReturn] = versions.map(({ divergences }) => divergences[0]?.id);
   expect(introduced).toEqual([{ id: earlyReturn, version: 'early-return' }]);
-  expect(fixed).toEqual([{ id: notMapped, version: 'early-return' }, { id: earlyReturn, version: 'fixed' }]);
+  expect(fixed).toEqual([
+    { id: notMapped, version: 'early-return' },
+    { id: earlyReturn, version: 'fixed' },
+  ]);
   expect(comparison.summary).toEqual({ regressed: false, inconclusive: false, introduced: 1, fixed: 2 });
   expect((await server.get(`divergences/${notMapped}?replayId=${comparison.id}`)).body.cause).toBe('not-mapped');
-  expect((await server.get('comparisons')).body.items).toMatchObject([{ id: comparison.id, reconcilers, report: null }]);
+  expect((await server.get('comparisons')).body.items).toMatchObject([
+    { id: comparison.id, reconcilers, report: null },
+  ]);
   expect((await server.get(`replays/${comparison.id}`)).status).toBe(404);
 });
 
@@ -85,7 +123,10 @@ test("the service gives the command line's divergences, keeps them over a restar
   try {
     const { report } = (await restarted.get(`replays/${id}`)).body;
     expect({ ...report, timing: null }).toEqual({ ...expected, timing: null });
-    expect((await restarted.get(`replays/${id}/divergences`)).body).toMatchObject({ items: expected.divergences, next: null });
+    expect((await restarted.get(`replays/${id}/divergences`)).body).toMatchObject({
+      items: expected.divergences,
+      next: null,
+    });
 
     const divergenceId = expected.divergences[0]!.id;
     const download = await restarted.get(`divergences/${divergenceId}/reproduction`);

@@ -1,6 +1,15 @@
 import { createHmac } from 'node:crypto';
 import { startServer, type TestServer } from '../support/server.js';
-import { configMap, eventually, finished, moduleFolder, noticesSent, replayed, startReceiver, uploadObjects } from '../support/service.js';
+import {
+  configMap,
+  eventually,
+  finished,
+  moduleFolder,
+  noticesSent,
+  replayed,
+  startReceiver,
+  uploadObjects,
+} from '../support/service.js';
 
 // A divergence's id comes from its reconciler's name, so each story has a reconciler of its own.
 const modules = moduleFolder(['life', 'muted', 'expiring', 'compared', 'staged', 'marked']);
@@ -11,7 +20,11 @@ let logs: Record<'quiet' | 'one' | 'two', string>;
 
 beforeAll(async () => {
   receiver = await startReceiver([503, 307]);
-  const env = { RELIST_WEBHOOK_URLS: receiver.url, RELIST_WEBHOOK_SECRET: 'shared', RELIST_PUBLIC_URL: 'https://relist.example' };
+  const env = {
+    RELIST_WEBHOOK_URLS: receiver.url,
+    RELIST_WEBHOOK_SECRET: 'shared',
+    RELIST_PUBLIC_URL: 'https://relist.example',
+  };
   server = await startServer({ args: ['--reconcilers', modules.path], env });
   logs = {
     quiet: await uploadObjects(server, [configMap('plain')]),
@@ -41,7 +54,11 @@ test('a notice is signed, and sent again unchanged until the configured URL itse
   await noticesSent(server);
 
   const [{ headers, text, body }] = receiver.requests as [(typeof receiver.requests)[0]];
-  expect(body).toMatchObject({ event: 'divergence.new', url: `https://relist.example/divergences/${id}`, divergence: { id } });
+  expect(body).toMatchObject({
+    event: 'divergence.new',
+    url: `https://relist.example/divergences/${id}`,
+    divergence: { id },
+  });
   expect(headers['x-relist-signature']).toBe(`sha256=${createHmac('sha256', 'shared').update(text).digest('hex')}`);
   expect(receiver.requests.map((each) => [each.path, each.text, each.headers['x-relist-delivery']])).toEqual(
     Array(3).fill(['/hook', text, headers['x-relist-delivery']]),
@@ -58,7 +75,11 @@ test('a divergence is resolved only by a version that passes its reproduction, a
   expect(await after(logs.quiet, 'life@v2')).toMatchObject({ state: 'resolved', resolvedBy: 'v2' });
   expect(await noticesOf(seen.id)).toEqual([]);
 
-  expect(await after(logs.one, 'life@v1')).toMatchObject({ state: 'regressed', firstSeenAt: seen.firstSeenAt, resolvedAt: null });
+  expect(await after(logs.one, 'life@v1')).toMatchObject({
+    state: 'regressed',
+    firstSeenAt: seen.firstSeenAt,
+    resolvedAt: null,
+  });
   expect((await after(logs.one, 'life@v1')).state).toBe('regressed');
   expect(await noticesOf(seen.id)).toEqual(['divergence.regressed']);
 });
@@ -72,8 +93,16 @@ test('a warning notifies nobody', async () => {
 
 test('a mute for one subject holds until the divergence reaches another', async () => {
   const { id } = await after(logs.one, 'muted@v1');
-  const muted = await server.patch(`divergences/${id}`, { state: 'muted', subject: 'shop/db', note: 'a test database' });
-  expect(muted.body).toMatchObject({ state: 'muted', note: 'a test database', mutes: [{ subject: { namespace: 'shop', name: 'db' } }] });
+  const muted = await server.patch(`divergences/${id}`, {
+    state: 'muted',
+    subject: 'shop/db',
+    note: 'a test database',
+  });
+  expect(muted.body).toMatchObject({
+    state: 'muted',
+    note: 'a test database',
+    mutes: [{ subject: { namespace: 'shop', name: 'db' } }],
+  });
   expect((await after(logs.one, 'muted@v1')).state).toBe('muted');
   expect((await server.get('divergences?state=muted')).body.items).toMatchObject([{ id }]);
   expect(await noticesOf(id)).toHaveLength(1);
@@ -87,7 +116,10 @@ test('a mute for one subject holds until the divergence reaches another', async 
 test('a mute ends at its date', async () => {
   const { id } = await after(logs.one, 'expiring@v1');
   const mute = (until: string) => server.patch(`divergences/${id}`, { state: 'muted', until });
-  expect((await mute('2999-01-01')).body).toMatchObject({ state: 'muted', mutes: [{ until: '2999-01-01T00:00:00.000Z' }] });
+  expect((await mute('2999-01-01')).body).toMatchObject({
+    state: 'muted',
+    mutes: [{ until: '2999-01-01T00:00:00.000Z' }],
+  });
 
   await eventually(async () => (await mute(new Date(Date.now() + 500).toISOString())).status === 200);
 
@@ -103,7 +135,10 @@ test.each([
 ])('the patch %j is refused', async (patch, detail) => {
   const [{ id }] = (await server.get('divergences')).body.items;
 
-  expect(await server.patch(`divergences/${id}`, patch)).toMatchObject({ status: 400, body: { detail: expect.stringMatching(detail) } });
+  expect(await server.patch(`divergences/${id}`, patch)).toMatchObject({
+    status: 400,
+    body: { detail: expect.stringMatching(detail) },
+  });
 });
 
 test('a comparison with an old version regresses nothing', async () => {
@@ -111,13 +146,21 @@ test('a comparison with an old version regresses nothing', async () => {
   const { id } = await after(logs.one, 'compared@v2');
   const request = { logId: logs.one, reconcilers: ['compared@v2', 'compared@v1'], trials: 2 };
 
-  expect((await finished(server, await server.post('comparisons', request), 'comparisons')).summary.regressed).toBe(true);
+  expect((await finished(server, await server.post('comparisons', request), 'comparisons')).summary.regressed).toBe(
+    true,
+  );
   expect((await server.get(`divergences/${id}`)).body.state).toBe('resolved');
 });
 
 test("a schedule on the fix does not resolve what the deployed version's schedule still sees", async () => {
   const create = async (reconciler: string) =>
-    (await server.post('schedules', { name: reconciler, cron: '0 0 29 2 *', replay: { logId: logs.one, reconciler, trials: 1 } })).body.id;
+    (
+      await server.post('schedules', {
+        name: reconciler,
+        cron: '0 0 29 2 *',
+        replay: { logId: logs.one, reconciler, trials: 1 },
+      })
+    ).body.id;
   const [deployed, staging] = [await create('staged@v1'), await create('staged@v2')];
   const stateAfter = async (schedule: string) => {
     await finished(server, await server.post(`schedules/${schedule}/run`));

@@ -54,7 +54,10 @@ test.each([
 
 test('a request cannot name a module by its path', async () => {
   const outside = join(server.dataFolder, 'outside.js');
-  writeFileSync(outside, `export default { name: 'outside', version: 'v1', for: { apiVersion: 'v1', kind: 'ConfigMap' }, async reconcile() {} }`);
+  writeFileSync(
+    outside,
+    `export default { name: 'outside', version: 'v1', for: { apiVersion: 'v1', kind: 'ConfigMap' }, async reconcile() {} }`,
+  );
 
   for (const reconciler of [outside, join(modules.path, 'scrubber.js'), './scrubber.js', 'scrubber.js'])
     expect((await server.post('replays', { logId, reconciler })).status).toBe(400);
@@ -77,7 +80,8 @@ test('a replay records the version and seed that it was left to choose', async (
 });
 
 test('invariants may be sent as the text of their file', async () => {
-  const invariants = '- { name: short-name, for: { apiVersion: v1, kind: ConfigMap }, expression: object.metadata.name.size() > 2 }';
+  const invariants =
+    '- { name: short-name, for: { apiVersion: v1, kind: ConfigMap }, expression: object.metadata.name.size() > 2 }';
 
   const { report } = await replayed(server, logId, 'scrubber@v2', { invariants });
 
@@ -85,11 +89,18 @@ test('invariants may be sent as the text of their file', async () => {
 });
 
 test('a module that cannot load fails its replay with the reason', async () => {
-  expect(await replayed(server, logId, 'broken')).toMatchObject({ status: 'failed', report: null, error: expect.stringMatching(/broken\.js/) });
+  expect(await replayed(server, logId, 'broken')).toMatchObject({
+    status: 'failed',
+    report: null,
+    error: expect.stringMatching(/broken\.js/),
+  });
 });
 
 test('a module added while the server runs is found, and its TypeError is a divergence', async () => {
-  modules.write('clumsy.js', `export default { name: 'clumsy', version: 'v1', for: { apiVersion: 'v1', kind: 'ConfigMap' }, async reconcile(key) { key.spec.ports; } }`);
+  modules.write(
+    'clumsy.js',
+    `export default { name: 'clumsy', version: 'v1', for: { apiVersion: 'v1', kind: 'ConfigMap' }, async reconcile(key) { key.spec.ports; } }`,
+  );
 
   expect((await replayed(server, logId, 'clumsy@v1')).report.divergences).toMatchObject([{ kind: 'crash' }]);
 });
@@ -99,9 +110,15 @@ test('while a module holds its thread, the API answers, the queue fills to its l
   const submit = () => server.post('replays', { logId, reconciler: 'scrubber', trials: 1 });
   const [dropped, waiting, refused] = [await submit(), await submit(), await submit()];
 
-  expect(refused).toMatchObject({ status: 429, body: { detail: expect.stringContaining('RELIST_MAX_QUEUED_REPLAYS') } });
+  expect(refused).toMatchObject({
+    status: 429,
+    body: { detail: expect.stringContaining('RELIST_MAX_QUEUED_REPLAYS') },
+  });
   expect((await server.get(`replays/${held.body.id}?wait=0.1`)).body.status).toBe('running');
-  expect((await server.post(`replays/${dropped.body.id}/cancel`)).body).toMatchObject({ status: 'cancelled', startedAt: null });
+  expect((await server.post(`replays/${dropped.body.id}/cancel`)).body).toMatchObject({
+    status: 'cancelled',
+    startedAt: null,
+  });
   expect((await server.post(`replays/${held.body.id}/cancel`)).body.status).toBe('cancelled');
   expect((await finished(server, waiting)).status).toBe('succeeded');
   expect((await server.post(`replays/${waiting.body.id}/cancel`)).body.status).toBe('succeeded');
@@ -117,7 +134,10 @@ test('a queued replay sees a live log as it was when the replay was asked for', 
   modules.openGate();
 
   expect(await finished(server, accepted)).toMatchObject({ logRevision: 1, summary: { verdict: 'clean' } });
-  expect(await replayed(server, live, 'scrubber@v1')).toMatchObject({ logRevision: 2, summary: { verdict: 'diverged' } });
+  expect(await replayed(server, live, 'scrubber@v1')).toMatchObject({
+    logRevision: 2,
+    summary: { verdict: 'diverged' },
+  });
 });
 
 test('a replay whose log is deleted while it waits fails, and says so', async () => {
@@ -141,7 +161,8 @@ test('lists are paged newest first, and a deleted replay is gone', async () => {
 
 test('the OpenAPI document describes the requests', async () => {
   const { paths } = (await server.get('/openapi.json')).body;
-  const fields = (path: string) => Object.keys(paths[`/api/v1/${path}`].post.requestBody.content['application/json'].schema.properties);
+  const fields = (path: string) =>
+    Object.keys(paths[`/api/v1/${path}`].post.requestBody.content['application/json'].schema.properties);
 
   expect(fields('replays')).toEqual(expect.arrayContaining(['logId', 'reconciler', 'trials', 'perturb']));
   expect(fields('comparisons')).toContain('upgrade');

@@ -2,7 +2,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { exampleLog, root } from '../support/cli.js';
 import { startServer, type TestServer } from '../support/server.js';
-import { auditedCreation, configMap, eventually, finished, moduleFolder, noticesSent, PATIENT, runsOf, startReceiver, uploadObjects } from '../support/service.js';
+import {
+  auditedCreation,
+  configMap,
+  eventually,
+  finished,
+  moduleFolder,
+  noticesSent,
+  PATIENT,
+  runsOf,
+  startReceiver,
+  uploadObjects,
+} from '../support/service.js';
 
 const MINUTE = 60_000;
 const EVERY_SECOND = '* * * * * *';
@@ -13,7 +24,11 @@ let server: TestServer;
 let logId: string;
 
 const start = (dataFolder?: string) =>
-  startServer({ dataFolder, args: ['--reconcilers', modules.path], env: { ...PATIENT, RELIST_WEBHOOK_URLS: receiver.url } });
+  startServer({
+    dataFolder,
+    args: ['--reconcilers', modules.path],
+    env: { ...PATIENT, RELIST_WEBHOOK_URLS: receiver.url },
+  });
 
 beforeAll(async () => {
   receiver = await startReceiver();
@@ -29,7 +44,13 @@ afterAll(async () => {
 });
 
 function request(fields: object, replay: object = { logId }) {
-  return { name: 'nightly', cron: '0 3 * * *', paused: true, ...fields, replay: { reconciler: 'scrubber@v1', trials: 2, ...replay } };
+  return {
+    name: 'nightly',
+    cron: '0 3 * * *',
+    paused: true,
+    ...fields,
+    replay: { reconciler: 'scrubber@v1', trials: 2, ...replay },
+  };
 }
 
 async function create(fields: object, replay?: object): Promise<string> {
@@ -70,7 +91,9 @@ test('the next run follows the time zone, and a paused schedule has none', async
   expect((await server.get(`schedules/${id}`)).body.nextRunAt).toMatch(/T21:30:00.000Z$/);
   expect((await server.patch(`schedules/${id}`, { paused: true })).body.nextRunAt).toBeNull();
   expect((await server.patch(`schedules/${id}`, { cron: 'never' })).status).toBe(400);
-  expect((await server.patch(`schedules/${id}`, { paused: false, timezone: 'UTC' })).body.nextRunAt).toMatch(/T03:00:00/);
+  expect((await server.patch(`schedules/${id}`, { paused: false, timezone: 'UTC' })).body.nextRunAt).toMatch(
+    /T03:00:00/,
+  );
   expect((await server.delete(`schedules/${id}`)).status).toBe(204);
   expect((await server.post(`schedules/${id}/run`)).status).toBe(404);
 });
@@ -82,7 +105,8 @@ test('a schedule follows the newest log whose name matches, and reports a run of
   await noticesSent(server);
   expect(receiver.requests.splice(0)).toMatchObject([{ body: { event: 'replay.failed', replay: { scheduleId: id } } }]);
 
-  for (const name of ['prod-1.jsonl', 'prod-2.jsonl', 'staging-3.jsonl']) await uploadObjects(server, [configMap('a')], name);
+  for (const name of ['prod-1.jsonl', 'prod-2.jsonl', 'staging-3.jsonl'])
+    await uploadObjects(server, [configMap('a')], name);
 
   expect(await runNow(id)).toMatchObject({ status: 'succeeded', logName: 'prod-2.jsonl' });
   expect((await server.get(`schedules/${id}`)).body.lastRun.logName).toBe('prod-2.jsonl');
@@ -93,11 +117,16 @@ test('a scheduled run that cannot judge is reported like a failure', async () =>
 
   expect((await runNow(id)).summary.verdict).toBe('inconclusive');
   await noticesSent(server);
-  expect(receiver.requests.splice(0)).toMatchObject([{ body: { event: 'replay.failed', error: expect.stringContaining('inconclusive') } }]);
+  expect(receiver.requests.splice(0)).toMatchObject([
+    { body: { event: 'replay.failed', error: expect.stringContaining('inconclusive') } },
+  ]);
 });
 
 test('a window starts from the state at its start', async () => {
-  const feed = await liveLog(auditedCreation(configMap('old', { password: 'x' }), 90 * MINUTE), auditedCreation(configMap('new'), MINUTE));
+  const feed = await liveLog(
+    auditedCreation(configMap('old', { password: 'x' }), 90 * MINUTE),
+    auditedCreation(configMap('new'), MINUTE),
+  );
 
   const run = await runNow(await create({ window: '1h', maxSilence: '2h' }, { logId: feed }));
 
@@ -109,14 +138,25 @@ test.each([
   ['has gone quiet', [200, 190], /gone quiet/],
   ['has a gap', [200, 1], /has a gap/],
 ])('a feed that %s fails the run', async (_what, minutesAgo, error) => {
-  const feed = await liveLog(...minutesAgo.map((minutes) => auditedCreation(configMap(`at-${minutes}`), minutes * MINUTE)));
+  const feed = await liveLog(
+    ...minutesAgo.map((minutes) => auditedCreation(configMap(`at-${minutes}`), minutes * MINUTE)),
+  );
 
-  expect(await runNow(await create({ window: '24h' }, { logId: feed }))).toMatchObject({ status: 'failed', error: expect.stringMatching(error) });
+  expect(await runNow(await create({ window: '24h' }, { logId: feed }))).toMatchObject({
+    status: 'failed',
+    error: expect.stringMatching(error),
+  });
   expect((await runNow(await create({ window: '24h', maxSilence: 'off' }, { logId: feed }))).status).toBe('succeeded');
 });
 
 test('an idle cluster, whose feed holds only reads, has no gap', async () => {
-  const read = (minutes: number) => ({ ...auditedCreation(configMap(`read-${minutes}`), minutes * MINUTE), verb: 'list', level: 'Metadata', responseStatus: { code: 200 }, responseObject: undefined });
+  const read = (minutes: number) => ({
+    ...auditedCreation(configMap(`read-${minutes}`), minutes * MINUTE),
+    verb: 'list',
+    level: 'Metadata',
+    responseStatus: { code: 200 },
+    responseObject: undefined,
+  });
   const feed = await liveLog(auditedCreation(configMap('old'), 200 * MINUTE), ...[160, 120, 80, 40, 1].map(read));
 
   expect(await runNow(await create({ window: '24h' }, { logId: feed }))).toMatchObject({ status: 'succeeded' });
@@ -136,14 +176,19 @@ test('runs never overlap', async () => {
 
 test('a schedule survives a restart, uses a fresh seed each time, and tells of a divergence once', async () => {
   const ingresses = await server.upload(exampleLog('ingress-foreign-class.audit.jsonl'));
-  const id = await create({ cron: EVERY_SECOND, paused: false }, { logId: ingresses, reconciler: 'tailscale-ingress@early-return' });
+  const id = await create(
+    { cron: EVERY_SECOND, paused: false },
+    { logId: ingresses, reconciler: 'tailscale-ingress@early-return' },
+  );
   await eventually(async () => (await runsOf(server, id, 'succeeded')).length >= 2);
   await noticesSent(server);
 
   await server.kill();
   const downAt = new Date().toISOString();
   server = await start(first.dataFolder);
-  await eventually(async () => (await runsOf(server, id, 'succeeded')).filter(({ createdAt }) => createdAt > downAt).length >= 2);
+  await eventually(
+    async () => (await runsOf(server, id, 'succeeded')).filter(({ createdAt }) => createdAt > downAt).length >= 2,
+  );
   await noticesSent(server);
 
   const runs = await runsOf(server, id);
@@ -151,7 +196,9 @@ test('a schedule survives a restart, uses a fresh seed each time, and tells of a
   // Missed ticks are not made up one by one: no two runs belong to the same second.
   expect(new Set(runs.map(({ createdAt }) => createdAt.slice(0, 19))).size).toBe(runs.length);
   const notices = receiver.requests.filter(({ body }) => body.replay.scheduleId === id);
-  expect(notices).toMatchObject([{ body: { event: 'divergence.new', text: expect.stringContaining('ingress-tailscale-1') } }]);
+  expect(notices).toMatchObject([
+    { body: { event: 'divergence.new', text: expect.stringContaining('ingress-tailscale-1') } },
+  ]);
 });
 
 test('every metric in the example alert rules exists', async () => {

@@ -8,7 +8,8 @@ async function startProcess(command: string, args: string[], ready: RegExp, env:
   const exited = once(child, 'close');
   let output = '';
   await new Promise<void>((resolve, reject) => {
-    for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => ready.test((output += chunk)) && resolve());
+    for (const stream of [child.stdout, child.stderr])
+      stream.on('data', (chunk) => ready.test((output += chunk)) && resolve());
     exited.then(() => reject(new Error(`${command} stopped:\n${output}`)), reject);
   });
   return {

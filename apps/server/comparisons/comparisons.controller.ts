@@ -2,14 +2,27 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query } from '@ne
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { type Page, pageSchema } from '../http/paging.js';
-import { referenceSchema, type RunFilter, runFilterSchema, runOptionFields, runViewSchema, type WaitQuery, waitQuerySchema } from '../runs/run-schemas.js';
+import {
+  referenceSchema,
+  type RunFilter,
+  runFilterSchema,
+  runOptionFields,
+  runViewSchema,
+  type WaitQuery,
+  waitQuerySchema,
+} from '../runs/run-schemas.js';
 import { comparisonView } from '../runs/run-views.js';
 import { RunsService } from '../runs/runs.service.js';
 import type { ComparisonView } from '../views.js';
 
 const MAX_VERSIONS = 20;
 
-const requestSchema = z.strictObject({ logId: z.string().min(1), reconcilers: z.array(referenceSchema).min(2).max(MAX_VERSIONS).describe('Oldest first'), upgrade: z.boolean().optional(), ...runOptionFields });
+const requestSchema = z.strictObject({
+  logId: z.string().min(1),
+  reconcilers: z.array(referenceSchema).min(2).max(MAX_VERSIONS).describe('Oldest first'),
+  upgrade: z.boolean().optional(),
+  ...runOptionFields,
+});
 type ComparisonRequest = z.infer<typeof requestSchema>;
 
 @ApiTags('comparisons')
@@ -21,7 +34,9 @@ export class ComparisonsController {
   @HttpCode(202)
   @ApiOperation({ summary: 'Queue a comparison of several versions on the same events and seeds' })
   @ApiResponse({ status: 202, standardSchema: runViewSchema })
-  async create(@Body({ schema: requestSchema }) { logId, reconcilers, ...options }: ComparisonRequest): Promise<ComparisonView> {
+  async create(
+    @Body({ schema: requestSchema }) { logId, reconcilers, ...options }: ComparisonRequest,
+  ): Promise<ComparisonView> {
     return comparisonView(await this.runs.submit('comparison', logId, reconcilers, options));
   }
 

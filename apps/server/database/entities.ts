@@ -1,6 +1,10 @@
+import { StoredDivergence } from '../divergences/divergence.entity.js';
 import { Log } from '../logs/store/log.entity.js';
 import { Segment } from '../logs/store/segment.entity.js';
 import { Setting } from '../logs/store/setting.entity.js';
+import { Run } from '../runs/run.entity.js';
+import { Schedule } from '../schedules/schedule.entity.js';
+import { Delivery } from '../webhooks/delivery.entity.js';
 
 /** Every entity. Their tables come from `migrations/`, never from these classes. */
-export const entities = [Log, Segment, Setting];
+export const entities = [Log, Segment, Setting, Run, StoredDivergence, Schedule, Delivery];

@@ -2,7 +2,15 @@ import { Body, Controller, Get, Header, Param, Patch, Query, StreamableFile } fr
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { type Page, pageSchema } from '../http/paging.js';
 import type { DivergenceView } from '../views.js';
-import { type DivergenceFilter, divergenceFilterSchema, type DivergencePatch, divergencePatchSchema, divergenceViewSchema, type SightingQuery, sightingQuerySchema } from './divergence-schemas.js';
+import {
+  type DivergenceFilter,
+  divergenceFilterSchema,
+  type DivergencePatch,
+  divergencePatchSchema,
+  divergenceViewSchema,
+  type SightingQuery,
+  sightingQuerySchema,
+} from './divergence-schemas.js';
 import { DivergencesService } from './divergences.service.js';
 import { incidentSummary } from './incident-summary.js';
 
@@ -21,7 +29,10 @@ export class DivergencesController {
   @Get('replays/:id/divergences')
   @ApiOperation({ summary: 'The divergences as one replay saw them' })
   @ApiResponse({ status: 200, standardSchema: pageSchema(divergenceViewSchema) })
-  listOfReplay(@Param('id') id: string, @Query({ schema: divergenceFilterSchema }) filter: DivergenceFilter): Promise<Page<DivergenceView>> {
+  listOfReplay(
+    @Param('id') id: string,
+    @Query({ schema: divergenceFilterSchema }) filter: DivergenceFilter,
+  ): Promise<Page<DivergenceView>> {
     return this.divergences.listOfRun(id, filter);
   }
 
@@ -35,13 +46,19 @@ export class DivergencesController {
   @Patch('divergences/:id')
   @ApiOperation({ summary: 'Mute a divergence or one of its subjects, or open it again' })
   @ApiResponse({ status: 200, standardSchema: divergenceViewSchema })
-  patch(@Param('id') id: string, @Body({ schema: divergencePatchSchema }) patch: DivergencePatch): Promise<DivergenceView> {
+  patch(
+    @Param('id') id: string,
+    @Body({ schema: divergencePatchSchema }) patch: DivergencePatch,
+  ): Promise<DivergenceView> {
     return this.divergences.patch(id, patch);
   }
 
   @Get('divergences/:id/reproduction')
   @ApiOperation({ summary: 'The file that `relist reproduce` runs' })
-  async reproduction(@Param('id') id: string, @Query({ schema: sightingQuerySchema }) query: SightingQuery): Promise<StreamableFile> {
+  async reproduction(
+    @Param('id') id: string,
+    @Query({ schema: sightingQuerySchema }) query: SightingQuery,
+  ): Promise<StreamableFile> {
     const { reproduction } = await this.divergences.get(id, query.replayId);
     const disposition = `attachment; filename="${encodeURIComponent(id)}.json"`;
     const text = `${JSON.stringify(reproduction, null, 2)}\n`;
@@ -51,7 +68,10 @@ export class DivergencesController {
   @Get('divergences/:id/summary')
   @Header('Content-Type', 'text/markdown; charset=utf-8')
   @ApiOperation({ summary: 'A Markdown summary for an incident report' })
-  async summary(@Param('id') id: string, @Query({ schema: sightingQuerySchema }) query: SightingQuery): Promise<string> {
+  async summary(
+    @Param('id') id: string,
+    @Query({ schema: sightingQuerySchema }) query: SightingQuery,
+  ): Promise<string> {
     return incidentSummary(await this.divergences.get(id, query.replayId));
   }
 }

@@ -18,7 +18,10 @@ import { covers, inForce, mutedUntil } from './mutes.js';
 
 const MAX_MUTES = 1000;
 
-function matches(view: DivergenceView, { kind, cause, severity, state, namespace, reconciler }: DivergenceFilter): boolean {
+function matches(
+  view: DivergenceView,
+  { kind, cause, severity, state, namespace, reconciler }: DivergenceFilter,
+): boolean {
   const { name, version } = reconciler ? splitReference(reconciler) : { name: undefined, version: undefined };
   const wanted = [
     [kind, view.kind],

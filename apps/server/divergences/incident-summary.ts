@@ -21,7 +21,8 @@ function describeTrigger({ action, object, actor, time, file, line }: Trigger): 
 }
 
 function describeChange({ object, path, expected, actual }: FieldChange): string {
-  const value = (json: unknown): string => (json === null || json === undefined ? 'absent' : code(JSON.stringify(json)));
+  const value = (json: unknown): string =>
+    json === null || json === undefined ? 'absent' : code(JSON.stringify(json));
   return `${code(formatRef(object))}${path ? ` ${code(path)}` : ''} is ${value(actual)}, and should be ${value(expected)}`;
 }
 
@@ -51,7 +52,8 @@ function bullets(lines: string[]): string {
 
 export function incidentSummary(divergence: DivergenceView): string {
   const { id, kind, cause, summary, changes, occurrences } = divergence;
-  const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? [`## ${title}`, bullets(lines)] : []);
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [`## ${title}`, bullets(lines)] : [];
   const blocks = [
     `# ${kind}: ${code(cause)}`,
     codeBlock([summary]),

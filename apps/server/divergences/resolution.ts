@@ -53,8 +53,12 @@ export class Resolution {
     const row = await this.database.read.findOne(StoredDivergence, { select, where: { id } });
     if (!row?.reproduction) return false;
     try {
-      const { verdict, divergences } = await reproduce(JSON.parse(row.reproduction) as Reproduction, module, { signal });
-      return verdict !== 'inconclusive' && !divergences.some((found) => found.id === id || MASKING.includes(found.kind));
+      const { verdict, divergences } = await reproduce(JSON.parse(row.reproduction) as Reproduction, module, {
+        signal,
+      });
+      return (
+        verdict !== 'inconclusive' && !divergences.some((found) => found.id === id || MASKING.includes(found.kind))
+      );
     } catch (error) {
       signal.throwIfAborted();
       this.log.warn('a stored reproduction could not run', { runId: run.id, divergenceId: id, error });

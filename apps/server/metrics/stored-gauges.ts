@@ -32,12 +32,17 @@ export function storedGauges(database: Database): Gauge[] {
   const divergences = async (): Promise<Sample[]> => {
     const select = { id: true, reconciler: true, kind: true, severity: true, state: true, mutedUntil: true };
     const rows = await database.read.find(StoredDivergence, { select });
-    return rows.map((row) => [{ reconciler: row.reconciler, kind: row.kind, severity: row.severity, state: stateOf(row) }, 1]);
+    return rows.map((row) => [
+      { reconciler: row.reconciler, kind: row.kind, severity: row.severity, state: stateOf(row) },
+      1,
+    ]);
   };
   return [
     gauge('relist_divergences', 'Known divergences', ['reconciler', 'kind', 'severity', 'state'], divergences),
     gauge('relist_runs', 'Replays and comparisons that have not finished', ['status'], () =>
-      Promise.all(UNFINISHED.map(async (status): Promise<Sample> => [{ status }, await database.read.countBy(Run, { status })])),
+      Promise.all(
+        UNFINISHED.map(async (status): Promise<Sample> => [{ status }, await database.read.countBy(Run, { status })]),
+      ),
     ),
     gauge(
       'relist_schedule_failing',

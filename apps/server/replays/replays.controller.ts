@@ -2,7 +2,15 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query } from '@ne
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { type Page, pageSchema } from '../http/paging.js';
-import { referenceSchema, type RunFilter, runFilterSchema, runOptionFields, runViewSchema, type WaitQuery, waitQuerySchema } from '../runs/run-schemas.js';
+import {
+  referenceSchema,
+  type RunFilter,
+  runFilterSchema,
+  runOptionFields,
+  runViewSchema,
+  type WaitQuery,
+  waitQuerySchema,
+} from '../runs/run-schemas.js';
 import { replayView } from '../runs/run-views.js';
 import { RunsService } from '../runs/runs.service.js';
 import type { ReplayView } from '../views.js';

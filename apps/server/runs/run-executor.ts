@@ -124,7 +124,8 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
 
   private async fail(run: ClaimedRun, error: unknown): Promise<void> {
     if (isUnreachable(error)) throw error;
-    if (!(error instanceof InputError || error instanceof Problem)) this.log.error('run broke', { runId: run.id, error });
+    if (!(error instanceof InputError || error instanceof Problem))
+      this.log.error('run broke', { runId: run.id, error });
     await this.results.fail(run, explain(error));
   }
 }

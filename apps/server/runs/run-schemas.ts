@@ -17,11 +17,11 @@ function perturbations(value: unknown): unknown {
   return only === 'all' ? [...PERTURBATIONS] : only === 'none' ? [] : names;
 }
 
-/** Rules, or the text of an invariants file. Both are compiled now, so that a typo is refused and not queued. */
-function compiledInvariants(value: unknown, context: z.RefinementCtx): unknown {
-  if (typeof value !== 'string' && !(Array.isArray(value) && value.length > 0)) return value;
+/** The text of an invariants file is taken as well as its rules. */
+function invariantRules(value: unknown, context: z.RefinementCtx): unknown {
+  if (typeof value !== 'string') return value;
   try {
-    return parseInvariants(typeof value === 'string' ? value : JSON.stringify(value));
+    return parseInvariants(value);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     context.addIssue({ code: 'custom', message: error.message });
@@ -36,7 +36,7 @@ export const runOptionFields = {
   perturb: z.preprocess(perturbations, engineFields.perturb).optional(),
   actor: z.preprocess(listed, engineFields.actor).optional(),
   namespace: z.preprocess(listed, engineFields.namespace).optional(),
-  invariants: z.preprocess(compiledInvariants, engineFields.invariants).optional(),
+  invariants: z.preprocess(invariantRules, engineFields.invariants).optional(),
   cluster: z.enum(['simulated', 'real']).optional(),
   allowNetwork: z.boolean().optional(),
 };

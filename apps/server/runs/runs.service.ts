@@ -79,9 +79,7 @@ export class RunsService implements OnModuleDestroy {
     return run;
   }
 
-  checkOptions({ allowNetwork, trials = 1, from, to }: RunOptions): void {
-    if (trials > limits.trials())
-      throw new InputError(`trials: the limit is ${limits.trials()} in one replay. RELIST_MAX_TRIALS raises it.`);
+  checkOptions({ allowNetwork, from, to }: RunOptions): void {
     if (from && to && Date.parse(from) > Date.parse(to)) throw new InputError('from: must not be later than "to".');
     if (allowNetwork && this.config.variable('RELIST_ALLOW_NETWORK') !== 'true')
       throw new InputError('allowNetwork: this server was not started with RELIST_ALLOW_NETWORK=true.');

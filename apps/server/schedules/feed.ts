@@ -26,7 +26,8 @@ export function feedFault(feed: Feed, schedule: Expectation, nowMs: number): str
   const lastAt = (window && feed.to) || feed.updatedAt;
   const silentMs = nowMs - Date.parse(lastAt);
   const quiet = `The feed has gone quiet: it has nothing after ${lastAt}`;
-  if (window && silentMs > durationMs(window)) return `${quiet}, so the window of ${window} is empty. Check its sender.`;
+  if (window && silentMs > durationMs(window))
+    return `${quiet}, so the window of ${window} is empty. Check its sender.`;
   if (maxSilence === undefined) return undefined;
   const advice = `and the schedule's maxSilence is ${maxSilence}. Check its sender, or raise maxSilence.`;
   if (silentMs > durationMs(maxSilence)) return `${quiet}, ${advice}`;

@@ -99,7 +99,9 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
     if (schedule.window) options.from = isoTime(-durationMs(schedule.window));
     const run = { ...newRun('replay', log, [reconciler], options), scheduleId: schedule.id };
     try {
-      const missing = logId ? `The log ${logId} has been deleted.` : `No log's name matches ${JSON.stringify(logName)}.`;
+      const missing = logId
+        ? `The log ${logId} has been deleted.`
+        : `No log's name matches ${JSON.stringify(logName)}.`;
       const fault = log ? feedFault(await this.logs.get(log.id), schedule, Date.parse(run.createdAt)) : missing;
       if (fault) throw new InputError(fault);
       this.runs.checkOptions(options);

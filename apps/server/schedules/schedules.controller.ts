@@ -4,7 +4,13 @@ import { type Page, type PageQuery, pageQuerySchema, pageSchema } from '../http/
 import { runViewSchema } from '../runs/run-schemas.js';
 import { replayView } from '../runs/run-views.js';
 import type { ReplayView, ScheduleView } from '../views.js';
-import { type SchedulePatch, schedulePatchSchema, type ScheduleRequest, scheduleSchema, scheduleViewSchema } from './schedule-schemas.js';
+import {
+  type SchedulePatch,
+  schedulePatchSchema,
+  type ScheduleRequest,
+  scheduleSchema,
+  scheduleViewSchema,
+} from './schedule-schemas.js';
 import { Scheduler } from './scheduler.js';
 import { SchedulesService } from './schedules.service.js';
 

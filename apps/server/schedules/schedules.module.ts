@@ -6,5 +6,9 @@ import { Scheduler } from './scheduler.js';
 import { SchedulesController } from './schedules.controller.js';
 import { SchedulesService } from './schedules.service.js';
 
-@Module({ imports: [LogsModule, ReconcilersModule, RunsModule], controllers: [SchedulesController], providers: [SchedulesService, Scheduler] })
+@Module({
+  imports: [LogsModule, ReconcilersModule, RunsModule],
+  controllers: [SchedulesController],
+  providers: [SchedulesService, Scheduler],
+})
 export class SchedulesModule {}

@@ -38,7 +38,20 @@ export function divergenceNotice(run: Run, divergence: DivergenceView, publicUrl
     event: isBack ? 'divergence.regressed' : 'divergence.new',
     text: slackText(headline, summary, url),
     url,
-    divergence: { id, kind, cause, severity, state, summary, reconciler, subjects, trigger, needs, whatIf, firstSeenAt },
+    divergence: {
+      id,
+      kind,
+      cause,
+      severity,
+      state,
+      summary,
+      reconciler,
+      subjects,
+      trigger,
+      needs,
+      whatIf,
+      firstSeenAt,
+    },
     replay: describeRun(run),
   };
 }

@@ -4,5 +4,9 @@ import { WebhookSender } from './webhook-sender.js';
 import { WebhookSettings } from './webhook-settings.js';
 import { WebhooksService } from './webhooks.service.js';
 
-@Module({ imports: [MetricsModule], providers: [WebhookSettings, WebhookSender, WebhooksService], exports: [WebhooksService, WebhookSettings] })
+@Module({
+  imports: [MetricsModule],
+  providers: [WebhookSettings, WebhookSender, WebhooksService],
+  exports: [WebhooksService, WebhookSettings],
+})
 export class WebhooksModule {}

@@ -48,7 +48,13 @@ export async function startWorker(config: ServerConfig): Promise<{ threads: numb
       log.debug('batch finished', { batchId: id });
       return result;
     },
-    { connection: redis, concurrency: threads, lockDuration, stalledInterval: lockDuration / 2, maxStalledCount: MAX_DEATHS },
+    {
+      connection: redis,
+      concurrency: threads,
+      lockDuration,
+      stalledInterval: lockDuration / 2,
+      maxStalledCount: MAX_DEATHS,
+    },
   );
   worker.on('failed', (batch, error) => log.error('batch failed', { batchId: batch?.id, error }));
   worker.on('stalled', (batchId) => log.warn('batch of a lost worker queued again', { batchId }));
