@@ -8,9 +8,11 @@ export class Failing implements Oracle {
   constructor(private readonly scene: Scene) {}
 
   atEnd(): void {
-    for (const { last: call, ref } of this.scene.manager.timers.retrying) {
-      // Crashes and refusals have oracles of their own, and one cause is one divergence.
-      if (call?.outcome !== 'threw' || isCrash(call) || call.attempts.some(isRejected)) continue;
+    const { timers, suspended } = this.scene.manager;
+    for (const item of timers.retrying) {
+      const { last: call, ref } = item;
+      // Loops, crashes and refusals have oracles of their own, and one cause is one divergence.
+      if (call?.outcome !== 'threw' || suspended.has(item) || isCrash(call) || call.attempts.some(isRejected)) continue;
       const reason = (call.error as { reason?: unknown } | undefined)?.reason;
       this.scene.findings.push({
         kind: 'failing',

@@ -15,12 +15,13 @@ const ROUND_STEP_MS = 90_061_001;
 export class Probe {
   call!: Call;
   differences: Difference[] = [];
+  private before!: Cluster;
   private after!: Cluster;
   private readonly fork: World;
   private readonly memory: Map<unknown, unknown>;
 
   private constructor(
-    private readonly world: World,
+    world: World,
     private readonly item: Item,
     overrides: Partial<WorldOptions>,
   ) {
@@ -40,6 +41,7 @@ export class Probe {
       const ref = refOf(objectOf(entry));
       probe.fork.cluster.restore(ref, ref, entry.before);
     }
+    probe.before = undone.length > 0 ? probe.fork.cluster.fork() : world.cluster;
     probe.call = await probe.reconcile();
     probe.after = probe.fork.cluster;
     if (probe.call.entries.length > 0) {
@@ -74,7 +76,8 @@ export class Probe {
   notIn(other: Probe, differences: readonly Difference[]): Difference[] {
     const refs = refsOf([...this.call.entries, ...other.call.entries]);
     const disagreements = new FieldSet(compareStates(new State(this.after, refs), new State(other.after, refs)));
-    return differences.filter((difference) => disagreements.overlaps(difference));
+    const madeToo = new FieldSet(other.differences);
+    return differences.filter((difference) => !madeToo.overlaps(difference) || disagreements.overlaps(difference));
   }
 
   changes(differences: readonly Difference[]): FieldChange[] {
@@ -84,7 +87,7 @@ export class Probe {
 
   private states(): [State, State] {
     const refs = refsOf(this.call.entries);
-    return [new State(this.after, refs), new State(this.world.cluster, refs)];
+    return [new State(this.after, refs), new State(this.before, refs)];
   }
 
   private async reconcile(): Promise<Call> {

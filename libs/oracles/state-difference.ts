@@ -1,4 +1,4 @@
-import { formatRef } from '#kube';
+import { formatRef, refId } from '#kube';
 import type { Call, Entry } from '#runtime';
 import { awaitedInput } from './awaited-input.js';
 import { toChange, type Difference } from './compare-states.js';
@@ -31,10 +31,15 @@ function isOutsideEdit(entry: Entry | undefined): boolean {
 }
 
 const DESCRIPTIONS = {
-  'history-dependent': { cause: 'history', contrast: 'after this history than when built from the same final inputs' },
-  'order-dependent': { cause: 'list-order', contrast: 'when Lists come in another order' },
-  'fault-dependent': { cause: 'fault', contrast: 'after a passing fault or delay than without one' },
+  'history-dependent': {
+    cause: 'history',
+    actually: 'after this history',
+    otherwise: 'when built from the final inputs alone',
+  },
+  'order-dependent': { cause: 'list-order', actually: 'in one List order', otherwise: 'in another' },
+  'fault-dependent': { cause: 'fault', actually: 'long after a passing fault or delay', otherwise: 'without one' },
 };
+const LONGEST_QUOTED_VALUE = 40;
 
 export interface Comparing {
   kind: keyof typeof DESCRIPTIONS;
@@ -46,28 +51,42 @@ export interface Comparing {
 }
 
 export function findingsOf(differences: Blamed[], { kind, expected, actual, scratch, excuse }: Comparing): Finding[] {
-  const { cause, contrast } = DESCRIPTIONS[kind];
+  const { cause, actually, otherwise } = DESCRIPTIONS[kind];
   return differences.map((difference) => {
-    const { writer } = difference;
-    const awaited = awaitedInput(scratch, actual, writer, difference);
+    const subject = difference.writer.item!.ref;
+    const awaited = awaitedInput(scratch, actual, difference.writer, difference);
     const reason =
       (awaited && `it waits for a missing ${awaited.type.kind}`) ??
       (difference.reordered && kind !== 'order-dependent' ? 'only the order differs' : excuse?.(difference));
     const change = toChange(difference, expected.state, actual.state);
-    const object = formatRef(change.object);
-    const what = change.path
-      ? `${change.path} of ${object} differs`
-      : `${object} is ${change.actual ? 'left over' : 'missing'}`;
+    const what = change.path ? `${change.path} of ${formatRef(change.object)}` : formatRef(change.object);
+    const [found, wanted] = [change.actual, change.expected].map((value) =>
+      change.path ? quote(value) : (value ?? 'absent'),
+    );
+    const contrast =
+      found && wanted
+        ? `${found} ${actually}, and ${wanted} ${otherwise}`
+        : `one thing ${actually}, and another ${otherwise}`;
+    // A field that should have followed an edit of the subject went wrong at that edit, not when it was last written.
+    const edit = kind === 'history-dependent' ? historyOf(actual, refId(subject)).findLast(({ by }) => !by) : undefined;
+    const written = lastWrite(actual, difference);
+    const turn = edit && edit.position > (written?.position ?? -1) ? edit : written;
     return {
       kind,
       cause,
       severity: reason ? 'warning' : 'error',
-      subject: writer.item!.ref,
-      trigger: triggerOf(lastWrite(actual, difference)?.origin ?? writer.origin),
+      subject,
+      trigger: triggerOf(turn?.origin ?? difference.writer.origin),
       changes: [change],
-      fromMs: lastWrite(actual, difference)?.atMs ?? actual.world.nowMs,
+      fromMs: turn?.atMs ?? actual.world.nowMs,
       summarize: (subjects) =>
-        `${subjects} ended up otherwise ${contrast}: ${what}${reason ? `, which may be intended, as ${reason}` : ''}.`,
+        `For ${subjects}, ${what} is ${contrast}${reason ? `; that may be intended, as ${reason}` : ''}.`,
     };
   });
+}
+
+/** Nothing for a value too long for a sentence. */
+function quote(value: unknown): string | undefined {
+  const text = value === null ? 'absent' : JSON.stringify(value);
+  return text.length <= LONGEST_QUOTED_VALUE ? text : undefined;
 }

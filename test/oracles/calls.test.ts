@@ -1,9 +1,23 @@
-import { ConfigMap, deleted, generationChanged, ifPresent, keepChild, named, outline, ownedBy, Service, tell, Widget, widget } from '../support/story.js';
+import {
+  ConfigMap,
+  deleted,
+  generationChanged,
+  ifPresent,
+  keepChild,
+  named,
+  outline,
+  ownedBy,
+  Service,
+  tell,
+  Widget,
+  widget,
+} from '../support/story.js';
 
 describe('rejected-write', () => {
   const exposing = (ports) =>
     ifPresent(async (object, { client, live }) => {
-      if (!(await live.get(Service, object.metadata))) await client.create({ ...Service, metadata: named(object.metadata.name, ownedBy(object)), spec: { ports } });
+      if (!(await live.get(Service, object.metadata)))
+        await client.create({ ...Service, metadata: named(object.metadata.name, ownedBy(object)), spec: { ports } });
     });
 
   test('names the refused field, without its index', async () => {
@@ -19,14 +33,21 @@ describe('rejected-write', () => {
 
   test('is quiet when the reconciler replaces an object that it may not change', async () => {
     const reconcile = ifPresent(async (object, { client, live }) => {
-      const wanted = { ...ConfigMap, metadata: named('a', ownedBy(object)), immutable: true, data: { n: `${object.spec.n}` } };
+      const wanted = {
+        ...ConfigMap,
+        metadata: named('a', ownedBy(object)),
+        immutable: true,
+        data: { n: `${object.spec.n}` },
+      };
       if (!(await live.get(ConfigMap, named('a')))) return void (await client.create(wanted));
       await client.update(wanted).catch(async (error) => {
         if (error.reason !== 'Invalid') throw error;
         await client.delete(ConfigMap, named('a'));
       });
     });
-    expect(outline(await tell([widget('a', { n: 1 }), widget('a', { n: 2 })], { reconcile, owns: [ConfigMap] }))).toEqual([]);
+    expect(
+      outline(await tell([widget('a', { n: 1 }), widget('a', { n: 2 })], { reconcile, owns: [ConfigMap] })),
+    ).toEqual([]);
   });
 });
 
@@ -34,7 +55,8 @@ describe('lost-status', () => {
   const marking = (keepsStatus) =>
     ifPresent(async (object, { client }) => {
       const status = (object.status = { seen: true });
-      if (!object.metadata.labels) await client.update(Object.assign(object, { metadata: { ...object.metadata, labels: { a: 'b' } } }));
+      if (!object.metadata.labels)
+        await client.update(Object.assign(object, { metadata: { ...object.metadata, labels: { a: 'b' } } }));
       await client.updateStatus({ ...object, status: { ...(keepsStatus ? status : object.status), ready: true } });
     });
 
@@ -50,19 +72,24 @@ describe('lost-status', () => {
 });
 
 describe('hot-loop', () => {
-  const writing = (status) => ifPresent(async (object, ctx) => void (await ctx.client.updateStatus({ ...object, status: status(object, ctx) })));
+  const writing = (status) =>
+    ifPresent(async (object, ctx) => void (await ctx.client.updateStatus({ ...object, status: status(object, ctx) })));
 
   test.each([
     ['a counter', ({ status }) => ({ runs: (status?.runs ?? 0) + 1 })],
     ['the clock', (_, ctx) => ({ at: ctx.now().toISOString() })],
   ])('a status that holds %s', async (_, status) => {
-    expect(outline(await tell([widget('a')], { reconcile: writing(status) }, { trials: 5 }))).toEqual(['error hot-loop/self-triggering a']);
+    expect(outline(await tell([widget('a')], { reconcile: writing(status) }, { trials: 5 }))).toEqual([
+      'error hot-loop/self-triggering a',
+    ]);
   });
 
   test('two reconcilers that undo each other', async () => {
     const setting = (color) => ifPresent((object, ctx) => keepChild(object, ctx, { color }));
     const rival = { name: 'rival', for: Widget, owns: [ConfigMap], reconcile: setting('blue') };
-    expect(outline(await tell([widget('a')], { reconcile: setting('red'), owns: [ConfigMap], alongside: [rival] }))).toEqual(['error hot-loop/fighting a']);
+    expect(
+      outline(await tell([widget('a')], { reconcile: setting('red'), owns: [ConfigMap], alongside: [rival] })),
+    ).toEqual(['error hot-loop/fighting a']);
   });
 
   test('not a hundred steps that come to an end', async () => {
@@ -73,7 +100,9 @@ describe('hot-loop', () => {
   test('not a heartbeat on a timer', async () => {
     const beat = writing((_, ctx) => ({ at: ctx.now().toISOString() }));
     const reconcile = async (key, ctx) => (await beat(key, ctx), { requeueAfterMs: 10_000 });
-    expect(outline(await tell([widget('a')], { for: { ...Widget, filter: generationChanged }, reconcile }, { trials: 6 }))).toEqual([]);
+    expect(
+      outline(await tell([widget('a')], { for: { ...Widget, filter: generationChanged }, reconcile }, { trials: 6 })),
+    ).toEqual([]);
   });
 });
 
@@ -83,7 +112,10 @@ describe('stuck-deletion', () => {
       const { deletionTimestamp, finalizers = [] } = object.metadata;
       const others = finalizers.filter((name) => name !== 'example.com/hold');
       if (deletionTimestamp && !releases) return;
-      await client.update({ ...object, metadata: { ...object.metadata, finalizers: deletionTimestamp ? others : [...others, 'example.com/hold'] } });
+      await client.update({
+        ...object,
+        metadata: { ...object.metadata, finalizers: deletionTimestamp ? others : [...others, 'example.com/hold'] },
+      });
     });
 
   test.each([
@@ -101,9 +133,11 @@ describe('stuck-deletion', () => {
 });
 
 describe('failing', () => {
-  const failingFor = (failures) => (_, { memory }) => {
-    if (memory.set('runs', (memory.get('runs') ?? 0) + 1).get('runs') <= failures) throw new Error('not ready');
-  };
+  const failingFor =
+    (failures) =>
+    (_, { memory }) => {
+      if (memory.set('runs', (memory.get('runs') ?? 0) + 1).get('runs') <= failures) throw new Error('not ready');
+    };
 
   test('a key that never succeeds', async () => {
     const report = await tell([widget('a')], { reconcile: failingFor(Infinity) });
@@ -124,7 +158,9 @@ describe('crash', () => {
 
   test('a map that returns no keys', async () => {
     const report = await tell([widget('a')], { reconcile() {}, watches: [{ ...Widget, map: () => ['shop/a'] }] });
-    expect(report.divergences).toMatchObject([{ kind: 'crash', summary: expect.stringContaining('map must return an array of keys') }]);
+    expect(report.divergences).toMatchObject([
+      { kind: 'crash', summary: expect.stringContaining('map must return an array of keys') },
+    ]);
   });
 
   test('not one that the module catches', async () => {

@@ -6,7 +6,9 @@ const events = [widget('a', { port: 80 }), widget('b', { port: 4191 })];
 const cel = (expression, type = Widget) => ({ invariants: [{ name: 'rule', for: type, expression }] });
 
 test('a module’s rule names its violators', async () => {
-  const invariants = [{ name: 'no-admin-port', for: ConfigMap, check: ({ data }) => (data.port === '4191' ? 'exposes 4191' : undefined) }];
+  const invariants = [
+    { name: 'no-admin-port', for: ConfigMap, check: ({ data }) => (data.port === '4191' ? 'exposes 4191' : undefined) },
+  ];
   expect(outline(await tell(events, { reconcile, invariants }))).toEqual(['error invariant/no-admin-port b']);
 });
 

@@ -1,12 +1,31 @@
 import {
-  ConfigMap, copySource, configMap, deleted, generationChanged, ifPresent, keepChild, named, outline, Source, source, tell, usersOf, watchSources, Widget, widget,
+  ConfigMap,
+  copySource,
+  configMap,
+  deleted,
+  generationChanged,
+  ifPresent,
+  keepChild,
+  named,
+  outline,
+  Source,
+  source,
+  tell,
+  usersOf,
+  watchSources,
+  Widget,
+  widget,
 } from '../support/story.js';
 
 const edited = [source('db', 'old'), widget('a', { source: 'db' }), source('db', 'new')];
 
 describe('a changed input that never wakes its key', () => {
   test('is quiet when the watch maps it', async () => {
-    expect(await tell(edited, { reconcile: copySource, watches: [watchSources] })).toMatchObject({ verdict: 'clean', divergences: [], warnings: [] });
+    expect(await tell(edited, { reconcile: copySource, watches: [watchSources] })).toMatchObject({
+      verdict: 'clean',
+      divergences: [],
+      warnings: [],
+    });
   });
 
   test.each([
@@ -48,13 +67,24 @@ describe('a changed input that never wakes its key', () => {
   });
 
   test('includes a deleted child that was written blindly', async () => {
-    const reconcile = ifPresent(async ({ metadata }, { client }) => void (await client.apply(configMap(metadata.name, { a: 'b' }), { fieldManager: 'w' })));
-    expect(outline(await tell([widget('a'), deleted(configMap('a'))], { reconcile }))).toEqual(['error missed-reconcile/no-watch a']);
+    const reconcile = ifPresent(
+      async ({ metadata }, { client }) =>
+        void (await client.apply(configMap(metadata.name, { a: 'b' }), { fieldManager: 'w' })),
+    );
+    expect(outline(await tell([widget('a'), deleted(configMap('a'))], { reconcile }))).toEqual([
+      'error missed-reconcile/no-watch a',
+    ]);
   });
 });
 
 describe('a handler that leaves its loop', () => {
-  const events = [source('db', 'old'), widget('a', { source: 'db' }), widget('b'), widget('c', { source: 'db' }), source('db', 'new')];
+  const events = [
+    source('db', 'old'),
+    widget('a', { source: 'db' }),
+    widget('b'),
+    widget('c', { source: 'db' }),
+    source('db', 'new'),
+  ];
   const reconcile = ifPresent((object, ctx) => (object.spec.source ? copySource(object.metadata, ctx) : undefined));
   const watch = (onStranger) => ({
     ...Source,
@@ -79,8 +109,13 @@ describe('a handler that leaves its loop', () => {
   });
 
   test('needs another List order when the stranger sorts last', async () => {
-    const report = await tell([source('db', 'old'), widget('a', { source: 'db' }), widget('z'), source('db', 'new')], { reconcile, watches: [watch((keys) => keys)] });
-    expect(report.divergences).toMatchObject([{ cause: 'early-return', needs: ['list-order'], orderings: { tried: 2, affected: 1 } }]);
+    const report = await tell([source('db', 'old'), widget('a', { source: 'db' }), widget('z'), source('db', 'new')], {
+      reconcile,
+      watches: [watch((keys) => keys)],
+    });
+    expect(report.divergences).toMatchObject([
+      { cause: 'early-return', needs: ['list-order'], orderings: { tried: 2, affected: 1 } },
+    ]);
   });
 });
 
@@ -99,13 +134,21 @@ describe('a failed call', () => {
 
   test('in map loses the event', async () => {
     const watches = [{ ...Source, map: (object, { live }) => usersOf(object, live).catch(() => []) }];
-    expect(outline(await tell(edited, { reconcile: copySource, watches }))).toEqual(['error missed-reconcile/swallowed-error a']);
+    expect(outline(await tell(edited, { reconcile: copySource, watches }))).toEqual([
+      'error missed-reconcile/swallowed-error a',
+    ]);
   });
 
   test('that only records an Event is no miss', async () => {
     const reconcile = ifPresent(async (object, ctx) => {
       await copySource(object.metadata, ctx);
-      const event = { apiVersion: 'v1', kind: 'Event', metadata: { namespace: 'shop', generateName: 'a.' }, involvedObject: { namespace: 'shop' }, reason: 'Synced' };
+      const event = {
+        apiVersion: 'v1',
+        kind: 'Event',
+        metadata: { namespace: 'shop', generateName: 'a.' },
+        involvedObject: { namespace: 'shop' },
+        reason: 'Synced',
+      };
       await ctx.client.create(event).catch(() => {});
     });
     expect(outline(await tell(edited, { reconcile, watches: [watchSources] }))).toEqual([]);
@@ -118,7 +161,9 @@ describe('a filter on the reconciler’s own kind', () => {
       if (object.metadata.finalizers) return keepChild(object, ctx, { a: 'b' });
       await ctx.client.update({ ...object, metadata: { ...object.metadata, finalizers: ['example.com/f'] } });
     });
-    expect(outline(await tell([widget('a')], { for: { ...Widget, filter: generationChanged }, reconcile }))).toEqual(['error missed-reconcile/filtered a']);
+    expect(outline(await tell([widget('a')], { for: { ...Widget, filter: generationChanged }, reconcile }))).toEqual([
+      'error missed-reconcile/filtered a',
+    ]);
   });
 
   const optedIn = ({ metadata }) => metadata.labels?.managed === 'yes';
@@ -126,13 +171,21 @@ describe('a filter on the reconciler’s own kind', () => {
 
   test('that drops the update which opts an object in means it is never reconciled', async () => {
     const filter = (event) => optedIn(event.object) && generationChanged(event);
-    const events = [widget('first', {}, { labels: { managed: 'yes' } }), widget('a'), widget('a', {}, { labels: { managed: 'yes' } })];
-    expect(outline(await tell(events, { for: { ...Widget, filter }, reconcile }))).toEqual(['error missed-reconcile/filtered a']);
+    const events = [
+      widget('first', {}, { labels: { managed: 'yes' } }),
+      widget('a'),
+      widget('a', {}, { labels: { managed: 'yes' } }),
+    ];
+    expect(outline(await tell(events, { for: { ...Widget, filter }, reconcile }))).toEqual([
+      'error missed-reconcile/filtered a',
+    ]);
   });
 
   test('that shuts other objects out is no miss', async () => {
     const events = [widget('mine', {}, { labels: { managed: 'yes' } }), widget('a'), widget('a', { size: 2 })];
-    expect(outline(await tell(events, { for: { ...Widget, filter: ({ object }) => optedIn(object) }, reconcile }))).toEqual([]);
+    expect(
+      outline(await tell(events, { for: { ...Widget, filter: ({ object }) => optedIn(object) }, reconcile })),
+    ).toEqual([]);
   });
 });
 

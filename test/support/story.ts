@@ -8,8 +8,16 @@ export const Source = { apiVersion: 'example.com/v1', kind: 'Source' };
 export const Service = { apiVersion: 'v1', kind: 'Service' };
 
 export const named = (name: string, metadata = {}) => ({ namespace: 'shop', name, ...metadata });
-export const widget = (name: string, spec = {}, metadata = {}) => ({ ...Widget, metadata: named(name, metadata), spec });
-export const source = (name: string, value: string, metadata = {}) => ({ ...Source, metadata: named(name, metadata), spec: { value } });
+export const widget = (name: string, spec = {}, metadata = {}) => ({
+  ...Widget,
+  metadata: named(name, metadata),
+  spec,
+});
+export const source = (name: string, value: string, metadata = {}) => ({
+  ...Source,
+  metadata: named(name, metadata),
+  spec: { value },
+});
 export const configMap = (name: string, data = {}) => ({ ...ConfigMap, metadata: named(name), data });
 export const deleted = (object: object) => ({ type: 'DELETED', object });
 
@@ -23,7 +31,9 @@ export async function tell(events: object[], reconciler: Partial<Reconciler>, op
 
 /** Such as `error missed-reconcile/no-watch a,b`. */
 export const outline = ({ divergences }: Report) =>
-  divergences.map(({ severity, kind, cause, subjects }) => `${severity} ${kind}/${cause} ${subjects.map(({ name }) => name)}`);
+  divergences.map(
+    ({ severity, kind, cause, subjects }) => `${severity} ${kind}/${cause} ${subjects.map(({ name }) => name)}`,
+  );
 
 export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: KubeObject) => ({
   ownerReferences: [{ apiVersion, kind, name, uid: uid!, controller: true }],
@@ -31,13 +41,18 @@ export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: KubeObjec
 
 /** A `reconcile` that runs only while its Widget exists. */
 export const ifPresent =
-  (body: (object: KubeObject, ctx: Context) => ReturnType<Reconciler['reconcile']>) => async (key: ObjectKey, ctx: Context) => {
+  (body: (object: KubeObject, ctx: Context) => ReturnType<Reconciler['reconcile']>) =>
+  async (key: ObjectKey, ctx: Context) => {
     const object = await ctx.client.get(Widget, key);
     return object ? body(object, ctx) : undefined;
   };
 
 /** Keeps the Widget's own ConfigMap at `data`, which may be worked out from what it holds now. */
-export async function keepChild(owner: KubeObject, { client, live }: Context, data: object | ((old: Record<string, string>) => object)) {
+export async function keepChild(
+  owner: KubeObject,
+  { client, live }: Context,
+  data: object | ((old: Record<string, string>) => object),
+) {
   const child = await live.get(ConfigMap, owner.metadata);
   const wanted = typeof data === 'function' ? data(child?.data ?? {}) : data;
   if (child) await client.update({ ...child, data: wanted });
@@ -51,7 +66,10 @@ export const copySource = ifPresent(async (object, ctx) => {
 });
 
 export const usersOf = async ({ metadata }: KubeObject, reader: Context['live']) =>
-  (await reader.list(Widget, { namespace: metadata.namespace })).filter(({ spec }) => spec.source === metadata.name).map((user) => named(user.metadata.name));
+  (await reader.list(Widget, { namespace: metadata.namespace }))
+    .filter(({ spec }) => spec.source === metadata.name)
+    .map((user) => named(user.metadata.name));
 
 export const watchSources = { ...Source, map: (object: KubeObject, ctx: Context) => usersOf(object, ctx.client) };
-export const generationChanged = ({ object, old }: { object: KubeObject; old?: KubeObject }) => object.metadata.generation !== old?.metadata.generation;
+export const generationChanged = ({ object, old }: { object: KubeObject; old?: KubeObject }) =>
+  object.metadata.generation !== old?.metadata.generation;

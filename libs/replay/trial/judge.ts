@@ -96,6 +96,7 @@ export class Judge {
   async run(choices: readonly Choice[], extras: Extras = {}, variant = 0): Promise<Trial> {
     const { subject, session, reconciler, rules } = this;
     const schedule = extras.schedule ?? this.schedule;
+    const followers = choices.length > 0 ? (await this.calm()).waited : undefined;
     const shape = [
       choices,
       variant,
@@ -115,6 +116,7 @@ export class Judge {
       initial: judged ? this.initial() : this.initialCluster(schedule, variant),
       seed: variant === 0 ? subject.seed : new Random(subject.seed, variant).int(0, 2 ** 31),
       clockOffsetMs: variant === 0 ? 0 : CLOCK_OFFSETS_MS[(variant - 1) % CLOCK_OFFSETS_MS.length]! + variant,
+      followers,
       observations: session,
       identities: variant <= LAST_VARIANT_WITH_IDENTITIES ? this.identities : undefined,
       invariants: judged && rules.length > 0 ? { rules, inputs: this.inputs() } : undefined,

@@ -1,6 +1,6 @@
 import { Cluster } from '#cluster';
 import { isSecretPlaceholder, type HistoryEvent } from '#events';
-import { refId, type ObjectRef } from '#kube';
+import { groupKind, refId, type ObjectRef } from '#kube';
 import { compareStates, recordedDrift, State, type Difference, type Finding } from '#oracles';
 import { Controller, withCompanions, World } from '#runtime';
 import type { Reconciler } from '#sdk';
@@ -52,7 +52,13 @@ export async function fidelityOf(judge: Judge, scenario: Scenario): Promise<Repo
     events.filter(({ ref }) => written.has(refId(ref))).map(({ ref }) => [refId(ref), ref]),
   );
   const recorded = clusterOf(events, calm.world.nowMs);
-  const hidden = hidesSecret(recorded);
+  const hidesValue = hidesSecret(recorded);
+  // A log that holds nothing of a kind cannot say what the recorded controller made of it.
+  const loggedKinds = new Set(
+    [...written, ...scenario.recorded.map(({ ref }) => refId(ref))].map((id) => id.split('/')[0]),
+  );
+  const hidden = (difference: Difference): boolean =>
+    hidesValue(difference) || !loggedKinds.has(groupKind(difference.ref));
   const differences = compareStates(new State(recorded, refs), calm.final).filter((difference) => !hidden(difference));
   const random = new Set(await (await judge.calmVariation()).varying(differences, 'after'));
   const differing = new Map(

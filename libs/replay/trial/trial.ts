@@ -40,6 +40,8 @@ export interface TrialSetup {
   observations: Observations;
   identities?: Identities;
   invariants?: { rules: readonly Invariant[]; inputs: Inputs };
+  /** The events that had to wait in the calm trial, and so may not land early in this one. */
+  followers?: ReadonlySet<HistoryEvent>;
   clockOffsetMs?: number;
   /** Time to pass after the last event, beyond the usual hour. */
   extraMs?: number;
@@ -58,6 +60,7 @@ export class Trial implements Run {
   readonly findings: Finding[] = [];
   /** The events that found nothing to change, and why. */
   readonly skipped = new Map<HistoryEvent, string>();
+  readonly waited = new Set<HistoryEvent>();
   reconciles = 0;
   settled = false;
   state!: State;
@@ -198,7 +201,8 @@ export class Trial implements Run {
 
   /** Whether the event followed from the reconciler's own writes, and so cannot come before them. */
   private mustWait(event: HistoryEvent): boolean {
-    if (isBlocked(this.world.cluster, event) || (event.gone && event.action === 'update')) return true;
+    if (this.setup.followers?.has(event) || isBlocked(this.world.cluster, event)) return true;
+    if (event.gone && event.action === 'update') return true;
     const made = this.made.get(refId(event.ref));
     if (isControlPlane(event.actor)) return made !== undefined || event.action === 'create';
     return made === true && event.action !== 'delete';
@@ -211,6 +215,7 @@ export class Trial implements Run {
       return object?.metadata.deletionTimestamp ? object : undefined;
     };
     const limitMs = world.nowMs + NAME_WAIT_MS;
+    this.waited.add(event);
     world.disturbances.paused = true;
     for (let waits = 0; waits < MOST_WAITS; waits++) {
       const retry = [...manager.timers.retrying].find(({ last }) => failedByChance(last));
