@@ -129,7 +129,7 @@ function schemalessResource({ apiVersion, kind, namespaced = true, plural = plur
   return { apiVersion, kind, plural, namespaced, verbs: ALL_VERBS, subresources: ['status'], custom: true };
 }
 
-function pluralOf(kind: string): string {
+export function pluralOf(kind: string): string {
   const name = kind.toLowerCase();
   if (/(s|x|z|ch|sh)$/.test(name)) return `${name}es`;
   return /[^aeiou]y$/.test(name) ? `${name.slice(0, -1)}ies` : `${name}s`;

@@ -1,4 +1,4 @@
-export type { ExtraKind } from './catalog.js';
+export { pluralOf, type ExtraKind } from './catalog.js';
 export * from './credentials.js';
 export * from './hooks.js';
 export * from './kubeconfig.js';

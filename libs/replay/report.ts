@@ -71,6 +71,8 @@ export interface Report {
   fidelity?: { matched: number; differing: ObjectRef[] };
   timing: { totalMs: number; trialsPerSecond: number };
   divergences: Divergence[];
+  /** The end of what a program wrote to standard output and standard error in the calm trial. */
+  output?: string;
 }
 
 /** What one version did to the state that another left. */

@@ -1,0 +1,73 @@
+import { get as getHttp } from 'node:http';
+import { get as getHttps } from 'node:https';
+import type { MetricsEndpoint } from './sandbox/launch.js';
+
+const SCRAPE_TIMEOUT_MS = 5000;
+const MAX_BODY_CHARACTERS = 32 * 2 ** 20;
+
+/** What a program's work queues say, summed over its controllers and counted since it started. */
+export interface QueueMetrics {
+  busy: boolean;
+  added: number;
+  /** Keys put back with a delay, after an error or on request. */
+  retries: number;
+  errors: number;
+  panics: number;
+  /** Reconciles that asked to be run again later. */
+  timers: number;
+}
+
+/** Reads client-go's and controller-runtime's series from Prometheus text. Undefined if it shows no work queue. */
+export function parseQueueMetrics(text: string): QueueMetrics | undefined {
+  const sums = new Map<string, number>();
+  const add = (name: string, value: string): unknown => sums.set(name, (sums.get(name) ?? 0) + Number(value));
+  for (const [, name, labels, value] of text.matchAll(/^\w*?((?:workqueue|controller_runtime)_\w+)(\{.*\})? (\S+)/gm)) {
+    add(name!, value!);
+    if (name === 'controller_runtime_reconcile_total' && labels?.includes('result="requeue_after"'))
+      add('timers', value!);
+  }
+  const sum = (name: string): number => sums.get(name) ?? 0;
+  if (!sums.has('workqueue_depth') && !sums.has('workqueue_adds_total')) return undefined;
+  const added = sum('workqueue_adds_total');
+  const retries = sum('workqueue_retries_total');
+  const finished = sums.get('workqueue_work_duration_seconds_count') ?? added;
+  const working = sums.get('controller_runtime_active_workers') ?? added - finished;
+  return {
+    busy: sum('workqueue_depth') > 0 || working > 0,
+    added,
+    retries,
+    errors: sum('controller_runtime_reconcile_errors_total'),
+    panics: sum('controller_runtime_reconcile_panics_total'),
+    // Plain client-go counts timers and retries as one.
+    timers: sums.has('controller_runtime_reconcile_total') ? sum('timers') : retries,
+  };
+}
+
+/** The metrics, or why there are none. */
+export function scrape({ url, socketPath }: MetricsEndpoint): Promise<QueueMetrics | string> {
+  const get = url.protocol === 'https:' ? getHttps : getHttp;
+  // The peer is our own child on loopback, with a certificate that it made up.
+  const options = {
+    socketPath,
+    agent: false,
+    rejectUnauthorized: false,
+    signal: AbortSignal.timeout(SCRAPE_TIMEOUT_MS),
+  };
+  return new Promise((resolve) => {
+    const fail = (): void => resolve('did not answer');
+    get(url, options, (response) => {
+      let text = '';
+      response.setEncoding('utf8').on('error', fail);
+      response.on('data', (chunk: string) => {
+        if ((text += chunk).length > MAX_BODY_CHARACTERS) response.destroy(new Error('too long'));
+      });
+      response.on('end', () =>
+        resolve(
+          response.statusCode === 200
+            ? (parseQueueMetrics(text) ?? 'shows no work queue')
+            : `answered ${response.statusCode}`,
+        ),
+      );
+    }).on('error', fail);
+  });
+}

@@ -1,0 +1,72 @@
+import { dirname, resolve } from 'node:path';
+import { z } from 'zod';
+import type { KubeObject } from '#kube';
+import { InputError } from '#limits';
+import { findExecutable, isExecutable } from '#processes';
+import type { ReconcilerModule } from '#replay';
+import { readManifests } from './manifests.js';
+
+const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
+const LOOPBACK_URL = /^https?:\/\/(127\.0\.0\.1|localhost|\[::1\])(:(\d{1,5}|\{port:[\w-]+\}))?(\/\S*)?$/;
+
+const settingsSchema = z.object({
+  command: z.array(text).min(1),
+  env: z.record(z.string().regex(/^[^=\0]+$/), text).default({}),
+  manifests: z.array(text).default([]),
+  metricsUrl: text
+    .regex(LOOPBACK_URL, 'must be on loopback, such as http://127.0.0.1:{port:metrics}/metrics')
+    .refine((url) => URL.canParse(url.replace(/\{port:[\w-]+\}/, '1')), 'must be a URL')
+    .optional(),
+  /** How long the program must be idle to count as at rest, when its metrics cannot say. */
+  quietMs: z.int().min(10).max(600_000).default(300),
+  /** How long it may take to connect, or to come to rest while doing nothing new. */
+  timeoutMs: z.int().min(100).max(3_600_000).default(30_000),
+  /** The namespace that it believes it runs in. */
+  namespace: text.min(1).default('default'),
+  /** Gives it a pod's token and variables, for programs that cannot read a kubeconfig. */
+  inCluster: z.boolean().default(false),
+});
+
+/** A module's `command` and its settings, checked and resolved. */
+export interface Program extends z.output<typeof settingsSchema> {
+  /** `name@version`, for messages. */
+  title: string;
+  /** The module's folder, where the program runs. */
+  folder: string;
+  executable: string;
+  /** What `manifests` hold. */
+  installed: KubeObject[];
+  allowNetwork: boolean;
+}
+
+export function programOf(module: ReconcilerModule, allowNetwork = false): Program {
+  const title = `${module.name}@${module.version}`;
+  const parsed = settingsSchema.safeParse(module.program);
+  if (!parsed.success) {
+    const { path, message } = parsed.error.issues[0]!;
+    throw new InputError(`${title}: \`${path.join('.')}\` is not valid: ${message}.`);
+  }
+  if (parsed.data.inCluster && allowNetwork)
+    throw new InputError(
+      `${title}: \`inCluster\` needs the sandbox to supply a pod's files. Leave out --allow-network.`,
+    );
+  const folder = dirname(resolve(module.path ?? 'module'));
+  const name = parsed.data.command[0]!;
+  const executable = name.includes('/')
+    ? resolve(folder, name)
+    : findExecutable(name === 'node' ? process.execPath : name);
+  if (!executable)
+    throw new InputError(`${title}: "${name}" is not on PATH. Write "./${name}" for a file beside the module.`);
+  if (!isExecutable(executable))
+    throw new InputError(
+      `${title}: ${executable} is missing or not executable. Build it first; paths are relative to the module.`,
+    );
+  const installed = readManifests(parsed.data.manifests.map((path) => resolve(folder, path)));
+  return { ...parsed.data, title, folder, executable, installed, allowNetwork };
+}
+
+/** The names in `{port:NAME}`. */
+export function portNames({ command, env, metricsUrl }: Program): string[] {
+  const everything = [...command, ...Object.values(env), metricsUrl].join(' ');
+  return [...new Set(Array.from(everything.matchAll(/\{port:([\w-]+)\}/g), (match) => match[1]!))];
+}

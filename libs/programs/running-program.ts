@@ -1,0 +1,163 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { printable } from '#events';
+import { InputError } from '#limits';
+import type { RunContext } from './context.js';
+import { IdleClock, POLL_MS } from './idle-clock.js';
+import { findLoop } from './loops.js';
+import { scrape, type QueueMetrics } from './metrics.js';
+import { launch, type Launch } from './sandbox/launch.js';
+import type { Traffic } from './traffic.js';
+import type { World } from './world.js';
+
+/** Between two looks at an empty queue: enough for an event to get from the socket to a handler. */
+const QUEUE_SETTLE_MS = 20;
+/** client-go looks every 100 ms at whether its caches have synced. */
+const CACHE_SYNC_MS = 150;
+const FIRST_START_MS = 1000;
+/** How long a program that has connected may sit idle before opening its watches, or serving its metrics. */
+const SLOW_START_MS = 3000;
+const PATIENCE = 5;
+/** A program that keeps doing new things gets this many timeouts. */
+const MAX_TIMEOUTS = 20;
+const LOOP_CHECK_MS = 1000;
+
+export type Ending = 'rest' | 'exited' | 'looping';
+
+/** One process, from its start to its end, and the knowledge of when it is at rest. */
+export class RunningProgram {
+  /** Its metrics at the last rest. */
+  queue: QueueMetrics | undefined;
+  hasRested = false;
+  readonly #clock = new IdleClock();
+  #failedCallsAtRest: number;
+
+  private constructor(
+    private readonly context: RunContext,
+    private readonly world: World,
+    private readonly traffic: Traffic,
+    readonly launched: Launch,
+    private readonly requestsBefore: number,
+  ) {
+    this.#failedCallsAtRest = traffic.failedCalls;
+  }
+
+  static async start(context: RunContext, world: World, traffic: Traffic): Promise<RunningProgram> {
+    const { requests } = world.activity();
+    return new RunningProgram(
+      context,
+      world,
+      traffic,
+      await launch(context.program, world.port, world.credentials),
+      requests,
+    );
+  }
+
+  /** An error that ends with what the program last said. */
+  failure(what: string, advice: string): InputError {
+    const lines = this.launched.process.lastLines(15).map((line) => `\n  ${printable(line.slice(0, 500))}`);
+    const unserved = [...this.traffic.unserved].slice(0, 3).map(printable).join(', ');
+    return new InputError(
+      `${this.context.program.title} ${what}. ${advice}` +
+        (unserved
+          ? ` It asked for ${unserved}, which the cluster does not serve: list its CRDs in \`manifests\`.`
+          : '') +
+        (lines.length > 0 ? ` Its output ends:${lines.join('')}` : ' It printed nothing.'),
+    );
+  }
+
+  /** A patient wait also outlasts short timers and retries. A finding is reported only if it survives one. */
+  async rest(patient = false): Promise<Ending> {
+    const { traffic, launched } = this;
+    const { timeoutMs, quietMs } = this.context.program;
+    const firstWrite = traffic.writes.length;
+    const startMs = performance.now();
+    let [progressMs, loopCheckMs, distinctCalls] = [startMs, startMs, 0];
+    let previous: QueueMetrics | undefined;
+    traffic.beginWait();
+    this.#clock.reset();
+    for (; ; await sleep(POLL_MS)) {
+      this.context.signal?.throwIfAborted();
+      if (launched.process.ending) return 'exited';
+      const nowMs = performance.now();
+      if (traffic.recentCalls.size > distinctCalls) [progressMs, distinctCalls] = [nowMs, traffic.recentCalls.size];
+      if (nowMs - loopCheckMs > LOOP_CHECK_MS) {
+        loopCheckMs = nowMs;
+        if (findLoop(traffic.writes.slice(firstWrite))) return 'looping';
+      }
+      this.#clock.sample(this.world.activity(), launched.process.pid);
+      const neededMs = Math.max(this.#neededIdleMs(previous), patient ? PATIENCE * quietMs : 0);
+      const isIdle = this.#isConnected() && this.#clock.idleMs >= neededMs;
+      if (isIdle && !this.#usesMetrics()) return this.#rested(undefined);
+      if (isIdle) {
+        const queue = await this.#scrape();
+        this.#clock.sample(this.world.activity(), launched.process.pid);
+        const isEmpty = queue && !queue.busy && this.#clock.idleMs > 0;
+        if (isEmpty && queue.added === previous?.added) return this.#rested(queue);
+        previous = queue;
+        if (queue) this.#clock.idleMs = Math.min(this.#clock.idleMs, isEmpty ? neededMs - QUEUE_SETTLE_MS : 0);
+      }
+      // The wait itself must not use up the time allowed.
+      const allowedMs = timeoutMs + (this.#isConnected() ? 2 * Math.max(neededMs, SLOW_START_MS) : 0);
+      if (nowMs - progressMs > allowedMs || nowMs - startMs > MAX_TIMEOUTS * allowedMs) throw this.#timeout(previous);
+    }
+  }
+
+  #isConnected(): boolean {
+    return this.world.activity().requests > this.requestsBefore;
+  }
+
+  #usesMetrics(): boolean {
+    return this.launched.metrics !== undefined && !this.context.metricsFailed;
+  }
+
+  #neededIdleMs(latest: QueueMetrics | undefined): number {
+    const { quietMs } = this.context.program;
+    const mayRetry =
+      this.traffic.failedCalls > this.#failedCallsAtRest || (latest?.errors ?? 0) > (this.queue?.errors ?? 0);
+    const usualMs = this.#usesMetrics() && !mayRetry ? QUEUE_SETTLE_MS : quietMs;
+    if (this.hasRested) return usualMs;
+    const open = new Set(this.world.activity().watches.map(({ kind }) => kind));
+    const expected = this.context.startupWatches;
+    if (expected?.every((kind) => open.has(kind))) return Math.max(usualMs, CACHE_SYNC_MS);
+    return Math.max(quietMs, !expected && open.size > 0 ? FIRST_START_MS : SLOW_START_MS);
+  }
+
+  async #scrape(): Promise<QueueMetrics | undefined> {
+    const queue = await scrape(this.launched.metrics!);
+    if (typeof queue !== 'string') return queue;
+    if (this.#clock.idleMs >= SLOW_START_MS) {
+      this.context.metricsFailed = true;
+      this.context.warnings.add(
+        `\`metricsUrl\` ${queue}, so rest was judged by quiet. A kubebuilder manager needs ` +
+          '--metrics-bind-address=127.0.0.1:{port:metrics} and --metrics-secure=false.',
+      );
+    }
+    return undefined;
+  }
+
+  #rested(queue: QueueMetrics | undefined): Ending {
+    this.queue = queue;
+    this.hasRested = true;
+    this.#failedCallsAtRest = this.traffic.failedCalls;
+    this.context.startupWatches ??= this.world.activity().watches.map(({ kind }) => kind);
+    return 'rest';
+  }
+
+  #timeout(queue: QueueMetrics | undefined): InputError {
+    const within = `within ${this.context.program.timeoutMs / 1000} s`;
+    if (!this.#isConnected())
+      return this.failure(
+        `never connected to the cluster ${within}`,
+        'It must read KUBECONFIG or be given {kubeconfig} in `command`; set `inCluster: true` if it runs only in a pod.',
+      );
+    if (queue?.busy)
+      return this.failure(
+        `never came to rest ${within}: its work queue is still busy`,
+        'It may be waiting for something that is not there, such as the network or a running Pod. Raise `timeoutMs` if it is only slow.',
+      );
+    return this.failure(
+      `never came to rest ${within}: it keeps calling ${printable(this.traffic.busiestCalls().join(', ')) || 'discovery'}`,
+      'If it polls, give it a `metricsUrl`, or a `quietMs` shorter than its period.',
+    );
+  }
+}

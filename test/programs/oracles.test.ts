@@ -1,0 +1,145 @@
+import { compare, parseInvariants, parseReproduction, reproduce } from '#engine';
+import {
+  historyOf,
+  mirror,
+  mirrorProgram,
+  moduleOf,
+  namesOf,
+  replayProgram,
+  source,
+  sourceChanges,
+} from './support.js';
+
+describe('a sound program', () => {
+  test('is clean under every perturbation, despite a Lease, times, a password and a process id', async () => {
+    const report = await replayProgram(mirrorProgram(['--noisy', '--leader-elect']), sourceChanges, {
+      trials: undefined,
+    });
+
+    expect(report).toMatchObject({ verdict: 'clean', divergences: [], trials: 6, events: { replayed: 3 } });
+    expect(report.output).toContain('copying colours for one');
+    expect(report.warnings.join()).toMatch(/timers.*webhooks/);
+  });
+
+  test('is waited for by its metrics while it works in silence', async () => {
+    expect((await replayProgram(mirrorProgram(['--slow'], { quietMs: 10 }))).divergences).toEqual([]);
+  });
+
+  test('is not accused when quiet was mistaken for rest', async () => {
+    expect((await replayProgram(mirrorProgram(['--slow'], { metricsUrl: undefined }))).divergences).toEqual([]);
+  });
+
+  test('is inconclusive on a log that gives it nothing to do', async () => {
+    const report = await replayProgram(mirrorProgram(), sourceChanges, { namespace: ['elsewhere'] });
+
+    expect(report.verdict).toBe('inconclusive');
+  });
+});
+
+describe('a missed reconcile', () => {
+  test('names the subject, the trigger and each blocker, and its reproduction shows it again until it is fixed', async () => {
+    const report = await replayProgram(mirrorProgram(['--early-return']), [
+      ['ADDED', mirror('foreign', { foreign: true })],
+      ['ADDED', mirror('bystander', { source: 'other' })],
+      ...sourceChanges,
+    ]);
+
+    expect(report.divergences).toHaveLength(1);
+    const [miss] = report.divergences;
+    expect(miss).toMatchObject({
+      kind: 'missed-reconcile',
+      cause: 'early-return',
+      severity: 'error',
+      trigger: { line: 5 },
+      needs: [],
+    });
+    expect([namesOf(miss!.subjects), namesOf(miss!.blockers)]).toEqual([['one'], ['foreign']]);
+    expect(miss!.changes).toContainEqual(
+      expect.objectContaining({ path: 'data.grass', expected: 'green', actual: null }),
+    );
+
+    const reproduction = parseReproduction(JSON.stringify(miss!.reproduction));
+    expect(reproduction.events.map(({ ref }) => ref.name)).not.toContain('bystander');
+    expect(
+      (await reproduce(reproduction, await moduleOf(mirrorProgram(['--early-return'])))).divergences,
+    ).toMatchObject([{ id: miss!.id }]);
+    expect((await reproduce(reproduction, await moduleOf(mirrorProgram()))).verdict).toBe('clean');
+  });
+
+  test('is found although a later event mends it', async () => {
+    const report = await replayProgram(mirrorProgram(['--no-watch'], { metricsUrl: undefined }), [
+      ...sourceChanges,
+      ['MODIFIED', mirror('one', { source: 'colours', touched: true })],
+    ]);
+
+    expect(report.divergences).toMatchObject([
+      { cause: 'no-watch', trigger: { line: 3 }, occurrences: [{ staleUntil: expect.any(String) }] },
+    ]);
+  });
+
+  test('is only a warning when the program has timers that may mend it', async () => {
+    const report = await replayProgram(mirrorProgram(['--not-mapped', '--timers']));
+
+    expect(report).toMatchObject({ verdict: 'clean', divergences: [{ cause: 'not-mapped', severity: 'warning' }] });
+  });
+
+  test('is put down to a swallowed error when it needs a failed write', async () => {
+    const report = await replayProgram(mirrorProgram(['--swallow-errors']), sourceChanges.slice(0, 2), {
+      trials: 4,
+      perturb: ['api-error'],
+    });
+
+    expect(report.divergences).toMatchObject([{ cause: 'swallowed-error', severity: 'error', needs: ['api-error'] }]);
+  });
+});
+
+test.each([
+  ['--bad-key', { kind: 'rejected-write', cause: 'data', subjects: [{ name: 'one' }] }],
+  ['--loop', { kind: 'hot-loop', subjects: [{ name: 'one' }], changes: [{ path: 'data.count' }] }],
+  ['--never-forget', { kind: 'history-dependent', changes: [{ path: 'data.sky', expected: null, actual: 'blue' }] }],
+])('a program run with %s is reported as %j', async (flag, divergence) => {
+  expect(await replayProgram(mirrorProgram([flag]))).toMatchObject({ verdict: 'diverged', divergences: [divergence] });
+});
+
+test('a program that dies of an event has crashed', async () => {
+  const report = await replayProgram(mirrorProgram(['--crash']), [
+    ['ADDED', source({})],
+    ['ADDED', mirror('one', { source: 'absent' })],
+  ]);
+
+  expect(report.divergences).toMatchObject([
+    { kind: 'crash', trigger: { line: 2 }, summary: expect.stringContaining('TypeError') },
+  ]);
+});
+
+test('a finalizer that is never taken off is a stuck deletion', async () => {
+  const report = await replayProgram(mirrorProgram(['--keep-finalizer']), [
+    ...sourceChanges.slice(0, 2),
+    ['DELETED', mirror('one', { source: 'colours' })],
+  ]);
+
+  expect(report.divergences).toMatchObject([
+    { kind: 'stuck-deletion', severity: 'error', subjects: [{ name: 'one' }] },
+  ]);
+});
+
+test('stated invariants are checked at rest', async () => {
+  const invariants = parseInvariants(`
+    - name: no-blue-copy
+      for: { apiVersion: v1, kind: ConfigMap }
+      expression: input != null || !has(object.data.sky)`);
+  const report = await replayProgram(mirrorProgram(), sourceChanges, { invariants });
+
+  expect(report.divergences).toMatchObject([
+    { kind: 'invariant', cause: 'no-blue-copy', subjects: [{ name: 'one-copy' }] },
+  ]);
+});
+
+test('a comparison shows what a version introduced, and how its final state differs', async () => {
+  const modules = [await moduleOf(mirrorProgram()), await moduleOf(mirrorProgram(['--not-mapped']))];
+  const comparison = await compare(await historyOf(sourceChanges), modules, { trials: 1, upgrade: true });
+
+  expect(comparison).toMatchObject({ regressed: true, introduced: [{ version: '--not-mapped' }], fixed: [] });
+  expect(comparison.changes.map(({ path }) => path).sort()).toEqual(['data.grass', 'data.sky']);
+  expect(comparison.upgrades).toMatchObject([{ from: 'sound', refused: [], deleted: [] }, { to: 'sound' }]);
+});

@@ -1,0 +1,133 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { replay } from '#engine';
+import { bin, relist, scratchFolder } from '../support/cli.js';
+import { historyOf, logOf, mirrorProgram, moduleOf, replayProgram, sourceChanges, writeModule } from './support.js';
+
+const script = (code: string, settings: object = {}) => ({
+  name: 'script',
+  version: 'v1',
+  command: ['node', '-e', code],
+  ...settings,
+});
+
+function cliArguments(definition: object): string[] {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'watch.json'), logOf(...sourceChanges));
+  return ['replay', join(folder, 'watch.json'), '--reconciler', writeModule(definition, folder), '--trials', '1'];
+}
+
+function processesWith(word: string): string[] {
+  return readdirSync('/proc').filter((pid) => {
+    try {
+      return /^\d+$/.test(pid) && readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(word);
+    } catch {
+      return false;
+    }
+  });
+}
+
+async function until(condition: () => boolean): Promise<void> {
+  for (let tries = 0; !condition() && tries < 1200; tries++) await sleep(50);
+  expect(condition()).toBe(true);
+}
+
+describe('what a program can reach', () => {
+  test('it has its own environment, home, certificates and namespace, and loopback alone', async () => {
+    const folder = scratchFolder();
+    const code = `const { readFileSync: read, writeFileSync: write, readdirSync: list } = require('fs');
+      write('seen.json', JSON.stringify({ env: process.env, interfaces: Object.keys(require('os').networkInterfaces()),
+        certificates: list(process.env.CERTS), namespace: read('/var/run/secrets/kubernetes.io/serviceaccount/namespace', 'utf8') }))`;
+    const module = await moduleOf(
+      script(code, { env: { CERTS: '{certDir}', PORTS: '{port:a} {port:b} {port:a}' }, namespace: 'tools' }),
+      folder,
+    );
+    await expect(replay(await historyOf(sourceChanges), module, {})).rejects.toThrow('exited with code 0');
+
+    const seen = JSON.parse(readFileSync(join(folder, 'seen.json'), 'utf8'));
+    expect(Object.keys(seen.env).sort()).toEqual(['CERTS', 'HOME', 'KUBECONFIG', 'PATH', 'PORTS', 'TMPDIR']);
+    expect(seen).toMatchObject({
+      interfaces: ['lo'],
+      certificates: ['ca.crt', 'tls.crt', 'tls.key'],
+      namespace: 'tools',
+    });
+    expect(seen.env.PORTS).toMatch(/^(\d+) (?!\1 )\d+ \1$/);
+    expect(existsSync(seen.env.HOME)).toBe(false);
+  });
+
+  test.each([
+    [false, 'ECONNREFUSED'],
+    [true, 'reached it'],
+  ])("with allowNetwork %s, a server on the host's loopback gives: %s", async (allowNetwork, outcome) => {
+    const server = createServer((socket) => socket.end());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const code = `require('net').connect(${(server.address() as AddressInfo).port}, '127.0.0.1')
+      .on('connect', () => console.log('reached', 'it')).on('error', (error) => console.log(error.code))`;
+
+    await expect(
+      replayProgram(script(code), sourceChanges, { allowNetwork }).finally(() => server.close()),
+    ).rejects.toThrow(outcome);
+  });
+
+  test('where there is no sandbox, it is not started without --allow-network', async () => {
+    const args = cliArguments(mirrorProgram());
+    const env = { PATH: scratchFolder() };
+
+    expect(await relist(args, { env })).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/unshare.*--allow-network/s),
+    });
+    expect((await relist([...args, '--allow-network'], { env })).code).toBe(0);
+  });
+});
+
+test.each([
+  ['is missing', { name: 'x', command: ['./bin/manager'] }, /bin\/manager is missing or not executable/],
+  [
+    'exits',
+    script('console.error("no such flag"); process.exit(3)'),
+    /exited with code 3 before it came to rest.*no such flag/s,
+  ],
+  ['never connects', script('setInterval(() => {}, 1000)', { timeoutMs: 300 }), /never connected.*KUBECONFIG/],
+  [
+    'never rests',
+    mirrorProgram(['--poll'], { metricsUrl: undefined, timeoutMs: 3000, quietMs: 500 }),
+    /never came to rest.*list ConfigMap/,
+  ],
+  ['has its metrics elsewhere', script('', { metricsUrl: 'http://metrics.invalid/' }), /`metricsUrl`.*loopback/],
+  ['names manifests that are not there', script('', { manifests: ['config/crd'] }), /config\/crd do not exist/],
+])('a program that %s gets a clear message', async (_what, definition, message) => {
+  await expect(replayProgram(definition)).rejects.toThrow(message);
+});
+
+test.each(['SIGINT', 'SIGKILL'] as const)(
+  'no process outlives a replay that gets %s, not even one that left the group',
+  async (signal) => {
+    const word = randomUUID();
+    const code = `require('child_process').spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)', '${word}'], { detached: true })`;
+    const cli = spawn(process.execPath, [bin, ...cliArguments(script(code))], { stdio: 'ignore' });
+    await until(() => processesWith(word).length === 2);
+
+    cli.kill(signal);
+
+    await until(() => processesWith(word).length === 0);
+  },
+);
+
+test('cancelling a replay stops its program', async () => {
+  const word = randomUUID();
+  const cancel = new AbortController();
+  const module = await moduleOf(script(`setInterval(() => '${word}', 1000)`));
+  const running = replay(await historyOf(sourceChanges), module, {}, { signal: cancel.signal });
+  await until(() => processesWith(word).length === 1);
+
+  cancel.abort(new Error('cancelled'));
+
+  await expect(running).rejects.toThrow('cancelled');
+  await until(() => processesWith(word).length === 0);
+});
