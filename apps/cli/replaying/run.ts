@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { compare, parseReproduction, replay, reproduce } from '#replay';
+import { compare, parseReproduction, replay, reproduce } from '#engine';
 import type { ReconcilerModule, Report, Reproduction } from '#replay';
 import { formatComparison, formatReport } from '#reporting';
 import { parseFile, prepareFile } from './files.js';
@@ -39,7 +39,9 @@ export async function runReproduce(file: string, flags: RunFlags & { reconciler?
   const reproduction = parseFile(file, parseReproduction);
   const module = await loadModule(flags.reconciler ?? recordedRef(reproduction, file));
   if (flags.junit !== undefined) prepareFile(flags.junit);
-  const report = await supervise((control) => reproduce(reproduction, module, control));
+  const report = await supervise((control) =>
+    reproduce(reproduction, module, { ...control, cluster: flags.cluster, allowNetwork: flags.allowNetwork }),
+  );
   if (report) deliver(outcomeOf(report, module, commandLine()), flags);
 }
 
