@@ -11,6 +11,7 @@ const layers = {
   events: ['limits', 'kube'],
   cluster: ['limits', 'kube'],
   'kube-http': ['limits', 'kube', 'cluster'],
+  confirm: ['limits', 'kube', 'events', 'cluster', 'runtime', 'oracles', 'replay', 'kube-http', 'real-cluster'],
   'kube-client': ['limits', 'kube'],
   runtime: ['limits', 'kube', 'sdk', 'cluster'],
   oracles: ['limits', 'kube', 'sdk', 'cluster', 'runtime'],

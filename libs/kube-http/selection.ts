@@ -1,4 +1,4 @@
-import type { Cluster } from '#cluster';
+import { checkFieldSelector, type Cluster } from '#cluster';
 import { ApiError, badRequest, fieldMatcher, labelMatcher, type KubeObject } from '#kube';
 import type { ApiRequest } from './api-request.js';
 import { storedTypeOf } from './resource.js';
@@ -12,6 +12,8 @@ export interface Selection {
 export function selectionOf(cluster: Cluster, { resource, call }: ApiRequest): Selection {
   const { namespace, name, labelSelector: labels, fieldSelector = '' } = call;
   const fields = resource.conversion?.fieldSelector(fieldSelector) ?? fieldSelector;
+  const info = cluster.kindOf(storedTypeOf(resource));
+  if (info) checkFieldSelector(info, fields);
   const [hasLabels, hasFields] = [labelMatcher(labels), fieldMatcher(fields)];
   const matches = (object: KubeObject): boolean =>
     (namespace === undefined || object.metadata.namespace === namespace) &&

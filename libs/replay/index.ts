@@ -18,6 +18,7 @@ export * from './scenario/scenario.js';
 export * from './scenario/schedule.js';
 export * from './schemas.js';
 export { DEFAULT_SEED } from './scope.js';
+export { Judge, type Case, type Session } from './trial/judge.js';
 export { ranked, verdictOf } from './verdict.js';
 export * from './workers/run-batch.js';
 export type { BatchResult, ReplayJob, TrialBatch } from './workers/tasks.js';

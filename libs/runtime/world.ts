@@ -13,6 +13,8 @@ import { hashText, Random } from './random.js';
 /** What the trials of one task have in common. */
 export interface Observations {
   monitor?: CallMonitor;
+  /** Gives each trial a cluster other than the simulated one. Probes stay simulated. */
+  trialCluster?: WorldOptions['copy'];
   /** Every kind that a module used, and whether it read or watched it. */
   kinds: Map<string, boolean>;
   warnings: Set<string>;
@@ -27,6 +29,8 @@ export interface WorldOptions {
   choices?: readonly Choice[];
   /** Forked, and so left as it is. */
   from?: Cluster;
+  /** Makes the copy of `from`, in place of a fork. */
+  copy?: (from: Cluster, environment: ClusterEnvironment) => Cluster;
   identify?: ClusterEnvironment['identify'];
   trace?: string[];
 }
@@ -59,7 +63,8 @@ export class World {
     this.nowMs = options.nowMs;
     this.trace = options.trace;
     const environment = { nowMs: () => this.nowMs, seed: options.seed, identify: options.identify };
-    this.cluster = options.from ? options.from.fork(environment) : new Cluster(environment);
+    const { from, copy } = options;
+    this.cluster = from ? (copy?.(from, environment) ?? from.fork(environment)) : new Cluster(environment);
     this.cluster.onChange = (change) => this.record(change);
     this.disturbances = new Disturbances(options.choices ?? []);
     this.cache = new Cache(this.cluster, this.disturbances);

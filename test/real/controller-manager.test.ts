@@ -29,8 +29,8 @@ async function madeObjects(api: Api) {
   const texts = objects.map((object) =>
     JSON.stringify({ ...object, apiVersion: undefined, kind: undefined }, (key, value) => {
       if (VARYING.test(key)) return undefined;
-      if (key === 'endpoints' || key === 'conditions')
-        return value?.toSorted((a: KubeObject, b: KubeObject) =>
+      if (Array.isArray(value) && (key === 'endpoints' || key === 'conditions'))
+        return value.toSorted((a: KubeObject, b: KubeObject) =>
           `${a.type ?? a.addresses}`.localeCompare(`${b.type ?? b.addresses}`),
         );
       return generated.find(({ name }) => name === value)?.generateName ?? value ?? undefined;

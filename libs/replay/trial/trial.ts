@@ -84,6 +84,7 @@ export class Trial implements Run {
       trace,
       nowMs,
       from: setup.initial,
+      copy: observations.trialCluster,
       identify: setup.identities?.fork().identify,
     });
     this.manager = new Manager(this.world, setup.reconciler, {

@@ -1,0 +1,60 @@
+import { receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
+import { ApiError, type StatusDetails } from '#kube';
+import { RealServerError } from './real-api.js';
+import type { RealStore } from './real-store.js';
+
+const METHODS = ['create', 'write', 'delete', 'put', 'remove', 'wipe'] as const;
+type Method = (typeof METHODS)[number];
+
+/** A RealStore whose calls block, since the runtime takes a cluster's answers at once. */
+export type SyncStore = { [M in Method]: (...args: Parameters<RealStore[M]>) => Awaited<ReturnType<RealStore[M]>> };
+
+/** One end of the line between the thread that runs a module and the thread that talks to the server. */
+export interface Bridge {
+  port: MessagePort;
+  /** Set to 1 when an answer is in the port. */
+  answered: Int32Array;
+}
+
+type Answer =
+  | { value: unknown }
+  | { refusal: [code: number, reason: string, message: string, details?: StatusDetails] }
+  | { failure: string };
+
+export function syncStore({ port, answered }: Bridge): SyncStore {
+  function call(method: Method, args: unknown[]): unknown {
+    Atomics.store(answered, 0, 0);
+    // As JSON, which is all that a server would get of a module's objects.
+    port.postMessage({ method, args: args.map((arg) => JSON.stringify(arg)) });
+    Atomics.wait(answered, 0, 0);
+    const answer = receiveMessageOnPort(port)!.message as Answer;
+    if ('value' in answer) return answer.value;
+    throw 'refusal' in answer ? new ApiError(...answer.refusal) : new RealServerError(answer.failure);
+  }
+  return Object.fromEntries(METHODS.map((method) => [method, (...args: unknown[]) => call(method, args)])) as SyncStore;
+}
+
+/** Answers the other thread's calls. `onRequest` is given each one's end. */
+export function serveStore(
+  store: RealStore,
+  { port, answered }: Bridge,
+  onRequest: (done: Promise<unknown>) => void,
+): void {
+  port.on('message', async ({ method, args }: { method: Method; args: (string | undefined)[] }) => {
+    const given = args.map((text) => (text === undefined ? undefined : JSON.parse(text)));
+    const answer = answerOf(() => Reflect.apply(store[method], store, given));
+    onRequest(answer);
+    port.postMessage(await answer);
+    Atomics.store(answered, 0, 1);
+    Atomics.notify(answered, 0);
+  });
+}
+
+async function answerOf(request: () => Promise<unknown>): Promise<Answer> {
+  try {
+    return { value: await request() };
+  } catch (error) {
+    if (error instanceof ApiError) return { refusal: [error.code, error.reason, error.message, error.details] };
+    return { failure: (error as Error).message };
+  }
+}

@@ -1,0 +1,123 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { confirmDivergences, RealLander, runOnRealCluster } from '#confirm';
+import { historyOfText, readHistory } from '#events';
+import { startRealCluster, type RealCluster } from '#real-cluster';
+import { buildScenario, loadReconciler, replay, type Report } from '#replay';
+import { exampleLog, scratchFolder } from '../support/cli.js';
+
+let real: RealCluster;
+beforeAll(async () => void (real = await startRealCluster()), 240_000);
+afterAll(() => real?.stop());
+
+const historyOf = (log: string) => readHistory([exampleLog(`${log}.audit.jsonl`)]);
+const marks = ({ divergences }: Report) =>
+  Object.fromEntries(divergences.map(({ kind, confirmed }) => [kind, confirmed]));
+
+test.each([
+  ['ingress-foreign-class', 'tailscale-ingress', 'early-return', ['missed-reconcile']],
+  ['egress-port-names', 'tailscale-egress', 'stale-port-names', ['rejected-write', 'lost-status']],
+  ['egress-health-port', 'tailscale-egress', 'health-port-reuse', ['history-dependent']],
+  ['flagger-linkerd', 'flagger-services', 'linkerd-leak', ['invariant']],
+])('what %s shows of %s@%s is confirmed, and is not under fixed', async (log, name, version, kinds) => {
+  const [faulty, fixed] = [await loadReconciler(`${name}@${version}`), await loadReconciler(`${name}@fixed`)];
+  const report = await replay(await historyOf(log), faulty, { trials: 1 });
+  for (const [module, confirmed] of [
+    [faulty, true],
+    [fixed, false],
+  ] as const) {
+    const marked = await confirmDivergences(report, module, { real });
+    expect(marked.warnings).toEqual(report.warnings);
+    expect(marks(marked)).toEqual(Object.fromEntries(kinds.map((kind) => [kind, confirmed])));
+  }
+});
+
+async function replayed(source: string, manifests: object[], options = {}) {
+  const path = join(scratchFolder(), 'module.mjs');
+  writeFileSync(path, source);
+  const module = await loadReconciler(path, { allowPaths: true });
+  const history = await historyOfText(
+    JSON.stringify({ apiVersion: 'v1', kind: 'List', items: manifests }),
+    'objects.json',
+  );
+  return confirmDivergences(await replay(history, module, options), module, { real });
+}
+
+const MIRROR = { apiVersion: 'example.com/v1', kind: 'Mirror', metadata: { namespace: 'shop', name: 'a' } };
+const withoutWatchOnChild = `
+  const MIRROR = { apiVersion: 'example.com/v1', kind: 'Mirror' }, CONFIG = { apiVersion: 'v1', kind: 'ConfigMap' };
+  export default { name: 'mirror', for: MIRROR, async reconcile(key, { client }) {
+    const parent = await client.get(MIRROR, key);
+    if (!parent || (await client.get(CONFIG, key))) return;
+    const ownerReferences = [{ ...MIRROR, name: key.name, uid: parent.metadata.uid, controller: true }];
+    await client.apply({ ...CONFIG, metadata: { ...key, ownerReferences } }, { fieldManager: 'mirror' });
+  } };`;
+
+test('a divergence that needs a fault is confirmed with that fault', async () => {
+  const swallowing = withoutWatchOnChild.replace("'mirror' });", "'mirror' }).catch(() => {});");
+  const { divergences } = await replayed(swallowing, [MIRROR]);
+  expect(divergences).toMatchObject([{ cause: 'swallowed-error', needs: ['api-error'], confirmed: true }]);
+});
+
+test('a what-if divergence is confirmed, on a kind that has no CRD', async () => {
+  const { divergences } = await replayed(withoutWatchOnChild, [MIRROR], { whatIf: true, trials: 1 });
+  expect(divergences).toMatchObject([{ whatIf: true, confirmed: true }]);
+});
+
+test('a recorded object that the real server refuses leaves the divergence unmarked, with the reason', async () => {
+  const invalid = { apiVersion: 'v1', kind: 'Service', metadata: MIRROR.metadata, spec: { ports: [{ port: 70_000 }] } };
+  const source = `export default { name: 'thrower', for: { apiVersion: 'v1', kind: 'Service' }, reconcile() { null.x; } };`;
+  const { divergences, warnings } = await replayed(source, [invalid], { trials: 1 });
+  expect(divergences.map((divergence) => 'confirmed' in divergence)).toEqual([false]);
+  expect(warnings).toContainEqual(expect.stringMatching(/could not be tried.*Service shop\/a.*spec.ports\[0\].port/));
+});
+
+test.each([
+  ['ingress-foreign-class', 'tailscale-ingress'],
+  ['ingress-late-backend', 'tailscale-ingress'],
+  ['egress-port-names', 'tailscale-egress'],
+  ['egress-health-port', 'tailscale-egress'],
+  ['flagger-linkerd', 'flagger-services'],
+])('all of %s runs clean under %s@fixed on a warm real server, twice alike', async (log, name) => {
+  const module = await loadReconciler(`${name}@fixed`);
+  const { events, identities } = await scenarioOf(log, module);
+  const [first, second] = await runOnRealCluster(real, module, events, { trials: 2, identities });
+  expect(first!.reconciles).toBeGreaterThan(0);
+  expect([first, second]).toMatchObject([{ ids: [] }, { ids: [], reconciles: first!.reconciles }]);
+});
+
+async function scenarioOf(log: string, { kinds, actor }: Awaited<ReturnType<typeof loadReconciler>>) {
+  const used = new Set(['CustomResourceDefinition', 'Namespace', 'ConfigMap', ...kinds.map(({ kind }) => kind)]);
+  const events = (await (await historyOf(log)).all()).filter(({ ref }) => used.has(ref.kind));
+  return buildScenario(events, { actors: actor });
+}
+
+test('a recorded change keeps what a program has written, and owners keep their recorded UIDs', async () => {
+  const lander = new RealLander(real);
+  const ref = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'landing', name: 'child' };
+  const owner = {
+    apiVersion: 'example.com/v1',
+    kind: 'Owner',
+    metadata: { namespace: 'landing', name: 'a', uid: 'recorded' },
+  };
+  const ownerReferences = [{ apiVersion: owner.apiVersion, kind: owner.kind, name: 'a', uid: 'recorded' }];
+  const before = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { namespace: 'landing', name: 'child', ownerReferences },
+    data: { a: '1' },
+  };
+  await lander.install([before, owner]);
+  const path = '/api/v1/namespaces/landing/configmaps/child';
+  await real.request('PATCH', path, { data: { program: 'yes' } });
+  const event = { sequence: 1, file: 'log', line: 1, ref, before };
+  await lander.land({ ...event, action: 'update', after: { ...before, data: { a: '2' } } });
+  const { uid } = (await real.request('GET', '/apis/example.com/v1/namespaces/landing/owners/a')).body.metadata;
+  expect((await real.request('GET', path)).body).toMatchObject({
+    data: { a: '2', program: 'yes' },
+    metadata: { ownerReferences: [{ uid }] },
+  });
+  expect(await lander.land({ ...event, action: 'delete', gone: true })).toBeUndefined();
+  expect(await lander.land({ ...event, action: 'delete', gone: true })).toBe('absent-target');
+});
