@@ -5,6 +5,9 @@ import { registerCompare } from './commands/compare.js';
 import { registerReconcilers } from './commands/reconcilers.js';
 import { registerReplay } from './commands/replay.js';
 import { registerReproduce } from './commands/reproduce.js';
+import { registerInspect } from './commands/inspect.js';
+import { registerRecord } from './commands/record.js';
+import { registerState } from './commands/state.js';
 import { registerServe } from './commands/serve.js';
 import { registerWorker } from './commands/worker.js';
 
@@ -15,6 +18,9 @@ const program = new Command('relist')
 
 registerServe(program);
 registerWorker(program);
+registerInspect(program);
+registerState(program);
+registerRecord(program);
 registerReplay(program);
 registerCompare(program);
 registerReproduce(program);

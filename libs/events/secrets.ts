@@ -47,6 +47,13 @@ export function foldStringData(secret: JsonMap): void {
 export class SecretHasher {
   constructor(private readonly key: Uint8Array | string) {}
 
+  /** Takes a whole object of any kind. */
+  hideObject(object: object): object {
+    if ((object as JsonMap).kind === 'Secret') this.hideSecret(object);
+    else this.hideEmbedded(object);
+    return object;
+  }
+
   /** Takes a Secret, or any kind of patch to one. */
   hideSecret(body: unknown): void {
     if (Array.isArray(body)) return body.forEach((step) => this.hidePatchStep(mapOf(step)));

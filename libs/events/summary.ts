@@ -14,6 +14,8 @@ export interface LogSummary {
   format: string;
   records: number;
   events: number;
+  /** Events beyond one for each record that was not skipped, such as the `exists` before a first update. */
+  inferred: number;
   /** Those that exist, with a body, at the end. */
   objects: number;
   from?: string;
@@ -42,6 +44,7 @@ export function summarise(timeline: Timeline, tally: Tally, objects: number, fin
     format: tally.sources.join('+') || 'empty',
     records: tally.records,
     events: entries.length,
+    inferred: entries.length - new Set(entries.map(({ record }) => record.position)).size,
     objects,
     from: tally.from,
     to: tally.to,

@@ -40,21 +40,23 @@ function isNameValuePair(value: unknown): boolean {
   return isMap(value) && 'field' in value && 'value' in value;
 }
 
-function search(value: unknown, sink: RecordSink, depth: number): boolean {
+function search(value: unknown, sink: RecordSink, depth: number, isWrapper: boolean): boolean {
   if (isMap(value) && EVENT_FORMATS.some((format) => format(value, sink))) return true;
   if (isMap(value) && value.kind === 'EventList' && readList(value, sink)) return true;
-  return depth < MAX_WRAPPERS && searchInside(value, sink, depth + 1);
+  return depth < MAX_WRAPPERS && searchInside(value, sink, depth + 1, isWrapper);
 }
 
-function searchInside(value: unknown, sink: RecordSink, depth: number): boolean {
+/** Each item of a wrapper's own list counts as a record. Other arrays, such as a record's attributes, are only searched. */
+function searchInside(value: unknown, sink: RecordSink, depth: number, isWrapper = depth === 0): boolean {
   if (typeof value === 'string') return searchText(value, sink, depth);
   if (typeof value !== 'object' || value === null) return false;
   let found = false;
   for (const [key, field] of Object.entries(value)) {
-    if (Array.isArray(field) && field.length > 0 && WRAPPER_KEYS.has(key)) {
+    const leadsToRecords = isWrapper && WRAPPER_KEYS.has(key);
+    if (leadsToRecords && Array.isArray(field) && field.length > 0) {
       for (const item of field) sink.item(item);
       found = true;
-    } else if (search(field, sink, depth)) found = true;
+    } else if (search(field, sink, depth, leadsToRecords)) found = true;
   }
   return found;
 }
@@ -63,7 +65,7 @@ function searchText(text: string, sink: RecordSink, depth: number): boolean {
   const start = text.indexOf('{');
   if (start < 0 || !QUOTES_AN_EVENT.test(text)) return false;
   const value = parseJson(text.slice(start));
-  if (value !== undefined) return search(value, sink, depth);
+  if (value !== undefined) return search(value, sink, depth, true);
   if (!text.includes('"auditID"')) return false;
   sink.damaged('the audit event inside it is cut short or is not valid JSON');
   return true;

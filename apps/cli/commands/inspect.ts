@@ -1,0 +1,41 @@
+import type { Command } from 'commander';
+import type { EventFilter, History } from '#events';
+
+interface InspectFlags extends EventFilter {
+  events?: boolean;
+  object?: string;
+  json?: boolean;
+  keepSecrets?: boolean;
+}
+
+export function registerInspect(program: Command): void {
+  program
+    .command('inspect')
+    .description('say what is in a log and what trouble it shows, or list its events as field diffs')
+    .argument('<log...>', 'files, folders, or - for standard input')
+    .option('--object <kind/namespace/name>', "one object's history; KIND/NAME matches any namespace")
+    .option('--events', 'list the events; so does each of the next four')
+    .option('--kind <kind>', 'only events of this kind')
+    .option('--namespace <namespace>', 'only events in this namespace')
+    .option('--name <name>', 'only events of objects with this name')
+    .option('--actor <actor>', 'only events by this user or field manager')
+    .option('--json', 'print JSON')
+    .option('--keep-secrets', 'print Secret values as they are, not as placeholders')
+    .action(async (paths: string[], { json, keepSecrets, events, object, ...given }: InspectFlags) => {
+      const { readHistory } = await import('#events');
+      const { filterOfObject, printEvents } = await import('../inspect/events.js');
+      const filter = { ...given, ...(object !== undefined && filterOfObject(object)) };
+      const history = await readHistory(paths, { keepSecrets });
+      if (events || Object.keys(filter).length > 0) await printEvents(history, filter, json);
+      else await printSummary(history, json);
+    });
+}
+
+async function printSummary(history: History, json?: boolean): Promise<void> {
+  const { printableJson, suitedReconcilers } = await import('#events');
+  const { listReconcilers } = await import('#replay');
+  const { formatSummary } = await import('../inspect/summary.js');
+  const summary = await history.summary();
+  const reconcilers = suitedReconcilers(summary, await listReconcilers({}));
+  console.log(json ? printableJson({ ...summary, reconcilers }) : formatSummary(summary, reconcilers));
+}

@@ -1,0 +1,39 @@
+import type { Command } from 'commander';
+import type { EventFilter } from '#events';
+
+interface StateFlags extends EventFilter {
+  at?: string;
+  json?: boolean;
+  keepSecrets?: boolean;
+}
+
+export function registerState(program: Command): void {
+  program
+    .command('state')
+    .description('print the objects as they were at a point in a log, as a v1 List')
+    .argument('<log...>', 'files, folders, or - for standard input')
+    .option('--at <sequence|time>', 'after this event, or at this time (default: the end)')
+    .option('--kind <kind>', 'only this kind')
+    .option('--namespace <namespace>', 'only this namespace')
+    .option('--name <name>', 'only objects of this name')
+    .option('--json', 'print JSON instead of YAML')
+    .option('--keep-secrets', 'print Secret values as they are, not as placeholders')
+    .action(async (paths: string[], { json, keepSecrets, ...query }: StateFlags) => {
+      const { printable, printableJson, readHistory } = await import('#events');
+      const history = await readHistory(paths, { keepSecrets });
+      const list = { apiVersion: 'v1', kind: 'List', items: await history.state(query) };
+      for (const warning of (await history.summary()).warnings) console.error(`warning: ${warning}`);
+      if (json) return console.log(printableJson(list));
+      const { Document, visit } = await import('yaml');
+      const document = new Document(list, { version: '1.1', aliasDuplicateObjects: false, compat: 'core' });
+      // An escape means the same character only inside double quotes.
+      visit(document, {
+        Scalar(_key, node) {
+          const line = typeof node.value === 'string' ? node.value.replaceAll('\n', '') : '';
+          if (printable(line) !== line || node.value === '<<') node.type = 'QUOTE_DOUBLE';
+        },
+      });
+      const yaml = document.toString({ lineWidth: 0, directives: false });
+      console.log(yaml.slice(0, -1).split('\n').map(printable).join('\n'));
+    });
+}
