@@ -2,13 +2,13 @@ import { Command, CommanderError } from 'commander';
 import { InputError } from '#limits';
 import { registerApiserver } from './commands/apiserver.js';
 import { registerCompare } from './commands/compare.js';
+import { registerInspect } from './commands/inspect.js';
 import { registerReconcilers } from './commands/reconcilers.js';
+import { registerRecord } from './commands/record.js';
 import { registerReplay } from './commands/replay.js';
 import { registerReproduce } from './commands/reproduce.js';
-import { registerInspect } from './commands/inspect.js';
-import { registerRecord } from './commands/record.js';
-import { registerState } from './commands/state.js';
 import { registerServe } from './commands/serve.js';
+import { registerState } from './commands/state.js';
 import { registerWorker } from './commands/worker.js';
 
 // Each command imports what it needs when it runs, so that none pays for another's dependencies.

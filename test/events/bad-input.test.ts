@@ -4,7 +4,9 @@ import { historyOfText } from '#events';
 import { LimitError } from '#limits';
 import { audit, jsonLines, list, manifest, stored, summaryOf } from './builders.js';
 
-const [a, b, c] = ['a', 'b', 'c'].map((name, index) => JSON.stringify(audit(index, 'create', stored(name, index + 1)))) as [string, string, string];
+const [a, b, c] = ['a', 'b', 'c'].map((name, index) =>
+  JSON.stringify(audit(index, 'create', stored(name, index + 1))),
+) as [string, string, string];
 const indented = JSON.stringify(list(stored('a', 1), stored('b', 2), stored('c', 3)), null, 2);
 const yaml = (name: string) => stringify(manifest(name));
 
@@ -40,7 +42,10 @@ test('a gzip file cut short gives what it has, and says so', async () => {
 
 test.each([
   ['', /is empty/],
-  [stringify(list({ apiVersion: 'v1', kind: 'Event', metadata: { name: 'a' }, type: 'Normal' })), /kubectl get events.*no object state.*relist record/],
+  [
+    stringify(list({ apiVersion: 'v1', kind: 'Event', metadata: { name: 'a' }, type: 'Normal' })),
+    /kubectl get events.*no object state.*relist record/,
+  ],
   [JSON.stringify({ apiVersion: 'v1', kind: 'EventList', items: [{ metadata: { name: 'a' } }] }), /kubectl get events/],
   ['NAME   READY   STATUS\nweb    1/1     Running\n', /table from kubectl get. Add -o yaml/],
   ['apiVersion: v1\nkind: Config\nclusters: []\n', /kubeconfig/],
@@ -55,7 +60,10 @@ test.each([
 
 describe('limits', () => {
   const deep = `${'['.repeat(5000)}${']'.repeat(5000)}`;
-  const aliases = Array.from({ length: 30 }, (_, level) => `a${level + 1}: &a${level + 1} [${`*a${level},`.repeat(9)}]`);
+  const aliases = Array.from(
+    { length: 30 },
+    (_, level) => `a${level + 1}: &a${level + 1} [${`*a${level},`.repeat(9)}]`,
+  );
   const big = 'x'.repeat(70_000);
 
   test.each<[string, string | Buffer, RegExp]>([
@@ -84,7 +92,10 @@ describe('limits', () => {
     ['an indented List', JSON.stringify(list(...objects), null, 2)],
     ['a YAML List', stringify(typed)],
     ['a bare YAML array', stringify(objects)],
-    ['lists within a list', JSON.stringify({ data: { result: [{ values: values.slice(0, 99) }, { values: values.slice(99) }] } })],
+    [
+      'lists within a list',
+      JSON.stringify({ data: { result: [{ values: values.slice(0, 99) }, { values: values.slice(99) }] } }),
+    ],
   ])('%s may be longer than one record', async (_name, text) => {
     const lines = (await (await historyOfText(text)).all()).map(({ line }) => line);
     process.env.RELIST_MAX_RECORD_BYTES = '8192';

@@ -13,7 +13,13 @@ export const base64 = (text: string) => Buffer.from(text).toString('base64');
 
 /** A ConfigMap in `shop` as a server would store it, created a day before the log starts. */
 export function stored(name: string, version: number, { metadata, ...fields }: Fields = {}): KubeObject {
-  const own = { name, namespace: 'shop', uid: uid(name), resourceVersion: `${version}`, creationTimestamp: at(-86_400) };
+  const own = {
+    name,
+    namespace: 'shop',
+    uid: uid(name),
+    resourceVersion: `${version}`,
+    creationTimestamp: at(-86_400),
+  };
   return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { ...own, ...(metadata as Fields) }, ...fields };
 }
 
@@ -34,7 +40,14 @@ export function audit(seconds: number, verb: string, object: KubeObject, { objec
     stage: 'ResponseComplete',
     verb,
     user: { username: 'admin' },
-    objectRef: { resource: `${object.kind.toLowerCase()}s`, namespace, name, apiGroup, apiVersion, ...(objectRef as Fields) },
+    objectRef: {
+      resource: `${object.kind.toLowerCase()}s`,
+      namespace,
+      name,
+      apiGroup,
+      apiVersion,
+      ...(objectRef as Fields),
+    },
     responseStatus: { code: verb === 'create' ? 201 : 200 },
     responseObject: object,
     stageTimestamp: at(seconds),
@@ -66,10 +79,13 @@ export async function historyOfChunks(...files: Uint8Array[][]) {
 }
 
 /** Each file is given as its records. */
-export const historyOf = (...files: unknown[][]) => historyOfChunks(...files.map((records) => [Buffer.from(jsonLines(records))]));
+export const historyOf = (...files: unknown[][]) =>
+  historyOfChunks(...files.map((records) => [Buffer.from(jsonLines(records))]));
 
 export function describeEvent({ action, ref, gone, bodiless, refusal }: HistoryEvent): string {
-  return [action, formatRef(ref), gone && 'gone', bodiless && 'bodiless', refusal && 'refused'].filter(Boolean).join(' ');
+  return [action, formatRef(ref), gone && 'gone', bodiless && 'bodiless', refusal && 'refused']
+    .filter(Boolean)
+    .join(' ');
 }
 
 export const storyOf = async (history: History | Promise<History>) => (await (await history).all()).map(describeEvent);

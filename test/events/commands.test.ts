@@ -20,17 +20,24 @@ test('inspect --json accounts for every line', async () => {
 
 test("inspect --object gives one object's changes, with actor and line", async () => {
   const args = ['inspect', ingressLog, '--object', 'Ingress/shop/ingress-tailscale-1'];
-  expect((await relist(args)).stdout).toMatch(/update .* by .*operator .*:274\n +metadata.finalizers: \(absent\) -> \["tailscale.com\/finalizer"\]/);
+  expect((await relist(args)).stdout).toMatch(
+    /update .* by .*operator .*:274\n +metadata.finalizers: \(absent\) -> \["tailscale.com\/finalizer"\]/,
+  );
   expect(JSON.parse((await relist([...args, '--json'])).stdout).items).toHaveLength(2);
 });
 
 test('state gives a List at a time or a sequence number', async () => {
   const input = jsonLines([audit(1, 'create', stored('a', 1)), audit(720, 'create', stored('b', 2))]);
   const names = async (...args: string[]) =>
-    parse((await relist(['state', '-', ...args], { input })).stdout).items.map(({ metadata }: { metadata: { name: string } }) => metadata.name);
+    parse((await relist(['state', '-', ...args], { input })).stdout).items.map(
+      ({ metadata }: { metadata: { name: string } }) => metadata.name,
+    );
   expect(await names('--at', '2025-03-01T04:11:59+01:00')).toEqual(['a']);
   expect(await names('--at', '2', '--json')).toEqual(['a', 'b']);
-  expect(await relist(['state', '-', '--at', 'noon'], { input })).toMatchObject({ code: 2, stderr: expect.stringContaining('"noon" is neither') });
+  expect(await relist(['state', '-', '--at', 'noon'], { input })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('"noon" is neither'),
+  });
 });
 
 test('control characters never reach the terminal, and state keeps their meaning', async () => {

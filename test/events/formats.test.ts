@@ -41,7 +41,9 @@ const aksRows = events.map((event) => ({
 function zip(name: string, content: string): Buffer {
   const data = Buffer.from(content);
   const sizes = Buffer.alloc(26);
-  [crc32(data), data.length, data.length, name.length].forEach((value, index) => sizes.writeUInt32LE(value, 10 + index * 4));
+  [crc32(data), data.length, data.length, name.length].forEach((value, index) =>
+    sizes.writeUInt32LE(value, 10 + index * 4),
+  );
   const bytes = (text: string) => Buffer.from(text, 'latin1');
   const entry = Buffer.concat([bytes('PK\x03\x04'), sizes, bytes(name), data]);
   const index = Buffer.concat([bytes('PK\x01\x02\0\0'), sizes, Buffer.alloc(14), bytes(name)]);
@@ -60,17 +62,30 @@ const SHAPES: Record<string, string | Buffer> = {
   'indented documents back to back': events.map(pretty).join('\n'),
   'documents with nothing between them': texts.join(''),
   'a JSON array': pretty(events),
-  'an EventList whose items lack kind': pretty({ kind: 'EventList', items: events.map((event) => ({ ...event, kind: undefined })) }),
+  'an EventList whose items lack kind': pretty({
+    kind: 'EventList',
+    items: events.map((event) => ({ ...event, kind: undefined })),
+  }),
   'YAML documents': events.map((event) => stringify(event)).join('---\n'),
   'JSON documents between YAML separators': `---\n${texts.join('\n---\n')}`,
   'lines as JSON strings': jsonLines(texts),
   'a node name before each line': eachLine((text) => `ip-10-0-1-2.ec2.internal ${text}`),
   'a bracketed prefix': eachLine((text) => `[pod/kube-apiserver/kube-apiserver] ${text}`),
-  "a container runtime's partial lines": eachLine((text) => `${at(0)} stdout P ${text.slice(0, 99)}\n${at(0)} stdout F ${text.slice(99)}`),
+  "a container runtime's partial lines": eachLine(
+    (text) => `${at(0)} stdout P ${text.slice(0, 99)}\n${at(0)} stdout F ${text.slice(99)}`,
+  ),
   "Docker's JSON file": jsonLines(texts.map((text) => ({ log: `${text}\n`, stream: 'stdout' }))),
-  'an EKS subscription': JSON.stringify({ messageType: 'DATA_MESSAGE', logEvents: texts.map((message) => ({ id: '1', message })) }),
+  'an EKS subscription': JSON.stringify({
+    messageType: 'DATA_MESSAGE',
+    logEvents: texts.map((message) => ({ id: '1', message })),
+  }),
   'EKS filter-log-events': pretty({ events: texts.map((message) => ({ message })), searchedLogStreams: [] }),
-  'CloudWatch Logs Insights': pretty({ results: texts.map((value) => [{ field: '@ptr', value: 'x' }, { field: '@message', value }]) }),
+  'CloudWatch Logs Insights': pretty({
+    results: texts.map((value) => [
+      { field: '@ptr', value: 'x' },
+      { field: '@message', value },
+    ]),
+  }),
   'CloudWatch CSV': `timestamp,message\n${eachLine((text) => `1740798000000,${quoted(text)}`)}`,
   'GKE entries, newest first': pretty(gke.toReversed()),
   'GKE entries as YAML': gke.map((entry) => `---\n${stringify(entry)}`).join(''),
@@ -79,11 +94,27 @@ const SHAPES: Record<string, string | Buffer> = {
   'AKSAudit as CSV': [Object.keys(aksRows[0]!), ...aksRows.map((row) => Object.values(row).map(quoted))].join('\r\n'),
   'a Log Analytics table': pretty({ tables: [{ columns: [{ name: 'log_s' }], rows: texts.map((text) => [text]) }] }),
   OTLP: pretty({
-    resourceLogs: [{ scopeLogs: [{ logRecords: texts.map((stringValue) => ({ body: { stringValue }, attributes: [{ value: { arrayValue: { values: [{}] } } }] })) }] }],
+    resourceLogs: [
+      {
+        scopeLogs: [
+          {
+            logRecords: texts.map((stringValue) => ({
+              body: { stringValue },
+              attributes: [{ value: { arrayValue: { values: [{}] } } }],
+            })),
+          },
+        ],
+      },
+    ],
   }),
-  'Elasticsearch hits': pretty({ hits: { total: 2, hits: events.map((audit) => ({ _source: { kubernetes: { audit } } })) } }),
+  'Elasticsearch hits': pretty({
+    hits: { total: 2, hits: events.map((audit) => ({ _source: { kubernetes: { audit } } })) },
+  }),
   'Fluent Bit pairs': jsonLines(events.map((event) => [1740798000.5, event])),
-  'a Loki result': pretty({ status: 'success', data: { result: [{ stream: { job: 'audit' }, values: texts.map((text) => ['1', text]) }] } }),
+  'a Loki result': pretty({
+    status: 'success',
+    data: { result: [{ stream: { job: 'audit' }, values: texts.map((text) => ['1', text]) }] },
+  }),
   gzip: gzipSync(plain),
   'gzip twice': gzipSync(gzipSync(plain)),
   'gzip members joined': Buffer.concat(texts.map((text) => gzipSync(`${text}\n`))),
@@ -124,11 +155,17 @@ describe('snapshots', () => {
 });
 
 describe('YAML', () => {
-  const specOf = async (text: string) => (await (await historyOfText(`apiVersion: v1\nkind: Pod\nmetadata: {name: a}\n${text}`)).state())[0];
+  const specOf = async (text: string) =>
+    (await (await historyOfText(`apiVersion: v1\nkind: Pod\nmetadata: {name: a}\n${text}`)).state())[0];
 
   test('scalars mean what they mean to kubectl, and text stays text', async () => {
-    const pod = await specOf('spec: {hostNetwork: yes, mode: 0644, since: 2025-01-01, x: y}\ndata: {debug: on, pin: 0123}');
-    expect(pod).toMatchObject({ spec: { hostNetwork: true, mode: 420, since: '2025-01-01', x: 'y' }, data: { debug: 'on', pin: '0123' } });
+    const pod = await specOf(
+      'spec: {hostNetwork: yes, mode: 0644, since: 2025-01-01, x: y}\ndata: {debug: on, pin: 0123}',
+    );
+    expect(pod).toMatchObject({
+      spec: { hostNetwork: true, mode: 420, since: '2025-01-01', x: 'y' },
+      data: { debug: 'on', pin: '0123' },
+    });
   });
 
   test('anchors and merge keys work', async () => {
@@ -136,8 +173,12 @@ describe('YAML', () => {
   });
 
   test('flow style, comments and empty documents are read', async () => {
-    const text = '# a story\n---\n{ apiVersion: v1, kind: ConfigMap, metadata: { name: a } }\n---\n---\n{ type: DELETED, object: { apiVersion: v1, kind: ConfigMap, metadata: { name: a } } }\n';
-    expect(await storyOf(historyOfText(text))).toEqual(['create ConfigMap default/a', 'delete ConfigMap default/a gone']);
+    const text =
+      '# a story\n---\n{ apiVersion: v1, kind: ConfigMap, metadata: { name: a } }\n---\n---\n{ type: DELETED, object: { apiVersion: v1, kind: ConfigMap, metadata: { name: a } } }\n';
+    expect(await storyOf(historyOfText(text))).toEqual([
+      'create ConfigMap default/a',
+      'delete ConfigMap default/a gone',
+    ]);
   });
 });
 
@@ -168,13 +209,20 @@ describe('several files', () => {
 });
 
 test('bookmarks and watch errors are counted, and an error warns of a gap', async () => {
-  const summary = await summaryOf(jsonLines([watch('BOOKMARK', {}), watch('ADDED', stored('a', 1)), watch('ERROR', { code: 410 })]));
+  const summary = await summaryOf(
+    jsonLines([watch('BOOKMARK', {}), watch('ADDED', stored('a', 1)), watch('ERROR', { code: 410 })]),
+  );
   expect(summary).toMatchObject({ events: 1, skipped: { bookmark: 1, 'watch-error': 1 } });
   expect(summary.warnings).toEqual(['log, line 3: the watch failed (410), so changes may be missing.']);
 });
 
 test('an audit event written by hand needs few fields', async () => {
-  const history = await historyOfText(jsonLines([{ verb: 'create', user: 'ops', responseObject: manifest('a') }, { verb: 'delete', requestURI: '/api/v1/namespaces/default/configmaps/a' }]));
+  const history = await historyOfText(
+    jsonLines([
+      { verb: 'create', user: 'ops', responseObject: manifest('a') },
+      { verb: 'delete', requestURI: '/api/v1/namespaces/default/configmaps/a' },
+    ]),
+  );
   expect(await storyOf(history)).toEqual(['create ConfigMap default/a', 'delete ConfigMap default/a gone']);
   expect(history.outline[0]!.actor).toBe('ops');
 });

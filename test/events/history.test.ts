@@ -4,7 +4,8 @@ import { exampleLog } from '../support/cli.js';
 import { at, audit, bodiless, historyOf, list, manifest, stored, storyOf, uid, watch } from './builders.js';
 
 const web = (version: number, fields = {}) => stored('web', version, fields);
-const newWeb = (version: number, seconds: number) => web(version, { metadata: { uid: uid('again'), creationTimestamp: at(seconds) } });
+const newWeb = (version: number, seconds: number) =>
+  web(version, { metadata: { uid: uid('again'), creationTimestamp: at(seconds) } });
 const held = { finalizers: ['example.com/hold'] };
 const terminating = { deletionTimestamp: at(2) };
 const success = { responseObject: { kind: 'Status', apiVersion: 'v1', status: 'Success', metadata: {} } };
@@ -13,10 +14,18 @@ const short = (story: string[]) => story.map((line) => line.replace(/ ConfigMap 
 
 describe('an audit log', () => {
   test.each<[string, object[], string[], object?]>([
-    ['a delete answered with a Status removes the object', [audit(1, 'create', web(1)), audit(2, 'delete', web(1), success)], ['create', 'delete gone']],
+    [
+      'a delete answered with a Status removes the object',
+      [audit(1, 'create', web(1)), audit(2, 'delete', web(1), success)],
+      ['create', 'delete gone'],
+    ],
     [
       'the update that takes the last finalizer removes the object',
-      [audit(1, 'create', web(1, { metadata: held })), audit(2, 'delete', web(2, { metadata: { ...held, ...terminating } })), audit(3, 'patch', web(2, { metadata: terminating }))],
+      [
+        audit(1, 'create', web(1, { metadata: held })),
+        audit(2, 'delete', web(2, { metadata: { ...held, ...terminating } })),
+        audit(3, 'patch', web(2, { metadata: terminating })),
+      ],
       ['create', 'delete', 'update gone'],
     ],
     [
@@ -29,7 +38,12 @@ describe('an audit log', () => {
       ],
       ['create', 'delete', 'update', 'delete gone'],
     ],
-    ['an update that keeps its resourceVersion is no event', [audit(1, 'create', web(1)), audit(2, 'update', web(1))], ['create'], { 'no-change': 1 }],
+    [
+      'an update that keeps its resourceVersion is no event',
+      [audit(1, 'create', web(1)), audit(2, 'update', web(1))],
+      ['create'],
+      { 'no-change': 1 },
+    ],
     [
       'dry runs, early stages, reviews, exec and Leases store nothing',
       [
@@ -43,13 +57,29 @@ describe('an audit log', () => {
       [],
       { 'dry-run': 2, 'other-stage': 1, 'not-stored': 2, 'event-or-lease': 1 },
     ],
-    ['a generated name comes from the response', [audit(1, 'create', web(1), { objectRef: { name: undefined } })], ['create']],
+    [
+      'a generated name comes from the response',
+      [audit(1, 'create', web(1), { objectRef: { name: undefined } })],
+      ['create'],
+    ],
     ['a refused write is kept', [bodiless(1, 'create', web(1), { responseStatus: { code: 403 } })], ['create refused']],
     ['an object first seen in an update existed before', [audit(1, 'update', web(5))], ['exists', 'update']],
     ['so did one first seen in a read', [audit(1, 'get', web(5)), audit(2, 'get', web(5))], ['exists'], { read: 1 }],
-    ['a new uid ends the earlier object', [audit(1, 'create', web(1)), audit(5, 'create', newWeb(9, 5))], ['create', 'delete gone', 'create']],
-    ['a bodiless delete waits for known finalizers', [audit(1, 'create', web(1, { metadata: held })), bodiless(2, 'delete', web(1))], ['create', 'delete']],
-    ['a bodiless create is followed by the first body', [bodiless(1, 'create', web(1)), audit(9, 'update', newWeb(2, 1))], ['create bodiless', 'exists', 'update']],
+    [
+      'a new uid ends the earlier object',
+      [audit(1, 'create', web(1)), audit(5, 'create', newWeb(9, 5))],
+      ['create', 'delete gone', 'create'],
+    ],
+    [
+      'a bodiless delete waits for known finalizers',
+      [audit(1, 'create', web(1, { metadata: held })), bodiless(2, 'delete', web(1))],
+      ['create', 'delete'],
+    ],
+    [
+      'a bodiless create is followed by the first body',
+      [bodiless(1, 'create', web(1)), audit(9, 'update', newWeb(2, 1))],
+      ['create bodiless', 'exists', 'update'],
+    ],
   ])('%s', async (_name, records, story, skipped = {}) => {
     const history = await historyOf(records);
     expect(short(await storyOf(history))).toEqual(story);
@@ -57,13 +87,27 @@ describe('an audit log', () => {
   });
 
   test("goes by time, but one object's writes by resourceVersion", async () => {
-    const history = await historyOf([audit(3, 'update', web(2)), audit(2, 'update', web(3)), audit(0, 'create', stored('db', 9)), audit(1, 'create', web(1))]);
+    const history = await historyOf([
+      audit(3, 'update', web(2)),
+      audit(2, 'update', web(3)),
+      audit(0, 'create', stored('db', 9)),
+      audit(1, 'create', web(1)),
+    ]);
     expect((await history.all()).map(({ line }) => line)).toEqual([3, 4, 1, 2]);
   });
 
   test('an object first seen in its deletion was not terminating before', async () => {
-    const [exists, deletion] = await (await historyOf([audit(2, 'delete', web(2, { metadata: { ...held, ...terminating } }))])).all();
-    expect(exists).toEqual({ sequence: 1, file: 'file-1', line: 1, action: 'exists', ref: deletion!.ref, after: web(2, { metadata: held }) });
+    const [exists, deletion] = await (
+      await historyOf([audit(2, 'delete', web(2, { metadata: { ...held, ...terminating } }))])
+    ).all();
+    expect(exists).toEqual({
+      sequence: 1,
+      file: 'file-1',
+      line: 1,
+      action: 'exists',
+      ref: deletion!.ref,
+      after: web(2, { metadata: held }),
+    });
     expect(deletion).toMatchObject({ before: exists!.after, after: { metadata: terminating } });
   });
 
@@ -71,7 +115,9 @@ describe('an audit log', () => {
     const deployment = web(1, { apiVersion: 'apps/v1', kind: 'Deployment', spec: { replicas: 2, paused: true } });
     const scale = { objectRef: { subresource: 'scale' }, responseObject: web(2, { kind: 'Scale', spec: {} }) };
     const history = await historyOf([audit(1, 'create', deployment), audit(2, 'patch', deployment, scale)]);
-    expect(await history.state()).toMatchObject([{ kind: 'Deployment', metadata: { resourceVersion: '2' }, spec: { replicas: 0, paused: true } }]);
+    expect(await history.state()).toMatchObject([
+      { kind: 'Deployment', metadata: { resourceVersion: '2' }, spec: { replicas: 0, paused: true } },
+    ]);
   });
 
   test('at level Request, objects are rebuilt from what was sent', async () => {
@@ -91,7 +137,10 @@ describe('an audit log', () => {
     const history = await historyOf([
       audit(1, 'create', web(1, { metadata: { labels: { app: 'web' } } })),
       audit(2, 'create', stored('db', 2)),
-      bodiless(3, 'deletecollection', web(0), { objectRef: { name: undefined }, requestURI: '/api/v1/namespaces/shop/configmaps?labelSelector=app%3Dweb' }),
+      bodiless(3, 'deletecollection', web(0), {
+        objectRef: { name: undefined },
+        requestURI: '/api/v1/namespaces/shop/configmaps?labelSelector=app%3Dweb',
+      }),
     ]);
     expect(await history.state()).toEqual([stored('db', 2)]);
   });
@@ -103,12 +152,16 @@ describe('an audit log', () => {
     expect(kinds).toEqual({ ConfigMap: 1, 'Proxygroup.example.com': 1 });
     expect(warnings[0]).toMatch(/RequestResponse.*relist record --kinds configmaps,proxygroups.example.com$/);
     expect(sameKind('Proxygroup.example.com', 'ProxyGroup.example.com')).toBe(true);
-    expect(await history.events(['ProxyGroup.example.com'])).toMatchObject([{ ref: { kind: 'ProxyGroup' }, bodiless: true }]);
+    expect(await history.events(['ProxyGroup.example.com'])).toMatchObject([
+      { ref: { kind: 'ProxyGroup' }, bodiless: true },
+    ]);
   });
 
   test('silences are stretches without any record, which a late one fills', async () => {
     const reads = (...times: number[]) => times.map((seconds) => bodiless(seconds, 'get', web(1)));
-    expect((await (await historyOf(reads(0, 50, 160, 400), reads(105))).summary()).silences).toEqual([{ from: at(160), to: at(400) }]);
+    expect((await (await historyOf(reads(0, 50, 160, 400), reads(105))).summary()).silences).toEqual([
+      { from: at(160), to: at(400) },
+    ]);
   });
 });
 
@@ -117,27 +170,52 @@ describe('a snapshot', () => {
 
   test.each<[string, object[], object, string[]]>([
     ['adds nothing that the log has', [audit(1, 'create', web(1))], web(7), ['create']],
-    ['supplies an object whose writes were bodiless', [bodiless(1, 'update', web(0))], web(7), ['exists', 'update bodiless']],
-    ['does not bring a later incarnation early', [begin, audit(5.2, 'delete', web(3))], newWeb(9, 5), ['exists', 'delete gone', 'exists']],
+    [
+      'supplies an object whose writes were bodiless',
+      [bodiless(1, 'update', web(0))],
+      web(7),
+      ['exists', 'update bodiless'],
+    ],
+    [
+      'does not bring a later incarnation early',
+      [begin, audit(5.2, 'delete', web(3))],
+      newWeb(9, 5),
+      ['exists', 'delete gone', 'exists'],
+    ],
     [
       'follows the bodiless create that made it',
       [bodiless(5.1, 'delete', web(0)), bodiless(5.6, 'create', web(0))],
       newWeb(9, 5),
       ['delete gone', 'create bodiless', 'exists'],
     ],
-    ['taken beforehand does not revive what the log deletes', [bodiless(1, 'delete', web(0))], web(7), ['exists', 'delete gone']],
+    [
+      'taken beforehand does not revive what the log deletes',
+      [bodiless(1, 'delete', web(0))],
+      web(7),
+      ['exists', 'delete gone'],
+    ],
   ])('%s', async (_name, log, object, story) => {
     expect(short(await storyOf(historyOf(log, [list(object)])))).toEqual(story);
     expect(short(await storyOf(historyOf([list(object)], log)))).toEqual(story);
   });
 
   test('supplies an object at its creation time, or at the start', async () => {
-    const history = await historyOf([begin, audit(9, 'create', stored('db', 20))], [list(newWeb(9, 5), stored('old', 1))]);
-    expect(history.outline.map(({ ref, time }) => [ref.name, time])).toEqual([['old', undefined], ['web', at(5)], ['db', at(9)]]);
+    const history = await historyOf(
+      [begin, audit(9, 'create', stored('db', 20))],
+      [list(newWeb(9, 5), stored('old', 1))],
+    );
+    expect(history.outline.map(({ ref, time }) => [ref.name, time])).toEqual([
+      ['old', undefined],
+      ['web', at(5)],
+      ['db', at(9)],
+    ]);
   });
 
   test('taken beforehand shows what the first update changed', async () => {
-    const history = await historyOf([audit(1, 'update', web(5, { data: { a: '2' } }))], [list(web(4, { data: { a: '1' } }))]);
+    const history = await historyOf(
+      [audit(1, 'update', web(5, { data: { a: '2' } }))],
+      [list(web(4, { data: { a: '1' } }))],
+    );
     expect((await history.view([2]))[0]!.changes).toEqual([{ path: 'data.a', before: '1', after: '2' }]);
   });
 
@@ -149,7 +227,9 @@ describe('a snapshot', () => {
 
 describe('watch streams', () => {
   test('merge by resourceVersion, and take their actors from managedFields', async () => {
-    const history = await readHistory(['services', 'ingresses'].map((kind) => exampleLog(`ingress-foreign-class.${kind}.watch.json`)));
+    const history = await readHistory(
+      ['services', 'ingresses'].map((kind) => exampleLog(`ingress-foreign-class.${kind}.watch.json`)),
+    );
     const story = (await history.all()).map(({ action, ref, actor }) => `${actor} ${action} ${ref.name}`);
     expect(story.slice(3, 6)).toEqual([
       'kubectl-client-side-apply create ingress-tailscale-1',
@@ -159,9 +239,18 @@ describe('watch streams', () => {
   });
 
   test("the deletionTimestamp is the delete, and DELETED is the finalizer's owner letting go", async () => {
-    const managedFields = [{ manager: 'operator', fieldsV1: { 'f:metadata': { 'f:finalizers': { 'v:"example.com/hold"': {} } } } }];
-    const [living, dying] = [{ ...held, managedFields }, { ...held, managedFields, ...terminating }];
-    const history = await historyOf([watch('ADDED', web(1, { metadata: living })), watch('MODIFIED', web(2, { metadata: dying })), watch('DELETED', web(3, { metadata: dying }))]);
+    const managedFields = [
+      { manager: 'operator', fieldsV1: { 'f:metadata': { 'f:finalizers': { 'v:"example.com/hold"': {} } } } },
+    ];
+    const [living, dying] = [
+      { ...held, managedFields },
+      { ...held, managedFields, ...terminating },
+    ];
+    const history = await historyOf([
+      watch('ADDED', web(1, { metadata: living })),
+      watch('MODIFIED', web(2, { metadata: dying })),
+      watch('DELETED', web(3, { metadata: dying })),
+    ]);
     const [, deletion, release] = await history.all();
     expect([deletion!.action, deletion!.actor, deletion!.gone]).toEqual(['delete', undefined, undefined]);
     expect(release).toMatchObject({ action: 'update', actor: 'operator', gone: true });
@@ -171,17 +260,27 @@ describe('watch streams', () => {
   test('add nothing to an audit log of the same changes', async () => {
     const log = exampleLog('ingress-foreign-class.audit.jsonl');
     const streams = ['services', 'ingresses'].map((kind) => exampleLog(`ingress-foreign-class.${kind}.watch.json`));
-    expect(await storyOf(readHistory([...streams, log]))).toEqual(await storyOf(readHistory([log])));
+    const unaudited = 'create Service default/kubernetes';
+    expect(await storyOf(readHistory([...streams, log]))).toEqual([unaudited, ...(await storyOf(readHistory([log])))]);
   });
 
   test('supply the bodies that an audit log lacks', async () => {
-    const history = await historyOf([bodiless(1, 'create', web(0)), bodiless(2, 'update', web(0))], [watch('ADDED', web(1)), watch('MODIFIED', web(2))]);
+    const history = await historyOf(
+      [bodiless(1, 'create', web(0)), bodiless(2, 'update', web(0))],
+      [watch('ADDED', web(1)), watch('MODIFIED', web(2))],
+    );
     expect(await history.summary()).toMatchObject({ events: 2, skipped: { 'covered-by-watch': 2 }, warnings: [] });
   });
 
   test('written by hand keep their order and changes, whatever their versions', async () => {
     const state = (a: string) => web(1, { metadata: { uid: 'u1' }, data: { a } });
-    const history = await historyOf([watch('ADDED', state('1')), watch('MODIFIED', state('2')), watch('MODIFIED', state('1')), watch('DELETED', state('1')), watch('ADDED', state('1'))]);
+    const history = await historyOf([
+      watch('ADDED', state('1')),
+      watch('MODIFIED', state('2')),
+      watch('MODIFIED', state('1')),
+      watch('DELETED', state('1')),
+      watch('ADDED', state('1')),
+    ]);
     expect(short(await storyOf(history))).toEqual(['create', 'update', 'update', 'delete gone', 'create']);
   });
 });
@@ -190,7 +289,11 @@ describe('manifests', () => {
   test('a repeat is an update from the earlier manifest, even back to an earlier state', async () => {
     const [one, two] = ['1', '2'].map((a) => manifest('web', { data: { a } }));
     const events = await (await historyOf([one, two, one])).all();
-    expect(events.map(({ action, before, after }) => [action, before?.data.a, after?.data.a])).toEqual([['create', undefined, '1'], ['update', '1', '2'], ['update', '2', '1']]);
+    expect(events.map(({ action, before, after }) => [action, before?.data.a, after?.data.a])).toEqual([
+      ['create', undefined, '1'],
+      ['update', '1', '2'],
+      ['update', '2', '1'],
+    ]);
   });
 
   test('DELETED of something never declared is a delete and nothing more', async () => {
@@ -201,10 +304,21 @@ describe('manifests', () => {
   test('only namespaced kinds go to default', async () => {
     const custom = (kind: string) => manifest('a', { apiVersion: 'example.com/v1', kind });
     const spec = { group: 'example.com', scope: 'Namespaced', names: { kind: 'Mirror', plural: 'mirrors' } };
-    const definition = manifest('mirrors.example.com', { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', spec });
+    const definition = manifest('mirrors.example.com', {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      spec,
+    });
     const history = await historyOf([manifest('a'), custom('Mirror'), custom('Region'), definition]);
-    expect((await history.all()).map(({ after }) => after!.metadata.namespace)).toEqual(['default', 'default', undefined, undefined]);
-    expect((await history.summary()).warnings).toEqual([expect.stringMatching(/^Manifests of Region.example.com have no namespace/)]);
+    expect((await history.all()).map(({ after }) => after!.metadata.namespace)).toEqual([
+      'default',
+      'default',
+      undefined,
+      undefined,
+    ]);
+    expect((await history.summary()).warnings).toEqual([
+      expect.stringMatching(/^Manifests of Region.example.com have no namespace/),
+    ]);
   });
 });
 
@@ -213,7 +327,9 @@ describe('a recorded log', () => {
 
   test('keeps its sequence numbers for any subset of kinds', async () => {
     const history = await historyOfText(text);
-    expect(await history.events(['Service'])).toEqual((await history.all()).filter(({ ref }) => ref.kind === 'Service'));
+    expect(await history.events(['Service'])).toEqual(
+      (await history.all()).filter(({ ref }) => ref.kind === 'Service'),
+    );
   });
 
   test('gives the same state from its outline as from a fold, at every point', async () => {
@@ -228,7 +344,9 @@ describe('a recorded log', () => {
   test('ends in the state that kubectl saw', async () => {
     const history = await historyOfText(text, 'log', { keepSecrets: true });
     const snapshot = await readHistory([exampleLog('ingress-foreign-class.snapshot.yaml')], { keepSecrets: true });
-    expect(await history.state()).toEqual(expect.arrayContaining(await snapshot.state()));
+    const audited = (await snapshot.state()).filter(({ metadata }) => metadata.name !== 'kubernetes');
+    expect(audited).toHaveLength(10);
+    expect(await history.state()).toEqual(expect.arrayContaining(audited));
   });
 
   test('pages through the events of one object', async () => {

@@ -7,7 +7,8 @@ const empty = secret(1, { data: {} });
 const patch = (requestObject: unknown) => bodiless(2, 'patch', empty, { requestObject });
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const applied = JSON.stringify(manifest('db', { kind: 'Secret', stringData: { password: VALUE } }));
-const annotated = (annotations: object, data = {}) => audit(2, 'update', secret(2, { metadata: { annotations }, data }));
+const annotated = (annotations: object, data = {}) =>
+  audit(2, 'update', secret(2, { metadata: { annotations }, data }));
 
 test.each<[string, unknown]>([
   ['data', audit(2, 'update', secret(2, { data: { password: base64(VALUE) } }))],
@@ -16,13 +17,32 @@ test.each<[string, unknown]>([
   ['the last applied configuration', annotated({ [LAST_APPLIED]: applied })],
   ['a damaged last applied configuration', annotated({ [LAST_APPLIED]: applied.slice(0, -2) })],
   ['an annotation that copies a value', annotated({ note: `was ${VALUE}` }, { password: base64(VALUE) })],
-  ['a list that was read', audit(2, 'list', empty, { responseObject: { kind: 'SecretList', items: [{ metadata: stored('x', 2).metadata, data: { a: base64(VALUE) } }] } })],
+  [
+    'a list that was read',
+    audit(2, 'list', empty, {
+      responseObject: {
+        kind: 'SecretList',
+        items: [{ metadata: stored('x', 2).metadata, data: { a: base64(VALUE) } }],
+      },
+    }),
+  ],
   ['a merge patch', patch({ stringData: { password: VALUE } })],
   ['a JSON patch of one key', patch([{ op: 'add', path: '/data/password', value: base64(VALUE) }])],
   ['a JSON patch of stringData', patch([{ op: 'add', path: '/stringData', value: { password: VALUE } }])],
-  ['a JSON patch of the annotation', patch([{ op: 'add', path: `/metadata/annotations/${LAST_APPLIED.replace('/', '~1')}`, value: applied }])],
-  ['a refusal', bodiless(2, 'patch', empty, { responseStatus: { code: 422, message: `patch: Invalid value: "map[data:map[a:${VALUE}]]"` } })],
-  ['a Secret inside another object', manifest('t', { apiVersion: 'example.com/v1', kind: 'Template', objects: [JSON.parse(applied)], note: applied })],
+  [
+    'a JSON patch of the annotation',
+    patch([{ op: 'add', path: `/metadata/annotations/${LAST_APPLIED.replace('/', '~1')}`, value: applied }]),
+  ],
+  [
+    'a refusal',
+    bodiless(2, 'patch', empty, {
+      responseStatus: { code: 422, message: `patch: Invalid value: "map[data:map[a:${VALUE}]]"` },
+    }),
+  ],
+  [
+    'a Secret inside another object',
+    manifest('t', { apiVersion: 'example.com/v1', kind: 'Template', objects: [JSON.parse(applied)], note: applied }),
+  ],
 ])('nothing stored or shown has a value from %s', async (_name, record) => {
   const history = await historyOf([audit(1, 'create', empty), record]);
   const everything = JSON.stringify([history.records, await history.page({ limit: 9 }), await history.summary()]);

@@ -36,7 +36,7 @@ export class JsonDocument {
   private lastToken = '';
   /** The open frames just after the last whole item: where a document that was cut short can be closed. */
   private lastWhole?: { end: number; closers: string };
-  private justSplit = false;
+
   private readonly maxLength = limits.recordBytes();
   private readonly maxDepth = limits.nesting();
 
@@ -69,20 +69,20 @@ export class JsonDocument {
       if (this.inString) this.scanString(character);
       else if (character > ' ') {
         const offset = this.text.length + index - from;
-        if (this.justSplit && character === ',') {
-          this.text += piece.slice(from, index);
-          from = index + 1;
-        }
-        this.justSplit = false;
+
         if (character === '"') [this.inString, this.lastString] = [true, ''];
         else if (character === '{' || character === '[') this.open(character === '[', offset, line);
         else if ((character === '}' || character === ']') && this.close(offset + 1)) {
-          this.text += piece.slice(from, (from = index + 1));
-          if (this.depth === 0) {
-            this.emit(this.text);
-            return from;
-          }
-          this.split();
+          this.emit(this.text + piece.slice(from, index + 1));
+          return index + 1;
+        } else if (
+          character === ',' &&
+          offset > this.maxLength / 4 &&
+          this.isBetweenItems &&
+          '}]'.includes(this.lastToken)
+        ) {
+          this.split(this.text + piece.slice(from, index));
+          from = index + 1;
         }
         this.lastToken = character;
       }
@@ -120,20 +120,23 @@ export class JsonDocument {
     if (++this.depth > this.maxDepth) throw nestedTooDeep(this.where(line));
   }
 
-  /** Says whether there is something to give away. */
+  /** Says whether that ends the document. */
   private close(end: number): boolean {
     if (this.depth-- > this.frames.length) return false;
     this.frames.pop();
     if (end - (this.lastWhole?.end ?? 0) > this.maxLength) throw recordTooLarge(this.where(this.firstLine));
     if (!this.frames.at(-1)?.isArray) return this.depth === 0;
     this.openItems.pop()!.end = end;
-    this.lastWhole = { end, closers: this.frames.reduce((text, frame) => (frame.isArray ? ']' : '}') + text, '') };
-    return end > this.maxLength / 4;
+    this.lastWhole = { end, closers: this.closers() };
+    return false;
   }
 
-  private split(): void {
-    const whole = this.text;
-    this.emit(whole + this.lastWhole!.closers);
+  private closers(): string {
+    return this.frames.reduce((text, frame) => (frame.isArray ? ']' : '}') + text, '');
+  }
+
+  private split(whole: string): void {
+    this.emit(whole + this.closers());
     const starts = this.frames.map((frame) => frame.start);
     this.text = '';
     this.frames.forEach((frame, index) => {
@@ -141,7 +144,7 @@ export class JsonDocument {
       this.text += frame.isArray ? '[' : whole.slice(starts[index], starts[index + 1]);
       if (frame.isArray) frame.step = index === this.frames.length - 1 ? -1 : 0;
     });
-    [this.items, this.lastWhole, this.justSplit] = [[], undefined, true];
+    [this.items, this.lastWhole] = [[], undefined];
   }
 
   private emit(text: string): void {

@@ -7,14 +7,14 @@ import type { DocumentSink, Syntax } from './syntax.js';
 export const SAMPLE_LENGTH = 64 * 1024;
 
 const YAML_FIELD =
-  /^[\s-]*["']?(apiVersion|kind|metadata|items|protoPayload|auditID|verb|type|object)["']? *:(\s|$)|^[- ]*\{ *\w+: /m;
+  /^[ \t-]*["']?(apiVersion|kind|metadata|items|protoPayload|auditID|verb|type|object)["']? *:(\s|$)|^[- ]*\{ *\w+: /m;
 const CONTAINER_RUNTIME_PREFIX = /^\d{4}-\S+ std(?:out|err) ([PF]) /;
 
 /** Picks the syntax from the start of a file. */
 export async function syntaxOf(sample: string, sink: DocumentSink): Promise<Syntax> {
   const first = /^[ \t\uFEFF]*(?!#|\/\/|---)(\S.*)/m.exec(sample.replace(/^\uFEFF/, ''))?.[1] ?? '';
   const startsAsJson = /^(\[\s*)?(\{\s*("|$|\})|\[|$)/.test(first);
-  const hasYaml = YAML_FIELD.test(sample.replace(/^\uFEFF|^\s*".*/gm, ''));
+  const hasYaml = YAML_FIELD.test(sample.replace(/^\uFEFF|^[ \t]*".*/gm, ''));
   if (startsAsJson ? hasYaml && /^---/m.test(sample) : YAML_FIELD.test(first) || hasYaml) {
     return new (await import('./yaml.js')).YamlSyntax(sink);
   }

@@ -1,4 +1,14 @@
-import { isPair, isScalar, isSeq, LineCounter, parseDocument, visit, type Document, type YAMLError } from 'yaml';
+import {
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+  type Scalar,
+  type YAMLError,
+} from 'yaml';
 import { getField, isMap } from '#kube';
 import { LimitError, limits } from '#limits';
 import { nestedTooDeep, recordTooLarge } from '../bounds.js';
@@ -15,10 +25,22 @@ export function readYamlDocument(text: string, lineOf: (line: number) => number,
   const lineAt = (offset = 0): number => lineOf(lineCounter.linePos(offset).line);
   // Composing recurses, so what is plainly too deep is refused before it can exhaust the stack.
   if (new RegExp(`(?:[[{] *|- ){${limits.nesting() + 1}}`).test(text)) throw nestedTooDeep(where);
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
+  const document = parseDocument(text, {
+    lineCounter,
+    merge: true,
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
   const [error] = document.errors;
   if (error?.code === 'RESOURCE_EXHAUSTION') throw nestedTooDeep(where);
   if (error) return sink.damaged(lineAt(error.pos[0]), describe(error, text));
+  const repeated = findRepeatedKey(document, where);
+  if (repeated)
+    return sink.damaged(
+      lineAt(repeated.range?.[0]),
+      'a YAML key is repeated (is a "---" missing between two documents?)',
+    );
   if (OLD_SCALAR.test(text)) readScalarsAsKubectl(document);
   const value = toJson(document, where);
   if (value === undefined) return sink.damaged(lineOf(1), 'it has a YAML alias or merge key that cannot be resolved');
@@ -33,10 +55,29 @@ export function readYamlDocument(text: string, lineOf: (line: number) => number,
 }
 
 function describe({ code }: YAMLError, text: string): string {
-  if (code === 'DUPLICATE_KEY') return 'a YAML key is repeated (is a "---" missing between two documents?)';
   if (code === 'TAB_AS_INDENT') return 'the YAML is indented with tabs, which must be spaces';
   const hint = text.includes('{{') ? '; if it is a template, render it first' : '';
   return `it is not valid YAML (${code.toLowerCase().replaceAll('_', ' ')}${hint})`;
+}
+
+/** The parser's own check, and its search for each alias, take time that grows with the square of their number. */
+function findRepeatedKey(document: Document, where: string): Scalar | undefined {
+  let repeated: Scalar | undefined;
+  let aliases = 0;
+  visit(document, {
+    Alias() {
+      if (++aliases > MAX_ALIASES) throw tooManyAliases(where);
+    },
+    Map(_key, { items }) {
+      const names = new Set<unknown>();
+      for (const { key } of items) if (isScalar(key) && names.size === names.add(key.value).size) repeated ??= key;
+    },
+  });
+  return repeated;
+}
+
+function tooManyAliases(where: string): LimitError {
+  return new LimitError(`${where}: YAML aliases expand past the limit of ${MAX_ALIASES}. Write the values out.`);
 }
 
 /** kubectl reads YAML 1.1, where `yes` is true and `0644` is octal. Fields that can only be text stay text. */
@@ -58,7 +99,7 @@ function toJson(document: Document, where: string): unknown {
   } catch (error) {
     if (error instanceof RangeError) throw nestedTooDeep(where);
     if (!/Excessive alias/.test((error as Error).message)) return undefined;
-    throw new LimitError(`${where}: YAML aliases expand past the limit of ${MAX_ALIASES}. Write the values out.`);
+    throw tooManyAliases(where);
   }
 }
 
