@@ -18,14 +18,6 @@ x-ready: &ready
   interval: 10s
   start_period: 30s
 
-x-shared: &shared
-  RELIST_DATABASE_URL: postgres://relist:${POSTGRES_PASSWORD:-relist}@postgres/relist
-  RELIST_REDIS_URL: redis://redis
-
-x-after-stores: &after-stores
-  postgres: { condition: service_healthy }
-  redis: { condition: service_healthy }
-
 services:
   relist:
     <<: *relist
@@ -41,21 +33,25 @@ services:
     profiles: [scale]
     command: [serve]
     environment:
-      <<: *shared
+      RELIST_DATABASE_URL: postgres://relist:${POSTGRES_PASSWORD:-relist}@postgres:5432/relist
+      RELIST_REDIS_URL: redis://redis:6379
       RELIST_TOKEN: ${RELIST_TOKEN:-}
     ports: ['127.0.0.1:3001:3000']
     volumes: [*reconcilers]
     healthcheck: *ready
-    depends_on: *after-stores
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis: { condition: service_healthy }
 
   worker:
     <<: *relist
     profiles: [scale]
     command: [worker]
-    environment: *shared
-    volumes: [*reconcilers]
+    environment:
+      RELIST_REDIS_URL: redis://redis:6379
     deploy: { replicas: 2 }
-    depends_on: *after-stores
+    depends_on:
+      redis: { condition: service_healthy }
 
   postgres:
     image: postgres:15

@@ -23,6 +23,7 @@ export interface RunningServer {
 }
 
 const STREAMED_ROUTES = /^\/api\/v1\/logs(\/[^/]+\/events)?\/?(\?|$)/i;
+const KEEP_ALIVE_MS = 120_000;
 const IDLE_SOCKET_MS = 15 * 60_000;
 
 function readTls({ tls }: ServerConfig): { cert: Buffer; key: Buffer } | undefined {
@@ -47,6 +48,8 @@ function configureHttp(app: NestExpressApplication, config: ServerConfig, log: S
   serveOpenApi(app);
   // An upload of many gigabytes outlasts Node's five minutes for a request, so only silence ends one.
   app.getHttpServer().requestTimeout = 0;
+  // Longer than the 90 s for which Go keeps a connection, so that kube-apiserver never posts into one that is closing.
+  app.getHttpServer().keepAliveTimeout = KEEP_ALIVE_MS;
   app.getHttpServer().setTimeout(IDLE_SOCKET_MS);
 }
 

@@ -24,6 +24,7 @@ export const limits = {
   callMs: (): number => configured('RELIST_MAX_CALL_MS', 10_000),
   workerMemoryMb: (): number => configured('RELIST_MAX_WORKER_MEMORY_MB', 2048),
   queuedReplays: (): number => configured('RELIST_MAX_QUEUED_REPLAYS', 1000),
+  freshRecords: (): number => configured('RELIST_MAX_FRESH_RECORDS', 100_000),
   logThreads: (): number => configured('RELIST_MAX_LOG_THREADS', 16),
   replayInterruptions: (): number => configured('RELIST_MAX_REPLAY_INTERRUPTIONS', 64),
 };

@@ -139,6 +139,7 @@ export function describeLogs(newDatabaseUrl: () => string | undefined): void {
 
   test('an example is one request away, and says what it shows', async () => {
     expect((await server.post('logs/example')).body).toMatchObject({ name: 'ingress-foreign-class', findings: [] });
+    expect((await server.get('logs?limit=1')).body.items[0].reconcilers).toContain('tailscale-ingress');
     expect((await server.get('examples')).body.items).toContainEqual({ name: 'egress-port-names' });
     const { findings } = (await server.post('logs/example?name=egress-port-names')).body;
     expect(findings).toContainEqual(expect.objectContaining({ kind: 'rejected-write' }));
@@ -179,6 +180,14 @@ export function describeLogs(newDatabaseUrl: () => string | undefined): void {
       expect((await server.post(`logs/${id}/events`, form({ 'good.log': large, 'bad.png': PNG }))).status).toBe(400);
       expect([await rows(), (await server.get(`logs/${id}`)).body]).toEqual(before);
       expect((await server.post(`logs/${id}/events`, large)).body).toEqual({ stored: 140 });
+    });
+
+    test('keeps an object that it only sees in reads, once', async () => {
+      const id = await liveLog(server);
+      const read = (second: number) => ({ ...write(second, 'update', 'a', 'same'), verb: 'get' });
+      expect((await server.post(`logs/${id}/events`, batch(read(1)))).body).toEqual({ stored: 1 });
+      expect((await server.post(`logs/${id}/events`, batch(read(2)))).body).toEqual({ stored: 0 });
+      expect(await valuesAt(server, id)).toEqual({ a: 'same' });
     });
 
     test('may continue an upload', async () => {

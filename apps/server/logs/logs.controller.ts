@@ -58,7 +58,7 @@ export class LogsController {
   @ApiOperation({ summary: 'What a log holds, and its findings' })
   @ApiResponse({ status: 200, standardSchema: logSchema })
   get(@Param('id') id: string): Promise<LogView> {
-    return this.logs.get(id);
+    return this.logs.show(id);
   }
 
   @Delete(':id')

@@ -1,6 +1,7 @@
 import { Module, type OnApplicationBootstrap } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { Database } from '../database/database.js';
+import { ReconcilersModule } from '../reconcilers/reconcilers.module.js';
 import { EventsController } from './events.controller.js';
 import { EventsService } from './events.service.js';
 import { ExamplesController } from './examples.controller.js';
@@ -10,12 +11,24 @@ import { LogsService } from './logs.service.js';
 import { LogRows } from './store/log-rows.js';
 import { Segments } from './store/segments.js';
 import { Sweeper } from './store/sweeper.js';
+import { SuitedReconcilers } from './suited-reconcilers.js';
 import { LogThreads } from './thread/pool.js';
 import { UploadsService } from './uploads.service.js';
 
 @Module({
+  imports: [ReconcilersModule],
   controllers: [LogsController, EventsController, ExamplesController],
-  providers: [LogsService, EventsService, UploadsService, LogWriter, LogRows, Segments, Sweeper, LogThreads],
+  providers: [
+    LogsService,
+    EventsService,
+    UploadsService,
+    LogWriter,
+    LogRows,
+    Segments,
+    Sweeper,
+    LogThreads,
+    SuitedReconcilers,
+  ],
   exports: [LogsService],
 })
 export class LogsModule implements OnApplicationBootstrap {

@@ -5,43 +5,48 @@ import type { HistoryEvent, HistorySource, LogSummary } from '#events';
 import { Database } from '../database/database.js';
 import { type Page, pageOf, type PageQuery } from '../http/paging.js';
 import { ServiceLog } from '../logger.js';
+import { MAX_LAG_MS, mayLag } from './lag.js';
 import { LogWriter } from './log-writer.js';
 import { Log } from './store/log.entity.js';
 import { headOf, type LogHead, LogRows } from './store/log-rows.js';
+import { SuitedReconcilers } from './suited-reconcilers.js';
 import { addChunk } from './thread/event-chunks.js';
 import { LogThreads } from './thread/pool.js';
 
-export type LogView = LogHead & LogSummary;
+export type LogView = LogHead & LogSummary & { reconcilers: string[]; stale?: true };
 
-/** How long a list waits for the summaries of growing logs, before it shows their last ones. */
-const LIST_PATIENCE_MS = 2000;
+/** How long a request waits for a growing log's summary, before it takes the last one. */
+const PATIENCE_MS = 2000;
 
 @Injectable()
 export class LogsService {
-  private readonly refreshing = new Map<string, Promise<LogSummary>>();
+  private readonly refreshing = new Set<string>();
 
   constructor(
     private readonly database: Database,
     private readonly rows: LogRows,
     private readonly writer: LogWriter,
     private readonly threads: LogThreads,
+    private readonly suited: SuitedReconcilers,
     private readonly log: ServiceLog,
   ) {}
 
+  /** Up to date, however long that takes. */
   async get(id: string): Promise<LogView> {
     const log = await this.rows.find(id);
-    return { ...headOf(log), ...(log.summaryVersion === log.version ? log.summary : await this.summarize(log)) };
+    return this.view(log, log.summaryVersion === log.version ? log.summary : await this.summarize(log));
+  }
+
+  /** As `get`, but a very large log that is growing may come with its last summary. */
+  async show(id: string): Promise<LogView> {
+    const log = await this.rows.find(id);
+    return mayLag(log) ? this.viewSoon(log) : this.get(id);
   }
 
   async list({ name, ...query }: PageQuery & { name?: string }): Promise<Page<LogView>> {
     const logs = this.database.read.createQueryBuilder(Log, 'log').where(name === undefined ? {} : { name });
     const { items, next } = await pageOf(logs, query);
-    const patience = delay(LIST_PATIENCE_MS, undefined, { ref: false });
-    const views = items.map(async (log) => {
-      const fresh = log.summaryVersion === log.version ? undefined : await Promise.race([this.refresh(log), patience]);
-      return { ...headOf(log), ...(fresh ?? log.summary) };
-    });
-    return { items: await Promise.all(views), next };
+    return { items: await Promise.all(items.map((log) => this.viewSoon(log))), next };
   }
 
   head(id: string): Promise<LogHead> {
@@ -76,15 +81,26 @@ export class LogsService {
     return this.writer.trim(id, before);
   }
 
-  /** At most one at a time for a log, however often it is listed. */
-  private refresh(log: Log): Promise<LogSummary> {
-    const running = this.refreshing.get(log.id);
-    if (running) return running;
-    const started = this.summarize(log)
-      .catch((error: unknown) => (this.log.warn('a summary failed', { logId: log.id, error }), log.summary))
-      .finally(() => this.refreshing.delete(log.id));
-    this.refreshing.set(log.id, started);
-    return started;
+  private async view(log: Log, summary: LogSummary): Promise<LogView> {
+    return { ...headOf(log), ...summary, reconcilers: await this.suited.of(summary) };
+  }
+
+  /** At most one summary at a time for a log, and one a minute for a large one, however often it is asked for. */
+  private async viewSoon(log: Log): Promise<LogView> {
+    if (log.summaryVersion === log.version) return this.view(log, log.summary);
+    if (!this.refreshing.has(log.id)) {
+      const refresh = this.summarize(log).catch((error: unknown) =>
+        this.log.warn('a summary failed', { logId: log.id, error }),
+      );
+      this.refreshing.add(log.id);
+      void refresh.then(async () => {
+        if (mayLag(log)) await delay(MAX_LAG_MS, undefined, { ref: false });
+        this.refreshing.delete(log.id);
+      });
+      const fresh = await Promise.race([refresh, delay(PATIENCE_MS, undefined, { ref: false })]);
+      if (fresh) return this.view(log, fresh);
+    }
+    return { ...(await this.view(log, log.summary)), stale: true };
   }
 
   private async summarize({ id, generation, revision, records, version, tally }: Log): Promise<LogSummary> {

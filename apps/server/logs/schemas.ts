@@ -76,6 +76,7 @@ export const logSchema = z.looseObject({
   updatedAt: z.string(),
   revision: z.int().describe('Records stored so far'),
   trimmedBefore: z.string().nullable(),
+  stale: z.literal(true).describe('The fields below do not count the latest appends yet').optional(),
   format: z.string(),
   records: z.int(),
   events: z.int(),

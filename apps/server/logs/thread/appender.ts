@@ -1,4 +1,4 @@
-import { countDuplicates, type Tally } from '#events';
+import { countDuplicates, type RecordHead, type Tally } from '#events';
 import { Turns } from '../../database/turns.js';
 import type { Prefix } from '../store/prefix.js';
 import type { Remote } from './channel.js';
@@ -12,6 +12,8 @@ const MAX_ATTEMPTS = 100;
 export class Appender {
   private readonly turns = new Turns();
   private readonly keys = new Set<string>();
+  /** When the log first shows each uid. */
+  private readonly firstShown = new Map<string, string>();
   private generation = 0;
   private lastBlock?: { revision: number; number: number };
 
@@ -38,16 +40,30 @@ export class Appender {
       this.generation = prefix.generation;
       this.lastBlock = undefined;
       this.keys.clear();
+      this.firstShown.clear();
     }
     for await (const { revision, number, heads } of blocksOf(host, prefix, this.lastBlock)) {
-      for (const { key } of heads) this.keys.add(key);
+      for (const head of heads) this.learn(head);
       this.lastBlock = { revision, number };
     }
   }
 
+  private learn({ key, source, form, uid, time }: RecordHead): void {
+    this.keys.add(key);
+    if (source !== 'audit' || form !== 'object' || !uid || !time) return;
+    if (time < (this.firstShown.get(uid) ?? '~')) this.firstShown.set(uid, time);
+  }
+
+  /** A read matters only if nothing earlier shows its object. Otherwise every List would be stored again. */
+  private isKnown({ key, source, operation, uid = '', time = '' }: RecordHead): boolean {
+    return (
+      this.keys.has(key) || (source === 'audit' && operation === 'seen' && time >= (this.firstShown.get(uid) ?? '~'))
+    );
+  }
+
   private async withoutKnown(host: Remote<Host>, draft: Draft, tally: Tally): Promise<Draft> {
     const { records } = await draft.finish();
-    const fresh = draft.stored.heads.flatMap(({ key }, position) => (this.keys.has(key) ? [] : [position]));
+    const fresh = draft.stored.heads.flatMap((head, position) => (this.isKnown(head) ? [] : [position]));
     if (fresh.length === records) return draft;
     countDuplicates(tally, records - fresh.length);
     if (fresh.length > 0) await draft.flush();

@@ -1,6 +1,6 @@
 import type { LogRecord } from '#events';
 import { newId } from '../../database/ids.js';
-import { isBlockFull, pack, sizeOf } from '../store/block-codec.js';
+import { isBlockFull, pack, sizeOf, unpackHeads } from '../store/block-codec.js';
 import type { Staging } from '../store/segments.js';
 import type { Remote } from './channel.js';
 import type { Finished, Host } from './host.js';
@@ -55,11 +55,10 @@ export class Draft {
   private closeBlock(): void {
     if (this.open.length === 0) return;
     const place = { segmentId: this.unwritten.segmentId, number: this.stored.blocks.length, revision: 0 };
-    this.stored.add(
-      place,
-      this.open.map(({ head }) => head),
-    );
-    this.unwritten.blocks.push(pack(this.open));
+    const block = pack(this.open);
+    // As a restart would read them. The parser's own heads also hold on to the strings that theirs were cut from.
+    this.stored.add(place, unpackHeads(block.heads));
+    this.unwritten.blocks.push(block);
     this.open = [];
     this.openBytes = 0;
   }

@@ -1,5 +1,6 @@
 import { History, type Tally } from '#events';
 import { Turns } from '../../database/turns.js';
+import { MAX_LAG_MS, mayLag } from '../lag.js';
 import { logChanged, type Prefix } from '../store/prefix.js';
 import type { Remote } from './channel.js';
 import type { Host } from './host.js';
@@ -10,13 +11,18 @@ export interface Snapshot extends Prefix {
   tally: Tally;
 }
 
-/** One for a replay's fixed prefix, and one for whoever looks at the growing log meanwhile. */
-const HISTORIES_KEPT = 2;
+interface Opened extends Pick<Snapshot, 'generation' | 'revision' | 'version'> {
+  history: History;
+  atMs: number;
+}
 
 /** What a thread remembers of one log. As the log grows, only its new heads are read. */
 export class LogIndex {
   private readonly turns = new Turns();
-  private readonly histories = new Map<string, History>();
+  private readonly openings = new Turns();
+  /** A replay's fixed prefix, and the growing log that someone looks at meanwhile. Only one if the log is large. */
+  private opened: Opened[] = [];
+  private newest?: Snapshot;
   private current?: { generation: number; stored: StoredRecords };
 
   get size(): number {
@@ -33,7 +39,6 @@ export class LogIndex {
   records(host: Remote<Host>, prefix: Prefix): Promise<StoredRecords> {
     return this.turns.take(async () => {
       if (this.current?.generation !== prefix.generation) {
-        this.histories.clear();
         this.current = { generation: prefix.generation, stored: new StoredRecords(host.bodies) };
       }
       const { stored } = this.current;
@@ -45,16 +50,30 @@ export class LogIndex {
     });
   }
 
-  async history(host: Remote<Host>, snapshot: Snapshot): Promise<History> {
-    const stored = await this.records(host, snapshot);
-    return this.turns.take(async () => {
-      const name = `${snapshot.version}/${snapshot.revision}`;
-      const known = this.histories.get(name);
-      this.histories.delete(name);
-      for (const old of [...this.histories.keys()].reverse().slice(HISTORIES_KEPT - 1)) this.histories.delete(old);
-      const history = known ?? (await History.open(stored.prefix(snapshot.records), snapshot.tally));
-      this.histories.set(name, history);
-      return history;
+  /** Of exactly this snapshot. */
+  history(host: Remote<Host>, snapshot: Snapshot): Promise<History> {
+    const isSame = (known: Opened): boolean =>
+      known.version === snapshot.version && known.revision === snapshot.revision;
+    return this.openings.take(async () => this.opened.find(isSame)?.history ?? this.open(host, snapshot));
+  }
+
+  /** Of this snapshot or a later one, so that requests which queue behind one another share the work. */
+  latest(host: Remote<Host>, snapshot: Snapshot): Promise<History> {
+    if (snapshot.version >= (this.newest?.version ?? 0)) this.newest = snapshot;
+    const isRecent = ({ generation, revision, atMs }: Opened): boolean =>
+      generation === snapshot.generation &&
+      (revision >= snapshot.revision || (mayLag({ records: revision }) && Date.now() - atMs < MAX_LAG_MS));
+    return this.openings.take(async () => {
+      const recent = this.opened.filter(isRecent).sort((a, b) => b.revision - a.revision);
+      return recent[0]?.history ?? this.open(host, this.newest!);
     });
+  }
+
+  private async open(host: Remote<Host>, snapshot: Snapshot): Promise<History> {
+    const { generation, revision, version, records, tally } = snapshot;
+    this.opened = mayLag(snapshot) ? [] : this.opened.filter((known) => known.generation === generation).slice(-1);
+    const history = await History.open((await this.records(host, snapshot)).prefix(records), tally);
+    this.opened.push({ generation, revision, version, history, atMs: Date.now() });
+    return history;
   }
 }

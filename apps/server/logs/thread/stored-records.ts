@@ -7,6 +7,19 @@ import type { Host } from './host.js';
 
 const BLOCKS_PER_QUERY = 100;
 const RECORDS_PER_PAGE = 500;
+/** One copy of each of their values is kept, as heads are most of a log's memory. */
+const REPEATED_FIELDS = [
+  'file',
+  'apiVersion',
+  'kind',
+  'plural',
+  'namespace',
+  'name',
+  'actor',
+  'manager',
+  'uid',
+  'createdAt',
+] as const;
 
 export interface BlockPlace extends BlockAddress {
   revision: number;
@@ -31,12 +44,24 @@ export async function* blocksOf(
 export class StoredRecords {
   readonly heads: RecordHead[] = [];
   readonly blocks: BlockPlace[] = [];
+  private readonly texts = new Map<string, string>();
 
   constructor(private readonly fetch: (addresses: BlockAddress[]) => Promise<Uint8Array[]>) {}
 
   add(place: Omit<BlockPlace, 'first'>, heads: RecordHead[]): void {
     this.blocks.push({ ...place, first: this.heads.length });
-    this.heads.push(...heads);
+    for (const head of heads) this.heads.push(this.withSharedText(head));
+  }
+
+  private withSharedText(head: RecordHead): RecordHead {
+    for (const field of REPEATED_FIELDS) {
+      const text = head[field];
+      if (text === undefined) continue;
+      const shared = this.texts.get(text);
+      if (shared === undefined) this.texts.set(text, text);
+      else head[field] = shared;
+    }
+    return head;
   }
 
   blockOf(position: number): BlockPlace {

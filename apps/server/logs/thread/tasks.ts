@@ -88,14 +88,14 @@ export class Tasks {
   }
 
   async events({ snapshot, query, after }: Asked<EventsQuery, number>, host: Remote<Host>): Promise<Uint8Array> {
-    return encoded(await eventsPage(await this.index.history(host, snapshot), query, after));
+    return encoded(await eventsPage(await this.index.latest(host, snapshot), query, after));
   }
 
   async state({ snapshot, query, after }: Asked<StateQuery, string>, host: Remote<Host>): Promise<Uint8Array> {
-    return encoded(await statePage(await this.index.history(host, snapshot), query, after));
+    return encoded(await statePage(await this.index.latest(host, snapshot), query, after));
   }
 
   async timeline({ snapshot, query, after }: Asked<TimelineQuery, number>, host: Remote<Host>): Promise<Uint8Array> {
-    return encoded(timelineOf(await this.index.history(host, snapshot), query, after));
+    return encoded(timelineOf(await this.index.latest(host, snapshot), query, after));
   }
 }
