@@ -1,6 +1,7 @@
+import { join } from 'node:path';
 import type { Report } from '#replay';
-import { exampleLog, relist } from '../support/cli.js';
-import { freePort, startPostgres } from '../support/postgres.js';
+import { exampleLog, relist, root } from '../support/cli.js';
+import { startPostgres } from '../support/postgres.js';
 import { startRedis, startWorker } from '../support/redis.js';
 import { startServer } from '../support/server.js';
 import {
@@ -26,12 +27,11 @@ async function kept<T extends { stop(): unknown }>(starting: Promise<T>): Promis
   return running;
 }
 
-const QUICK = { ...PATIENT, RELIST_LEASE: '3s' };
+const QUICK = { ...PATIENT, RELIST_LEASE: '5s' };
 const server = (env: NodeJS.ProcessEnv) =>
   kept(startServer({ args: ['--reconcilers', modules.path], env: { ...QUICK, ...env } }));
 const worker = (url: string) =>
   kept(startWorker({ ...QUICK, RELIST_REDIS_URL: url, RELIST_THREADS: '1', RELIST_LOG_LEVEL: 'debug' }));
-const count = (text: string, phrase: string) => text.split(phrase).length - 1;
 const untimed = (report: Report) => ({ ...report, timing: null });
 
 beforeAll(async () => void (postgres = await startPostgres()));
@@ -43,24 +43,52 @@ afterEach(async () => {
   modules.remove();
 });
 
-test('with a worker killed in mid-replay, the report is the same as from one process', async () => {
+test('two workers share a replay, and with one killed in mid-batch the report is the same as from one process', async () => {
+  const builtIn = JSON.stringify(join(root, 'dist/libs/reconcilers/tailscale-ingress/index.js'));
+  modules.write(
+    'held.js',
+    `import versions from ${builtIn};
+    import gated from './gated.js';
+    const faulty = versions.find(({ version }) => version === 'early-break');
+    export default { ...faulty, name: 'held', async reconcile(key, ctx) {
+      if (process.env.RELIST_THREADS) await gated.reconcile();
+      return faulty.reconcile(key, ctx);
+    } };`,
+  );
   const file = 'ingress-foreign-class.audit.jsonl';
-  const request = { reconciler: 'tailscale-ingress@early-break', trials: 1500, seed: 7 };
-  const args = ['replay', file, '--reconciler', request.reconciler, '--trials', '1500', '--seed', '7', '--json'];
-  const alone: Report = JSON.parse((await relist(args, { cwd: exampleLog('.') })).stdout);
+  const args = [
+    'replay',
+    file,
+    '--reconciler',
+    join(modules.path, 'held.js'),
+    '--trials',
+    '60',
+    '--seed',
+    '7',
+    '--json',
+  ];
   const redis = await kept(startRedis());
-  const api = await server({ RELIST_DATABASE_URL: postgres.createDatabase(), RELIST_REDIS_URL: redis.url });
-  const victim = await worker(redis.url);
+  const [alone, api, victim, survivor] = await Promise.all([
+    relist(args, { cwd: exampleLog('.') }),
+    server({ RELIST_DATABASE_URL: postgres.createDatabase(), RELIST_REDIS_URL: redis.url }),
+    worker(redis.url),
+    worker(redis.url),
+  ]);
 
-  const accepted = await api.post('replays', { logId: await api.upload(exampleLog(file)), ...request });
-  await eventually(() => count(victim.output(), 'batch started') >= 2);
+  // Only the workers have RELIST_THREADS, so only they stop at the gate, each inside a batch.
+  modules.shutGate();
+  const logId = await api.upload(exampleLog(file));
+  const accepted = await api.post('replays', { logId, reconciler: 'held', trials: 60, seed: 7 });
+  await eventually(() => modules.hasWaited(victim.pid) && modules.hasWaited(survivor.pid));
   await victim.stop();
-  const survivors = await Promise.all([worker(redis.url), worker(redis.url)]);
+  modules.openGate();
 
-  expect(untimed((await finished(api, accepted)).report)).toEqual(untimed(alone));
-  for (const each of [victim, ...survivors]) expect(each.output()).toContain('batch finished');
-  expect(await survivors[0].stop('SIGTERM')).toBe(0);
-});
+  const { report } = await finished(api, accepted);
+  expect(untimed(report)).toEqual(untimed(JSON.parse(alone.stdout)));
+  expect(report.divergences).toMatchObject([{ cause: 'early-return' }]);
+  expect(survivor.output()).toContain('batch of a lost worker queued again');
+  expect(await survivor.stop('SIGTERM')).toBe(0);
+}, 240_000);
 
 test('a replay outlasts a Redis that restarts with nothing, and waits for its first worker', async () => {
   const redis = await kept(startRedis());
@@ -145,7 +173,7 @@ test('a server takes over the replay of one that froze, whose late result is dro
 
 test('a worker says what it lacks', async () => {
   const unset = await relist(['worker'], { env: { RELIST_REDIS_URL: '' } });
-  const redis = await startRedis(await freePort());
+  const redis = await startRedis();
   await redis.stop();
   const absent = await relist(['worker'], { env: { RELIST_REDIS_URL: redis.url } });
 

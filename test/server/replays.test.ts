@@ -88,6 +88,14 @@ test('invariants may be sent as the text of their file', async () => {
   expect(report.divergences).toMatchObject([{ kind: 'invariant', cause: 'short-name' }]);
 });
 
+test("a report warns of the log's damaged lines", async () => {
+  const lines = [JSON.stringify(configMap('a')), '{"kind": "Config', JSON.stringify(configMap('b'))];
+  const { id, warnings } = (await server.post('logs?name=damaged', lines.join('\n'))).body;
+
+  expect(warnings).toHaveLength(1);
+  expect((await replayed(server, id, 'scrubber')).report.warnings).toEqual(warnings);
+});
+
 test('a module that cannot load fails its replay with the reason', async () => {
   expect(await replayed(server, logId, 'broken')).toMatchObject({
     status: 'failed',

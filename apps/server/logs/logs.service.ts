@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
-import type { HistoryEvent, HistorySource, LogSummary } from '#events';
+import { type HistoryEvent, type HistorySource, type LogSummary, readingWarnings } from '#events';
 import { Database } from '../database/database.js';
 import { type Page, pageOf, type PageQuery } from '../http/paging.js';
 import { ServiceLog } from '../logger.js';
@@ -59,10 +59,11 @@ export class LogsService {
   }
 
   /** The log as it is now, or was at `revision`, however it grows afterwards. A log thread does the reading. */
-  async historySource(id: string, revision?: number): Promise<HistorySource & { revision: number }> {
+  async historySource(id: string, revision?: number): Promise<HistorySource & { revision: number; warnings: string[] }> {
     const snapshot = await this.rows.snapshot(id, revision);
     return {
       revision: snapshot.revision,
+      warnings: readingWarnings(snapshot.tally),
       kinds: () => this.threads.run(id, 'kinds', snapshot),
       events: async (kinds) => {
         const events: HistoryEvent[] = [];
