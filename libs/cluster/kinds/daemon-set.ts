@@ -5,6 +5,11 @@ import { validateReplicaStatus, validateWorkload } from './workload.js';
 const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 
 export const daemonSetDefaults: Defaults = {
+  'apps.v1.DaemonSet'(daemonSet) {
+    const { metadata } = daemonSet;
+    if (metadata.annotations?.[TEMPLATE_GENERATION]) return;
+    daemonSet['metadata'] = { ...metadata, annotations: { ...metadata.annotations, [TEMPLATE_GENERATION]: '0' } };
+  },
   'apps.v1.DaemonSetSpec'(spec) {
     spec['revisionHistoryLimit'] ??= 10;
   },
@@ -22,7 +27,7 @@ export const daemonSet: KindRules = {
   generation: 'content',
   needsQualifiedFinalizers: true,
   prepare({ metadata, spec }, old, { isRecorded }) {
-    if (isRecorded && metadata.annotations?.[TEMPLATE_GENERATION]) return;
+    if (isRecorded && metadata.annotations?.[TEMPLATE_GENERATION] !== '0') return;
     const held = Number((old?.metadata ?? metadata).annotations?.[TEMPLATE_GENERATION]) || 1;
     const generation = old && !equal(spec.template, old['spec'].template) ? held + 1 : held;
     metadata.annotations = { ...metadata.annotations, [TEMPLATE_GENERATION]: String(generation) };

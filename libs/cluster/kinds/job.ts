@@ -1,4 +1,4 @@
-import { equal, type KubeObject } from '#kube';
+import { equal, labelValue, type KubeObject } from '#kube';
 import type { Problems } from '../problems.js';
 import type { Struct } from '../types.js';
 import { validateTemplate } from './pod-spec.js';
@@ -66,7 +66,7 @@ export const job: KindRules = {
     if (!old && !manualSelector && object.metadata.name && !(isRecorded && selector))
       object['spec'] = withGeneratedSelector(object);
     const { labels } = object['spec'].template.metadata;
-    if (labels) object.metadata.labels ??= labels;
+    if (labels && labelValue(labels['job-name'] ?? '').length === 0) object.metadata.labels ??= labels;
   },
   validate({ spec }, before, problems) {
     const old: Struct | undefined = before?.['spec'];

@@ -46,6 +46,11 @@ export const podDefaults: Defaults = {
     const account = spec['serviceAccountName'] ?? spec['serviceAccount'];
     if (account) spec['serviceAccountName'] = spec['serviceAccount'] = account;
   },
+  'core.v1.PodStatus'(status) {
+    const ip = status['podIP'] ?? status['podIPs']?.[0].ip;
+    if (ip) status['podIP'] = ip;
+    if (ip && status['podIPs']?.[0].ip !== ip) status['podIPs'] = [{ ip }];
+  },
   'core.v1.Volume'(volume) {
     if (Object.keys(volume).length === 1) volume['emptyDir'] = {};
   },

@@ -20,7 +20,7 @@ export const serviceDefaults: Defaults = {
     }
     if (isExternal(spec)) spec['externalTrafficPolicy'] ??= 'Cluster';
     if (spec['type'] !== 'ExternalName') spec['internalTrafficPolicy'] ??= 'Cluster';
-    else if (spec['internalTrafficPolicy']) delete spec['internalTrafficPolicy'];
+
     if (spec['type'] === 'LoadBalancer') spec['allocateLoadBalancerNodePorts'] ??= true;
   },
   'core.v1.LoadBalancerIngress'(ingress) {
@@ -78,6 +78,7 @@ function prepare(service: KubeObject, before: KubeObject | undefined, preparatio
   if (spec['clusterIP']) spec['clusterIPs'] ??= [spec['clusterIP']];
   else if (preparation.isRecorded && spec['clusterIPs']) spec['clusterIP'] = spec['clusterIPs'][0];
   if (needsClusterIp(spec)) allocateIps(service, old, preparation);
+  else if (spec['internalTrafficPolicy']) delete spec['internalTrafficPolicy'];
   if (needsNodePorts(spec)) allocateNodePorts(service, preparation);
 }
 

@@ -60,8 +60,9 @@ export function compareFields(
 ): Comparison {
   if (before === after) return found;
   const [old, current] = [partsOf(before, schema), partsOf(after, schema)];
+  const hasParts = (old ?? before === null) && (current ?? after === null);
   if (after === undefined) found.removed.add(path);
-  else if (before === undefined || (!(old && current) && !equal(before, after))) found.changed.add(path);
+  else if (before === undefined || !(hasParts || equal(before, after))) found.changed.add(path);
   for (const [step, part] of current ?? []) {
     compareFields(old?.get(step)?.value, part.value, part.schema, path + SEPARATOR + step, found);
   }

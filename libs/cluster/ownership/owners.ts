@@ -27,7 +27,8 @@ export function ownable(fields: FieldSet, { info, rules }: KindModel, subresourc
     if (NEVER_OWNED.has(path)) return false;
     const isStatus = path === STATUS || path.startsWith(STATUS + SEPARATOR);
     if (subresource !== 'status') return !(isStatus && info.hasStatus);
-    return isStatus || (!rules.ignoresMetadataInStatus && path.startsWith(pathOf('metadata') + SEPARATOR));
+    const isWithin = (...keys: string[]): boolean => (path + SEPARATOR).startsWith(pathOf(...keys) + SEPARATOR);
+    return isStatus || (isWithin('metadata') && !rules.keptInStatus?.some((key) => isWithin('metadata', key)));
   });
 }
 

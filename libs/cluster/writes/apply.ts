@@ -3,7 +3,7 @@ import { copyJson } from '../decode/copy.js';
 import { conflict, invalid, notFound } from '../errors.js';
 import { checkConfiguration } from '../ownership/check-configuration.js';
 import { appliedFields, compareFields, formatPath, type FieldSet } from '../ownership/field-set.js';
-import { ownersOf } from '../ownership/ledger.js';
+import { ownersBeforeApply } from '../ownership/ledger.js';
 import { mergeApplied, prune, withParents } from '../ownership/merge.js';
 import { dispossess, isSameOwner, ownable, type Owner } from '../ownership/owners.js';
 import { Problems } from '../problems.js';
@@ -32,8 +32,9 @@ export function apply(server: Server, draft: Draft, options: ApplyOptions): Kube
 
   const fields = ownable(appliedFields(configuration, schema), model, subresource);
   const applier: Owner = { manager, operation: 'Apply', subresource, apiVersion: draft.apiVersion, fields };
-  const last = ownersOf(old).find((owner) => isSameOwner(owner, applier));
-  const others = ownersOf(old).filter((owner) => owner !== last);
+  const owners = old ? ownersBeforeApply(model, old) : [];
+  const last = owners.find((owner) => isSameOwner(owner, applier));
+  const others = owners.filter((owner) => owner !== last);
   let merged = mergeApplied(old, configuration, schema);
   if (last && [...last.fields].some((path) => !fields.has(path))) {
     merged = prune(
@@ -56,7 +57,7 @@ export function apply(server: Server, draft: Draft, options: ApplyOptions): Kube
     throw conflict(
       info,
       key.name,
-      `uid mismatch: the provided object specified UID ${object.metadata.uid}, and no existing object was found`,
+      `uid mismatch: the provided object specified uid ${object.metadata.uid}, and no existing object was found`,
     );
   }
   return createDecoded(server, model, object, options, { applied });

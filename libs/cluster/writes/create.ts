@@ -6,7 +6,7 @@ import { Problems } from '../problems.js';
 import type { Server } from '../server.js';
 import type { Draft, Identity, WriteOptions } from '../types.js';
 import { commit, deletedNamespace } from './commit.js';
-import { assign, decodeObject } from './decode-object.js';
+import { assign, decodeObject, editable } from './decode-object.js';
 import { validate } from './validate.js';
 
 const MAX_PREFIX_LENGTH = 58;
@@ -30,7 +30,7 @@ export function createDecoded(
   const { info, rules } = model;
   const { metadata } = object;
   checkContainers(server, model, object);
-  const asked = { ...object };
+
   assign(metadata, 'uid', undefined);
   assign(metadata, 'resourceVersion', undefined);
   assign(metadata, 'deletionTimestamp', undefined);
@@ -41,6 +41,7 @@ export function createDecoded(
   if (info.hasStatus && !rules.createsWithStatus) assign(object, 'status', emptyStatus(model));
 
   const problems = new Problems();
+  const asked = rules.prepare ? editable(object) : object;
   rules.prepare?.(object, undefined, { server, problems, identity, isRecorded: false });
   validate(model, object, undefined, undefined, problems);
   const holder = server.store.get(model.name, metadata);

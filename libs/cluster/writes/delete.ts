@@ -57,8 +57,11 @@ export function deleteStored(server: Server, old: KubeObject, policy: Policy, dr
   const cleanup = kind === CRD && !metadata.deletionTimestamp && !finalizers.includes(CRD_CLEANUP) ? [CRD_CLEANUP] : [];
   assign(metadata, 'finalizers', finalizers.length + cleanup.length > 0 ? [...finalizers, ...cleanup] : undefined);
   if (!isHeld(next)) {
-    if (!dryRun) commit(server, old, undefined);
-    return old;
+    if (dryRun) return old;
+    commit(server, old, undefined);
+    metadata.resourceVersion = String(server.resourceVersion);
+    inheritOwnership(next, old, server.model(old));
+    return next;
   }
   if (!metadata.deletionTimestamp) {
     metadata.deletionTimestamp = server.timestamp();

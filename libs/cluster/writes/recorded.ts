@@ -6,7 +6,7 @@ import type { Draft, WriteOptions } from '../types.js';
 import { emptyNamespace } from './collect.js';
 import { commit, commitUpdate, deletedNamespace } from './commit.js';
 import { identify } from './create.js';
-import { assign, decodeObject } from './decode-object.js';
+import { assign, decodeObject, editable } from './decode-object.js';
 import { isNewGeneration, isSame } from './update.js';
 
 export function put(server: Server, draft: Draft, options: WriteOptions): KubeObject {
@@ -28,7 +28,7 @@ export function put(server: Server, draft: Draft, options: WriteOptions): KubeOb
       metadata.deletionGracePeriodSeconds ?? was.deletionGracePeriodSeconds,
     );
   }
-  const asked = { ...object };
+  const asked = model.rules.prepare ? editable(object) : object;
   model.rules.prepare?.(object, old, { server, problems: new Problems(), identity, isRecorded: true });
 
   if (!old) {

@@ -94,11 +94,11 @@ export function updateDecoded(
 
   const problems = new Problems();
   const { prepare } = model.rules;
-  const asked = prepare ? { ...object } : object;
+  const asked = subresource ? decoded : prepare ? editable(object) : object;
   if (!subresource) prepare?.(object, old, { server, problems, isRecorded: false });
-  if (problems.causes.length === 0 && isSame(object, old) && !changesOwnership(old, write)) return old;
+  if (problems.causes.length === 0 && isSame(object, old) && !changesOwnership(old, write, subresource)) return old;
   validate(model, object, old, subresource, problems);
-  if (isNewGeneration(model, object, old)) metadata.generation = (was.generation ?? 0) + 1;
+  if (!subresource && isNewGeneration(model, object, old)) metadata.generation = (was.generation ?? 0) + 1;
   recordWrite(server, model, object, old, asked, options, write);
   if (!dryRun) commitUpdate(server, old, object);
   return object;
