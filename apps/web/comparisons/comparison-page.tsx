@@ -7,8 +7,9 @@ import type { ComparisonView } from '../core/views.js';
 import { RunStatus, watchRun } from '../replays/run-status.js';
 import { tallyOf } from '../replays/verdict.js';
 import { Changes } from '../ui/changes.js';
-import { Facts, Notice, PageHeader, Section } from '../ui/page.js';
+import { Notice, PageHeader, Section } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
+import { Table, type Column } from '../ui/table.js';
 import { Bullets, Few, Ref, RefList } from '../ui/text.js';
 import { comparisonTitle } from './comparison-list.js';
 import { Matrix, versionLabels } from './matrix.js';
@@ -38,18 +39,20 @@ function Conclusion({ comparison: { versions, regressed, upgrades } }: { compari
   if (errors > 0)
     return (
       <Notice tone="warn" title="No regression, but not clean">
-        {last} still has {plural(errors, 'error')} that {first} had.
+        The last version, <code>{last}</code>, still has {plural(errors, 'error')} that {first} had.
       </Notice>
     );
   return (
     <Notice tone="good" title="No regression">
-      {last} has no errors on these events.
+      The last version, <code>{last}</code>, has no errors on these events.
     </Notice>
   );
 }
 
-function Upgrade({ step: { from, to, refused, deleted, restarted } }: { step: UpgradeStep }): VNode {
-  const refusals = (
+const NOTHING = <span class="quiet">nothing</span>;
+
+function Refusals({ refused }: UpgradeStep): VNode {
+  return (
     <Few of={refused} first={5}>
       {(shown) =>
         shown.map(({ object, message }) => (
@@ -61,21 +64,21 @@ function Upgrade({ step: { from, to, refused, deleted, restarted } }: { step: Up
       }
     </Few>
   );
-  return (
-    <div class="card padded stack">
-      <h3>
-        {from} → {to}
-      </h3>
-      <Facts
-        rows={{
-          Refused: refused.length > 0 ? refusals : 'Nothing',
-          Deleted: deleted.length > 0 ? <RefList refs={deleted} /> : 'Nothing',
-          Restarted: restarted.length > 0 ? <RefList refs={restarted} /> : 'Nothing',
-        }}
-      />
-    </div>
-  );
 }
+
+const UPGRADE_COLUMNS: Column<UpgradeStep>[] = [
+  {
+    title: 'Step',
+    cell: ({ from, to }) => (
+      <code class="whole">
+        {from} → {to}
+      </code>
+    ),
+  },
+  { title: 'Refused', cell: (step) => (step.refused.length > 0 ? <Refusals {...step} /> : NOTHING) },
+  { title: 'Deleted', cell: ({ deleted }) => (deleted.length > 0 ? <RefList refs={deleted} /> : NOTHING) },
+  { title: 'Restarted', cell: ({ restarted }) => (restarted.length > 0 ? <RefList refs={restarted} /> : NOTHING) },
+];
 
 function Result({ id, comparison }: { id: string; comparison: Comparison }): VNode {
   const { versions, changes, upgrades } = comparison;
@@ -103,11 +106,7 @@ function Result({ id, comparison }: { id: string; comparison: Comparison }): VNo
       </Section>
       {upgrades && upgrades.length > 0 && (
         <Section title="Upgrades and rollbacks">
-          <div class="columns close">
-            {upgrades.map((step) => (
-              <Upgrade step={step} />
-            ))}
-          </div>
+          <Table rows={upgrades} columns={UPGRADE_COLUMNS} />
         </Section>
       )}
       <Section title="How the final objects differ" note={`${first} against ${last}`}>

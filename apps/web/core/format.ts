@@ -12,7 +12,7 @@ export function formatDuration(durationMs: number): string {
   const seconds = durationMs / 1000;
   if (seconds < 1) return `${Math.round(durationMs)} ms`;
   if (seconds < 10) return `${Number(seconds.toFixed(1))} s`;
-  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (seconds < 60) return `${Math.round(seconds)} s`;
   if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
   if (seconds < 48 * 3600) return `${Math.round(seconds / 3600)} h`;
   return `${Math.round(seconds / 86400)} days`;

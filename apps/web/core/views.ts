@@ -2,8 +2,7 @@
 import type { HistoryEvent } from '#events';
 import type { FieldDiff, ObjectRef } from '#kube';
 
-export type { ComparisonView, DivergenceView, ReplayView, ScheduleView } from '../../server/views.js';
-export type { ReplayOptions } from '#replay';
+export type { ComparisonView, DivergenceView, ReplayView, RunOptions, ScheduleView } from '../../server/views.js';
 
 export interface LogView {
   id: string;
@@ -21,8 +20,6 @@ export interface LogView {
   actors: Record<string, number>;
   findings: { kind: string; summary: string; object: ObjectRef; sequence: number }[];
   warnings: string[];
-  /** Those that handle a kind in this log. */
-  reconcilers?: string[];
 }
 
 export interface EventView extends HistoryEvent {

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { formatKey, refId, type ObjectKey, type ObjectRef } from '#kube';
+import { formatKey, refId, type ObjectKey, type ObjectRef } from '../core/shared.js';
 import type { Trigger } from '#replay';
-import { baseName, formatCount, formatTime } from '../core/format.js';
+import { baseName, formatCount, formatTime, plural } from '../core/format.js';
 import type { DivergenceView } from '../core/views.js';
 import { Changes } from '../ui/changes.js';
 import { Few, Ref, RefList } from '../ui/text.js';
@@ -46,19 +46,18 @@ function eventStep(trigger: Trigger, whatIf: boolean, href?: string): Step {
 }
 
 function watchStep(divergence: DivergenceView, faulty: boolean): Step {
-  const kind = divergence.delivery?.watch.kind ?? divergence.trigger?.object.kind;
-  const watched = kind && divergence.cause !== 'no-watch';
+  const { delivery, cause } = divergence;
   const body = (
     <>
-      {watched && (
+      {delivery && (
         <p>
-          The watch on <strong>{kind}</strong> got the event{faulty ? '.' : ', and ran its handler.'}
+          The watch on <strong>{delivery.watch.kind}</strong> got the event{faulty ? '.' : ', and ran its handler.'}
         </p>
       )}
-      {faulty && <p>{wordingOf(divergence).fault}</p>}
+      {faulty ? <p>{wordingOf(divergence).fault}</p> : !delivery && <p>It watches this kind.</p>}
     </>
   );
-  return { title: watched || divergence.cause === 'no-watch' ? 'Watch' : 'Reconciler', body, faulty };
+  return { title: delivery || cause === 'no-watch' ? 'Watch' : 'Reconciler', body, faulty };
 }
 
 function Item({ name, mark, position }: { name: string; mark?: string; position?: number }): VNode {
@@ -116,16 +115,22 @@ function Keys({ keys, mark }: { keys: ObjectKey[]; mark: string }): VNode {
   );
 }
 
-function queueStep({ delivery, subjects }: DivergenceView): Step {
+function queueStep({ delivery, subjects, trigger, occurrences }: DivergenceView): Step {
   const queued = delivery?.queued ?? [];
-  // A key whose own reconcile swallowed an error was queued. What it missed is the retry.
+  // One divergence gathers the misses of many events, and the chain follows one of them.
+  const setOff = new Set(
+    occurrences.filter((one) => one.trigger?.sequence === trigger?.sequence).map(({ subject }) => refId(subject)),
+  );
+  const missed = setOff.size > 0 ? subjects.filter((subject) => setOff.has(refId(subject))) : subjects;
+  const others = subjects.length - missed.length;
   const body = (
     <>
       {queued.length > 0 && <Keys keys={queued} mark="queued" />}
-      <Keys keys={subjects} mark="missed" />
+      <Keys keys={missed} mark="missed" />
       <p class="step-note">
         {delivery && `${queued.length === 0 ? 'Nothing' : formatCount(queued.length)} queued, `}
-        {formatCount(subjects.length)} missed.
+        {formatCount(missed.length)} missed.
+        {others > 0 && ` Elsewhere in the replay, ${plural(others, 'more key')} went the same way.`}
       </p>
     </>
   );
@@ -144,13 +149,14 @@ function missedSteps(divergence: DivergenceView): Step[] {
 }
 
 function otherSteps(divergence: DivergenceView): Step[] {
-  const { kind, cause, subjects } = divergence;
+  const { cause, subjects } = divergence;
+  const { fault, causeLabel } = wordingOf(divergence);
   const body = (
     <>
-      <p>{wordingOf(divergence).fault}</p>
-      {cause && cause !== kind && (
+      <p>{fault}</p>
+      {causeLabel && (
         <p class="step-note">
-          {kind === 'invariant' ? 'Rule' : 'Cause'}: <code>{cause}</code>
+          {causeLabel}: <code>{cause}</code>
         </p>
       )}
     </>
@@ -190,10 +196,7 @@ export function Chain({ divergence, triggerHref }: { divergence: DivergenceView;
           <h3>{heading}</h3>
           <Changes
             changes={divergence.changes}
-            sides={[
-              { label: expected, tone: 'good' },
-              { label: actual, tone: 'bad' },
-            ]}
+            sides={[expected ? { label: expected, tone: 'good' } : undefined, { label: actual, tone: 'bad' }]}
           />
         </li>
       )}

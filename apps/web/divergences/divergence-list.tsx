@@ -70,7 +70,7 @@ export function DivergenceList(): VNode {
           <ChoiceFilter name="state" label="State" options={['open', 'regressed', 'muted', 'resolved']} />
           <ChoiceFilter name="severity" label="Severity" options={['error', 'warning']} />
           <ChoiceFilter name="kind" label="Kind" options={DIVERGENCE_KINDS} />
-          <TextFilter name="reconciler" label="Reconciler" placeholder="name or name@version" />
+          <TextFilter name="reconciler" label="Reconciler" placeholder="name[@version]" />
           <TextFilter name="namespace" label="Namespace" />
         </Filters>
         <Paged<DivergenceView> route="/divergences" filter={filter} empty={empty}>

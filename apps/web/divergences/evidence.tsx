@@ -34,7 +34,8 @@ export function Likelihood({ divergence }: { divergence: DivergenceView }): VNod
           'First seen': <Ago time={divergence.firstSeenAt} />,
           'Last seen': (
             <>
-              <Ago time={divergence.lastSeenAt} />, {plural(divergence.timesSeen, 'time')} in all
+              <Ago time={divergence.lastSeenAt} />
+              {divergence.timesSeen > 1 && ` (${formatCount(divergence.timesSeen)} replays in all)`}
             </>
           ),
           Resolved: divergence.resolvedAt && (

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { formatKey, formatRef } from '#kube';
+import { formatKey, formatRef } from '../core/shared.js';
 import { formatTime } from '../core/format.js';
 import { send } from '../core/http.js';
 import { path } from '../core/router.js';

@@ -5,8 +5,10 @@ export interface Wording {
   title: string;
   /** What the reconciler did, in the step where things went wrong. */
   fault: string;
-  /** The heading of the differing fields, and the names of their two values. */
-  evidence: [heading: string, expected: string, actual: string];
+  /** What `cause` names, where it says more than the kind does. */
+  causeLabel?: string;
+  /** The heading of the fields, and the names of their values. A complaint has no expected value to show. */
+  evidence: [heading: string, expected: string | undefined, actual: string];
   advice: string;
 }
 
@@ -31,7 +33,7 @@ const KINDS: Record<DivergenceKind, Wording> = {
       'A reconcile can stop between any two calls and can read an old cache. Decide each step from what is in the cluster now.',
   },
   'history-dependent': {
-    title: 'The result depends on the way there',
+    title: 'The result depends on history',
     fault: 'Given only the final inputs, it builds something else than it left after this history.',
     evidence: ['What differs', 'From scratch', 'After this log'],
     advice: 'Look for a value that is carried over from an existing object, or for a child that is never removed.',
@@ -39,7 +41,8 @@ const KINDS: Record<DivergenceKind, Wording> = {
   'rejected-write': {
     title: 'The API server refuses a write',
     fault: 'It sent an object that the server refuses as invalid or forbidden, which no retry can cure.',
-    evidence: ['The refused write', 'Expected', 'Actual'],
+    causeLabel: 'Refused',
+    evidence: ['What the server said', undefined, 'Refusal'],
     advice: 'Check how the refused field is built when the object already exists.',
   },
   'lost-status': {
@@ -51,6 +54,7 @@ const KINDS: Record<DivergenceKind, Wording> = {
   'hot-loop': {
     title: 'The reconciler never comes to rest',
     fault: 'Its writes keep triggering more writes, with no new input.',
+    causeLabel: 'Loop',
     evidence: ['What keeps changing', 'One write', 'The next'],
     advice: 'Write only when something differs, and look for a timestamp, an unsorted list or a second writer.',
   },
@@ -63,14 +67,17 @@ const KINDS: Record<DivergenceKind, Wording> = {
   failing: {
     title: 'A reconcile keeps failing',
     fault: 'It still returns an error at the end, after the faults have stopped.',
+    causeLabel: 'Reason',
     evidence: ['What differs', 'Expected', 'Actual'],
     advice: 'If it waits for an object, check whether the log holds that object: a snapshot can supply it.',
   },
   invariant: {
     title: 'An invariant is broken',
     fault: 'It came to rest in a state where the rule is false.',
-    evidence: ['What breaks the rule', 'Expected', 'Actual'],
-    advice: 'Rules are checked only at rest, with no retry pending, so this state lasts.',
+    causeLabel: 'Rule',
+    evidence: ['What breaks the rule', undefined, 'Complaint'],
+    advice:
+      'Fix the reconciler, or narrow the rule if this state is intended. No retry was pending, so waiting will not help.',
   },
   'recorded-drift': {
     title: 'The recorded cluster is out of date',
@@ -81,6 +88,7 @@ const KINDS: Record<DivergenceKind, Wording> = {
   crash: {
     title: 'The reconciler crashes',
     fault: 'It threw a programming error, never returned, or ran out of memory.',
+    causeLabel: 'Crash',
     evidence: ['What differs', 'Expected', 'Actual'],
     advice: 'Run the reproduction to get the failing call again.',
   },
@@ -121,6 +129,14 @@ const MISSES = new Map<string, Partial<Wording>>([
     },
   ],
   [
+    'unfinished',
+    {
+      title: 'The reconciler reacts, but leaves work undone',
+      fault: 'It wrote something after the event, but a fresh start on the same state does more.',
+      advice: 'Look for work that is done only at startup or on creation, and for a reconcile that returns early.',
+    },
+  ],
+  [
     'swallowed-error',
     {
       title: 'A failed call is swallowed',
@@ -132,9 +148,18 @@ const MISSES = new Map<string, Partial<Wording>>([
 
 export const DIVERGENCE_KINDS = Object.keys(KINDS) as DivergenceKind[];
 
-export function wordingOf({ kind, cause }: Pick<Divergence, 'kind' | 'cause'>): Wording {
+/** A program's watches cannot be seen, so less is claimed about them. */
+const UNSEEN_FAULTS = new Map([
+  ['filtered', 'The kind is watched, but nothing came of the event.'],
+  ['not-mapped', 'The kind is watched, but the event is filtered out or not mapped to the key.'],
+  ['early-return', 'It acts on the event once the blocker is taken out of the cluster.'],
+]);
+
+export function wordingOf({ kind, cause, delivery }: Pick<Divergence, 'kind' | 'cause' | 'delivery'>): Wording {
   if (kind === 'invariant') return { ...KINDS.invariant, title: `The invariant ${cause} is broken` };
-  return { ...KINDS[kind], ...(kind === 'missed-reconcile' && MISSES.get(cause)) };
+  if (kind !== 'missed-reconcile') return KINDS[kind];
+  const wording = { ...KINDS[kind], ...MISSES.get(cause) };
+  return delivery ? wording : { ...wording, fault: UNSEEN_FAULTS.get(cause) ?? wording.fault };
 }
 
 export const PERTURBATION_TEXTS: Record<Perturbation, string> = {

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { formatKey, refId } from '#kube';
+import { formatKey, refId } from '../core/shared.js';
 import { formatCount, formatTime, plural } from '../core/format.js';
 import { here, useLocation } from '../core/router.js';
 import type { Lane, Mark, TimelineView } from '../core/views.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { formatKey } from '#kube';
+import { formatKey } from '../core/shared.js';
 import { baseName, formatTime } from '../core/format.js';
 import { here, path, useLocation } from '../core/router.js';
 import type { EventView } from '../core/views.js';

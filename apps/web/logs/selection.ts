@@ -1,4 +1,4 @@
-import { groupKind, type ObjectRef } from '#kube';
+import { groupKind, type ObjectRef } from '../core/shared.js';
 import { path, withQuery, type Query } from '../core/router.js';
 
 /** The object whose changes the timeline shows, as the events route filters by it. */

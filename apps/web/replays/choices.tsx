@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { groupKind } from '../core/shared.js';
 import { plural } from '../core/format.js';
 import { path } from '../core/router.js';
 import { useResource } from '../core/use-resource.js';
@@ -61,14 +62,20 @@ interface Props extends Choices {
   versions: (reconciler: ReconcilerView) => ComponentChildren;
 }
 
-/** Until the reader picks a reconciler, it follows the log: the first that handles one of the log's kinds. */
+/** The share of the reconciler's kinds that the log has, or 0 if it lacks the kind that is reconciled. */
+function fitOf({ kinds }: ReconcilerView, log: LogView): number {
+  const logged = kinds.map((type) => Object.hasOwn(log.kinds, groupKind(type)));
+  return logged[0] ? logged.filter(Boolean).length / kinds.length : 0;
+}
+
+/** Until the reader picks a reconciler, the one that fits the log best is chosen. */
 export function LogAndReconciler({ logs, reconcilers, versions, ...initial }: Props): VNode {
   const [logId, setLogId] = useState(initial.logId);
   const [picked, setPicked] = useState(initial.reconciler?.split('@')[0]);
   const log = logs.find(({ id }) => id === logId) ?? logs[0]!;
   const named = (wanted?: string): ReconcilerView | undefined => reconcilers.find(({ name }) => name === wanted);
-  const reconciler = named(picked) ?? named(log.reconcilers?.[0]) ?? reconcilers[0];
-  const unsuited = reconciler && log.events > 0 && log.reconcilers?.includes(reconciler.name) === false;
+  const reconciler = named(picked) ?? reconcilers.toSorted((a, b) => fitOf(b, log) - fitOf(a, log))[0];
+  const unsuited = reconciler && reconciler.kinds.length > 0 && log.events > 0 && fitOf(reconciler, log) === 0;
   return (
     <>
       <Field label="Log">
@@ -82,7 +89,11 @@ export function LogAndReconciler({ logs, reconcilers, versions, ...initial }: Pr
       </Field>
       <Field
         label="Reconciler"
-        hint={unsuited ? 'This log has none of the objects that it reconciles.' : reconciler?.description}
+        hint={
+          unsuited
+            ? `It reconciles ${reconciler.kinds[0]!.kind} objects, which this log seems to lack.`
+            : reconciler?.description
+        }
       >
         <select
           name="reconciler"
@@ -98,11 +109,7 @@ export function LogAndReconciler({ logs, reconcilers, versions, ...initial }: Pr
       {reconciler && (
         <div class="field" key={reconciler.name}>
           {versions(reconciler)}
-          {reconciler.builtIn && (
-            <p class="hint">
-              A built-in model, not the real program. Each version before the last has a fault to find.
-            </p>
-          )}
+          {reconciler.builtIn && <p class="hint">Each version before the last has a fault to find.</p>}
         </div>
       )}
     </>

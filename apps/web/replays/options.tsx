@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import { PERTURBATIONS, type Perturbation } from '#runtime';
-import type { ReplayOptions } from '../core/views.js';
+import { PERTURBATIONS, type Perturbation } from '../core/shared.js';
+import type { RunOptions } from '../core/views.js';
 import { PERTURBATION_TEXTS } from '../divergences/wording.js';
 import { Check, Field, textOf } from '../ui/form.js';
 
 /** The reverse of `OptionFields`. What is left empty is left to the server's defaults. */
-export async function optionsOf(form: FormData): Promise<ReplayOptions> {
+export async function optionsOf(form: FormData): Promise<RunOptions> {
   const number = (name: string): number | undefined => (textOf(form, name) ? Number(textOf(form, name)) : undefined);
   const list = (name: string): string[] | undefined =>
     textOf(form, name)
@@ -23,11 +23,13 @@ export async function optionsOf(form: FormData): Promise<ReplayOptions> {
     to: textOf(form, 'to'),
     whatIf: form.has('whatIf') || undefined,
     drift: form.has('drift') || undefined,
+    cluster: form.has('realCluster') ? 'real' : undefined,
+    allowNetwork: form.has('allowNetwork') || undefined,
     invariants: rules.trim() ? (await import('yaml')).parse(rules) : undefined,
   };
 }
 
-export function OptionFields({ options = {} }: { options?: ReplayOptions }): VNode {
+export function OptionFields({ options = {} }: { options?: RunOptions }): VNode {
   const { trials, seed, perturb = PERTURBATIONS, actor, namespace, from, to, invariants } = options;
   return (
     <>
@@ -67,6 +69,14 @@ export function OptionFields({ options = {} }: { options?: ReplayOptions }): VNo
               hint="Ask whether one reconcile would change the state as recorded."
               on={options.drift}
             />
+            <Check
+              name="realCluster"
+              label="Real API server"
+              hint="Needs kube-apiserver and etcd on the machine that runs the replay."
+              on={options.cluster === 'real'}
+            />
+            {/* It can only be granted over REST, but an edit must not drop it unseen. */}
+            {options.allowNetwork && <Check name="allowNetwork" label="Let the program reach the network" on />}
           </fieldset>
           <div class="pair">
             <Field label="Namespaces" hint="Separated by commas">

@@ -8,7 +8,7 @@ import { DivergenceTable } from '../divergences/divergence-list.js';
 import { Facts, PageHeader, Section } from '../ui/page.js';
 import { Paged } from '../ui/paged.js';
 import { Loaded } from '../ui/states.js';
-import { RefList } from '../ui/text.js';
+import { CodeBlock, RefList } from '../ui/text.js';
 import { RunStatus, watchRun } from './run-status.js';
 import { Verdict } from './verdict.js';
 
@@ -104,6 +104,12 @@ function Replay({ replay }: { replay: ReplayView }): VNode {
         </Section>
       )}
       {report && <Details replay={replay} report={report} />}
+      {report?.output && (
+        <details>
+          <summary>The program’s output</summary>
+          <CodeBlock label="Output" text={report.output} />
+        </details>
+      )}
     </>
   );
 }

@@ -29,7 +29,7 @@ export function VerdictBadges({ verdict, errors, warnings }: Tally): VNode {
 
 export function Verdict({ report }: { report: Report }): VNode {
   const { verdict, errors, warnings } = tallyOf(report);
-  const scope = `${plural(report.trials, 'trial')} of ${plural(report.events.replayed, 'event')}`;
+  const scope = `${plural(report.trials, 'trial')} on ${plural(report.events.replayed, 'event')}`;
   const caveats = report.warnings.length > 0 && <Bullets lines={report.warnings} />;
   if (verdict === 'inconclusive') {
     return (
@@ -45,7 +45,7 @@ export function Verdict({ report }: { report: Report }): VNode {
     <div class="stack">
       {found ? (
         <Notice tone={errors > 0 ? 'bad' : 'warn'} title={errors > 0 ? 'Diverged' : 'No errors'}>
-          {found} in {scope}.
+          Found {found}. Ran {scope}.
         </Notice>
       ) : (
         <Notice tone="good" title="Clean">

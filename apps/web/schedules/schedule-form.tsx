@@ -69,8 +69,12 @@ function ScheduleForm({ schedule }: { schedule?: ScheduleView }): VNode {
             <Field label="Window" hint="Such as 24h or 7d">
               <input name="window" placeholder="the whole log" defaultValue={schedule?.window ?? undefined} />
             </Field>
-            <Field label="Longest silence" hint="A feed that is quiet for longer fails the run.">
-              <input name="maxSilence" placeholder="such as 1h" defaultValue={schedule?.maxSilence ?? undefined} />
+            <Field label="Longest silence" hint="A feed that is quiet for longer fails the run. Or “off”.">
+              <input
+                name="maxSilence"
+                placeholder="1h for a live log"
+                defaultValue={schedule?.maxSilence ?? undefined}
+              />
             </Field>
           </div>
           <OptionFields options={options} />

@@ -16,7 +16,7 @@ function LogLink({ id }: { id: string }): VNode {
 }
 
 function Schedule({ schedule, reload }: { schedule: ScheduleView; reload(): void }): VNode {
-  const { id, name, paused, replay } = schedule;
+  const { id, name, paused, replay, maxSilence } = schedule;
   const route = path`/schedules/${id}`;
   const action = useAction();
   const actions = (
@@ -69,7 +69,8 @@ function Schedule({ schedule, reload }: { schedule: ScheduleView; reload(): void
               </>
             ),
             'Next run': <NextRun schedule={schedule} />,
-            Silence: schedule.maxSilence ? `Fails the run after ${schedule.maxSilence}` : 'Not checked',
+            Silence:
+              maxSilence === 'off' ? 'Not checked' : `Fails the run after ${maxSilence ?? '1h, if the log is live'}`,
           }}
         />
       </div>

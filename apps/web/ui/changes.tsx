@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { refId } from '#kube';
+import { refId } from '../core/shared.js';
 import type { FieldChange } from '#replay';
 import { differingSpans, type Span } from '../core/difference.js';
 import type { Tone } from './page.js';
@@ -40,21 +40,35 @@ function Value({ side, span, absent }: { side: Side; span: Span; absent: boolean
   );
 }
 
-/** Two values of one field, with what differs marked. */
-export function FieldValues(props: { path: string; values: [unknown, unknown]; sides: [Side, Side] }): VNode {
-  const [first, second] = textsOf(props.values);
+/** Without a first side, only the second value is shown. */
+export type Sides = [Side | undefined, Side];
+
+/** Two values of one field, with what differs marked. An empty `path` stands for the whole object. */
+export function FieldValues({
+  path,
+  values,
+  sides,
+}: {
+  path: string;
+  values: [unknown, unknown];
+  sides: Sides;
+}): VNode {
+  const [first, second] = textsOf(sides[0] ? values : [undefined, values[1]]);
+  const spans = differingSpans(first!, second!);
   return (
     <div class="field-values">
-      <div class="field-path">{props.path ? <code>{props.path}</code> : 'The whole object'}</div>
-      {differingSpans(first!, second!).map((span, index) => (
-        <Value side={props.sides[index]!} span={span} absent={isAbsent(props.values[index])} />
-      ))}
+      {path && (
+        <div class="field-path">
+          <code>{path}</code>
+        </div>
+      )}
+      {sides.map((side, index) => side && <Value side={side} span={spans[index]!} absent={isAbsent(values[index])} />)}
     </div>
   );
 }
 
 /** `sides` names each change's `expected` and `actual`. */
-export function Changes({ changes, sides }: { changes: FieldChange[]; sides: [Side, Side] }): VNode {
+export function Changes({ changes, sides }: { changes: FieldChange[]; sides: Sides }): VNode {
   const byObject = new Map<string, FieldChange[]>();
   for (const change of changes) {
     const id = refId(change.object);

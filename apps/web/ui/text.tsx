@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatKey, type ObjectRef } from '#kube';
+import { formatKey, type ObjectRef } from '../core/shared.js';
 import { formatCount, formatRelative, formatTime } from '../core/format.js';
 
 export function Ref({ to }: { to: ObjectRef }): VNode {

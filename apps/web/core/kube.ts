@@ -1,2 +1,0 @@
-export * from '../../../libs/kube/diff.js';
-export * from '../../../libs/kube/object.js';

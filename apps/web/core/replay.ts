@@ -1,2 +1,0 @@
-export type * from '../../../libs/replay/options.js';
-export type * from '../../../libs/replay/report.js';
