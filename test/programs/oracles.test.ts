@@ -11,7 +11,7 @@ import {
 } from './support.js';
 
 describe('a sound program', () => {
-  test('is clean under every perturbation, despite a Lease, times, a password and a process id', async () => {
+  test.concurrent('is clean under every perturbation, despite a Lease, times, a password and a process id', async () => {
     const report = await replayProgram(mirrorProgram(['--noisy', '--leader-elect']), sourceChanges, {
       trials: undefined,
     });
@@ -21,15 +21,15 @@ describe('a sound program', () => {
     expect(report.warnings.join()).toMatch(/timers.*webhooks/);
   });
 
-  test('is waited for by its metrics while it works in silence', async () => {
+  test.concurrent('is waited for by its metrics while it works in silence', async () => {
     expect((await replayProgram(mirrorProgram(['--slow'], { quietMs: 10 }))).divergences).toEqual([]);
   });
 
-  test('is not accused when quiet was mistaken for rest', async () => {
+  test.concurrent('is not accused when quiet was mistaken for rest', async () => {
     expect((await replayProgram(mirrorProgram(['--slow'], { metricsUrl: undefined }))).divergences).toEqual([]);
   });
 
-  test('is inconclusive on a log that gives it nothing to do', async () => {
+  test.concurrent('is inconclusive on a log that gives it nothing to do', async () => {
     const report = await replayProgram(mirrorProgram(), sourceChanges, { namespace: ['elsewhere'] });
 
     expect(report.verdict).toBe('inconclusive');
@@ -37,7 +37,7 @@ describe('a sound program', () => {
 });
 
 describe('a missed reconcile', () => {
-  test('names the subject, the trigger and each blocker, and its reproduction shows it again until it is fixed', async () => {
+  test.concurrent('names the subject, the trigger and each blocker, and its reproduction shows it again until it is fixed', async () => {
     const report = await replayProgram(mirrorProgram(['--early-return']), [
       ['ADDED', mirror('foreign', { foreign: true })],
       ['ADDED', mirror('bystander', { source: 'other' })],
@@ -66,7 +66,7 @@ describe('a missed reconcile', () => {
     expect((await reproduce(reproduction, await moduleOf(mirrorProgram()))).verdict).toBe('clean');
   });
 
-  test('is found although a later event mends it', async () => {
+  test.concurrent('is found although a later event mends it', async () => {
     const report = await replayProgram(mirrorProgram(['--no-watch'], { metricsUrl: undefined }), [
       ...sourceChanges,
       ['MODIFIED', mirror('one', { source: 'colours', touched: true })],
@@ -77,13 +77,13 @@ describe('a missed reconcile', () => {
     ]);
   });
 
-  test('is only a warning when the program has timers that may mend it', async () => {
+  test.concurrent('is only a warning when the program has timers that may mend it', async () => {
     const report = await replayProgram(mirrorProgram(['--not-mapped', '--timers']));
 
     expect(report).toMatchObject({ verdict: 'clean', divergences: [{ cause: 'not-mapped', severity: 'warning' }] });
   });
 
-  test('is put down to a swallowed error when it needs a failed write', async () => {
+  test.concurrent('is put down to a swallowed error when it needs a failed write', async () => {
     const report = await replayProgram(mirrorProgram(['--swallow-errors']), sourceChanges.slice(0, 2), {
       trials: 4,
       perturb: ['api-error'],
@@ -93,7 +93,7 @@ describe('a missed reconcile', () => {
   });
 });
 
-test.each([
+test.concurrent.each([
   ['--bad-key', { kind: 'rejected-write', cause: 'data', subjects: [{ name: 'one' }] }],
   ['--loop', { kind: 'hot-loop', subjects: [{ name: 'one' }], changes: [{ path: 'data.count' }] }],
   ['--never-forget', { kind: 'history-dependent', changes: [{ path: 'data.sky', expected: null, actual: 'blue' }] }],
@@ -101,7 +101,7 @@ test.each([
   expect(await replayProgram(mirrorProgram([flag]))).toMatchObject({ verdict: 'diverged', divergences: [divergence] });
 });
 
-test('a program that dies of an event has crashed', async () => {
+test.concurrent('a program that dies of an event has crashed', async () => {
   const report = await replayProgram(mirrorProgram(['--crash']), [
     ['ADDED', source({})],
     ['ADDED', mirror('one', { source: 'absent' })],
@@ -112,7 +112,7 @@ test('a program that dies of an event has crashed', async () => {
   ]);
 });
 
-test('a finalizer that is never taken off is a stuck deletion', async () => {
+test.concurrent('a finalizer that is never taken off is a stuck deletion', async () => {
   const report = await replayProgram(mirrorProgram(['--keep-finalizer']), [
     ...sourceChanges.slice(0, 2),
     ['DELETED', mirror('one', { source: 'colours' })],
@@ -123,7 +123,7 @@ test('a finalizer that is never taken off is a stuck deletion', async () => {
   ]);
 });
 
-test('stated invariants are checked at rest', async () => {
+test.concurrent('stated invariants are checked at rest', async () => {
   const invariants = parseInvariants(`
     - name: no-blue-copy
       for: { apiVersion: v1, kind: ConfigMap }
@@ -135,7 +135,7 @@ test('stated invariants are checked at rest', async () => {
   ]);
 });
 
-test('a comparison shows what a version introduced, and how its final state differs', async () => {
+test.concurrent('a comparison shows what a version introduced, and how its final state differs', async () => {
   const modules = [await moduleOf(mirrorProgram()), await moduleOf(mirrorProgram(['--not-mapped']))];
   const comparison = await compare(await historyOf(sourceChanges), modules, { trials: 1, upgrade: true });
 
