@@ -1,0 +1,34 @@
+import { historyOfText, type History } from '#events';
+
+function service(namespace: string, name: string): object {
+  return { apiVersion: 'v1', kind: 'Service', metadata: { namespace, name }, spec: { ports: [{ port: 80 }] } };
+}
+
+function ingress(namespace: string, name: string, ingressClassName: string, backend: string): object {
+  const spec = { ingressClassName, defaultBackend: { service: { name: backend, port: { number: 80 } } } };
+  return { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', metadata: { namespace, name }, spec };
+}
+
+function recreated(object: object): object[] {
+  return [{ type: 'DELETED', object }, object];
+}
+
+function historyOf(events: object[]): Promise<History> {
+  return historyOfText(events.map((event) => JSON.stringify(event)).join('\n'), 'bench.jsonl');
+}
+
+/** A Service, three Ingresses, and the Service deleted and made again. */
+export function smallHistory(): Promise<History> {
+  const web = service('shop', 'web');
+  const ingresses = [['nginx', 'nginx'], ['first', 'tailscale'], ['second', 'tailscale']] as const;
+  return historyOf([web, ...ingresses.map(([name, className]) => ingress('shop', name, className, 'web')), ...recreated(web)]);
+}
+
+/** Ten Ingresses and their Services to a namespace. Then one Service in ten is deleted and made again. */
+export function largeHistory(ingresses: number): Promise<History> {
+  const places = Array.from({ length: ingresses }, (_, index) => [`team-${Math.floor(index / 10)}`, `app-${index % 10}`] as const);
+  return historyOf([
+    ...places.flatMap(([namespace, name]) => [service(namespace, name), ingress(namespace, name, 'tailscale', name)]),
+    ...places.filter((_, index) => index % 10 === 0).flatMap(([namespace, name]) => recreated(service(namespace, name))),
+  ]);
+}
