@@ -20,15 +20,28 @@ function historyOf(events: object[]): Promise<History> {
 /** A Service, three Ingresses, and the Service deleted and made again. */
 export function smallHistory(): Promise<History> {
   const web = service('shop', 'web');
-  const ingresses = [['nginx', 'nginx'], ['first', 'tailscale'], ['second', 'tailscale']] as const;
-  return historyOf([web, ...ingresses.map(([name, className]) => ingress('shop', name, className, 'web')), ...recreated(web)]);
+  const ingresses = [
+    ['nginx', 'nginx'],
+    ['first', 'tailscale'],
+    ['second', 'tailscale'],
+  ] as const;
+  return historyOf([
+    web,
+    ...ingresses.map(([name, className]) => ingress('shop', name, className, 'web')),
+    ...recreated(web),
+  ]);
 }
 
 /** Ten Ingresses and their Services to a namespace. Then one Service in ten is deleted and made again. */
 export function largeHistory(ingresses: number): Promise<History> {
-  const places = Array.from({ length: ingresses }, (_, index) => [`team-${Math.floor(index / 10)}`, `app-${index % 10}`] as const);
+  const places = Array.from(
+    { length: ingresses },
+    (_, index) => [`team-${Math.floor(index / 10)}`, `app-${index % 10}`] as const,
+  );
   return historyOf([
     ...places.flatMap(([namespace, name]) => [service(namespace, name), ingress(namespace, name, 'tailscale', name)]),
-    ...places.filter((_, index) => index % 10 === 0).flatMap(([namespace, name]) => recreated(service(namespace, name))),
+    ...places
+      .filter((_, index) => index % 10 === 0)
+      .flatMap(([namespace, name]) => recreated(service(namespace, name))),
   ]);
 }

@@ -21,13 +21,14 @@ export class Invariants implements Oracle {
   private readonly index = new ReadIndex<Check>();
   private readonly checks = new Map<Invariant, Map<string, Check>>();
   private readonly due = new Set<Check>();
-  private scanned = 0;
+  private scanned: number;
 
   constructor(
     private readonly scene: Scene,
     rules: readonly Invariant[],
     private readonly inputOf: (object: KubeObject, id: string) => KubeObject | undefined,
   ) {
+    this.scanned = scene.world.journal.length;
     for (const rule of rules) {
       scene.world.use(rule.for, true);
       this.checks.set(rule, new Map());

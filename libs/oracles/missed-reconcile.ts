@@ -22,16 +22,28 @@ export class MissedReconcile implements Oracle {
   private readonly reconciled = new Set<Item>();
   /** For each key to probe, the changes that it has not seen, by object. */
   private readonly suspects = new Map<Item, Map<string, Entry[]>>();
-  private readonly probed = new WeakSet<Call>();
-  private scanned = 0;
 
-  constructor(private readonly scene: Scene) {}
+  private scanned: number;
+
+  constructor(private readonly scene: Scene) {
+    this.scanned = scene.world.journal.length;
+  }
 
   called({ item, outcome }: Call): void {
     if (!item) return;
     this.reconciled.add(item);
     this.suspects.delete(item);
     if (outcome === 'returned') this.recover(item);
+  }
+
+  get isIdle(): boolean {
+    return this.suspects.size === 0 && this.stale.size === 0;
+  }
+
+  /** Takes over one key from an idle oracle. */
+  resume(idle: MissedReconcile, item: Item, earlier: Item): void {
+    const reads = idle.index.readsOf(earlier);
+    if (reads) this.index.set(item, reads);
   }
 
   restarted(): void {
@@ -96,10 +108,13 @@ export class MissedReconcile implements Oracle {
   ): Promise<{ finding: Finding; experiment?: MapExperiment } | undefined> {
     const { world } = this.scene;
     const swallowed = this.swallowed(item);
-    if (item.last) this.probed.add(item.last);
+
     const probe = await Probe.run(world, item);
     // The probe has seen the present, so only what changes from here on calls for another.
-    this.index.set(item, probe.call.reads, world.journal.length);
+    this.index.set(
+      item,
+      probe.call.reads.map((read) => ({ ...read, position: world.journal.length })),
+    );
     if (isCrash(probe.call)) {
       world.observations.warnings.add(
         `${formatRef(item.ref)} crashed when probed, so a missed reconcile of it could go unnoticed.`,
@@ -195,8 +210,10 @@ export class MissedReconcile implements Oracle {
     this.stale.delete(item);
   }
 
-  private swallowed({ last }: Item): boolean {
-    return last?.outcome === 'returned' && !this.probed.has(last) && failedAttempt(last) !== undefined;
+  /** False once the key has been probed, which gives it other reads. */
+  private swallowed(item: Item): boolean {
+    const { last } = item;
+    return last?.outcome === 'returned' && this.index.readsOf(item) === last.reads && failedAttempt(last) !== undefined;
   }
 
   /** Whether a restart would reconcile the key, as far as the filter on its own kind goes. */

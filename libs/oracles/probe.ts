@@ -7,7 +7,10 @@ import type { FieldChange } from './finding.js';
 import { containerOf, FieldSet } from './noise.js';
 
 /** Enough for a reconciler that takes one step a run to come to an end. */
+const SETTLING_ROUNDS = 4;
 const ROUNDS = 8;
+/** A field drawn from few values may well stay the same for some rounds. */
+const ROUNDS_WITH_RANDOM = 24;
 /** Moves every digit of a timestamp. */
 const ROUND_STEP_MS = 90_061_001;
 
@@ -54,16 +57,16 @@ export class Probe {
   /** The differences that are no mere clock reading, random number or counter, which every further run changes again. */
   async lasting(): Promise<Difference[]> {
     if (this.differences.length === 0) return [];
-    let restless: Difference[] = [];
-    for (let round = 0; round < ROUNDS; round++) {
+    const restless: Difference[] = [];
+    const { drewRandom } = this.call;
+    for (let round = 0; round < (drewRandom ? ROUNDS_WITH_RANDOM : ROUNDS); round++) {
       const before = this.fork.cluster.fork();
       this.fork.nowMs += ROUND_STEP_MS;
       const { entries } = await this.reconcile();
       const refs = refsOf(entries);
       const changed = compareStates(new State(this.fork.cluster, refs), new State(before, refs));
-      if (changed.length === 0) return this.differences;
-      // A field drawn from few values may well stay the same for one round.
-      restless = round < ROUNDS / 2 ? changed : [...restless, ...changed];
+      if (changed.length === 0 && !drewRandom) return this.differences;
+      if (round >= SETTLING_ROUNDS) restless.push(...changed);
     }
     const fields = new FieldSet(restless);
     const growing = new Set(restless.filter(isMembership).map(containerOf));

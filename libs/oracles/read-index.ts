@@ -4,32 +4,63 @@ import { touches, type Entry, type Read } from '#runtime';
 interface Registration<Reader> {
   reader: Reader;
   read: Read;
-  version: number;
+  /** All the reads that it came with. They are void once the reader has others. */
+  reads: readonly Read[];
 }
 
-/** Finds who read what a change touches, without looking at the other readers. */
+/** Up to this many readers, looking at each is quicker than keeping an index. */
+const FEW_READERS = 8;
+
+/** Finds who read what a change touches. */
 export class ReadIndex<Reader> {
+  private readonly reads = new Map<Reader, readonly Read[]>();
+  private buckets: BucketIndex<Reader> | undefined;
+
+  readsOf(reader: Reader): readonly Read[] | undefined {
+    return this.reads.get(reader);
+  }
+
+  /** Replaces the reader's reads. */
+  set(reader: Reader, reads: readonly Read[]): void {
+    this.reads.set(reader, reads);
+    if (this.buckets) this.buckets.set(reader, reads);
+    else if (this.reads.size > FEW_READERS) {
+      this.buckets = new BucketIndex();
+      for (const [known, its] of this.reads) this.buckets.set(known, its);
+    }
+  }
+
+  /** Calls `visit` for each reader that the change came too late for, perhaps more than once. */
+  outdatedBy(entry: Entry, visit: (reader: Reader) => void): void {
+    if (this.buckets) return this.buckets.outdatedBy(entry, visit);
+    for (const [reader, reads] of this.reads) if (reads.some((read) => isOutdated(read, entry))) visit(reader);
+  }
+}
+
+function isOutdated(read: Read, entry: Entry): boolean {
+  return entry.position >= read.position && touches(entry, read);
+}
+
+/** Sorts reads by object and by selector, so that a change is checked against few of them. */
+class BucketIndex<Reader> {
   private readonly buckets = new Map<string, Registration<Reader>[]>();
   /** For each kind, the sets of label names that Lists have selected by. */
   private readonly labelSets = new Map<string, Map<string, string[]>>();
-  private readonly versions = new Map<Reader, number>();
+  private readonly current = new Map<Reader, readonly Read[]>();
 
-  /** Replaces the reader's reads. They count from `position` if it is given, and else each from its own. */
-  set(reader: Reader, reads: readonly Read[], position?: number): void {
-    const version = (this.versions.get(reader) ?? 0) + 1;
-    this.versions.set(reader, version);
+  set(reader: Reader, reads: readonly Read[]): void {
+    this.current.set(reader, reads);
     for (const read of reads) {
       const name = read.id ?? this.listBucket(read);
-      const registration = { reader, read: position === undefined ? read : { ...read, position }, version };
+      const registration = { reader, read, reads };
       const bucket = this.buckets.get(name);
+      const newest = bucket?.[bucket.length - 1];
       if (!bucket) this.buckets.set(name, [registration]);
-      else if (bucket.at(-1)?.reader === reader && bucket.at(-1)!.version < version)
-        bucket[bucket.length - 1] = registration;
+      else if (newest?.reader === reader && newest.reads !== reads) bucket[bucket.length - 1] = registration;
       else bucket.push(registration);
     }
   }
 
-  /** Calls `visit` for each read that the change came too late for. A reader may be visited more than once. */
   outdatedBy(entry: Entry, visit: (reader: Reader) => void): void {
     this.visit(entry.id, entry, visit);
     for (const names of this.labelSets.get(entry.kind)?.values() ?? []) {
@@ -45,10 +76,10 @@ export class ReadIndex<Reader> {
     if (!bucket) return;
     let kept = 0;
     for (const registration of bucket) {
-      const { reader, read, version } = registration;
-      if (this.versions.get(reader) !== version) continue;
+      const { reader, read, reads } = registration;
+      if (this.current.get(reader) !== reads) continue;
       bucket[kept++] = registration;
-      if (entry.position >= read.position && touches(entry, read)) visit(reader);
+      if (isOutdated(read, entry)) visit(reader);
     }
     bucket.length = kept;
   }

@@ -22,7 +22,10 @@ export async function recordedDrift(
       const lasting = await probe.lasting();
       const knowable = lasting.filter((difference) => !isUnknowable(difference));
       if (knowable.length < lasting.length)
-        world.observations.warnings.add('Secret values are hashed, so their drift cannot be seen. Use --keep-secrets.');
+        world.observations.doubts.set(
+          'secrets',
+          'Secret values are hashed, so their drift cannot be seen. Use --keep-secrets.',
+        );
       const changes = knowable.length > 0 ? probe.changes(await regardlessOfClockAndOrder(world, item, knowable)) : [];
       if (changes.length === 0) continue;
       for (const change of changes) drifted.set(refId(change.object), change.object);

@@ -1,5 +1,6 @@
 import { groupKind, refOf, type KubeObject } from '#kube';
-import { messageOf, type Controller, type Entry } from '#runtime';
+import { messageOf, type Entry } from '#runtime';
+import type { Reconciler } from '#sdk';
 import { actionOf, enumerate, triggerOfEntry } from './finding.js';
 import type { Oracle, Scene } from './oracle.js';
 import { Probe } from './probe.js';
@@ -20,12 +21,12 @@ export class StuckDeletion implements Oracle {
 
   /** Reports a terminating object, if the reconciler is what holds it. */
   async check(object: KubeObject): Promise<void> {
-    const { world, findings } = this.scene;
+    const { world, manager, findings } = this.scene;
     const owners = finalizerOwners([...world.journal, ...(await this.writesToNew(object))]);
     const held = (object.metadata.finalizers ?? []).filter((finalizer) => owners.has(finalizer));
     if (held.length === 0) return;
     const ref = refOf(object);
-    const controller = owners.get(held[0]!)!;
+    const controller = manager.controllers.find(({ reconciler }) => reconciler === owners.get(held[0]!))!;
     const item = controller.reconciler.for.kind === ref.kind ? controller.item(ref) : undefined;
     const deletion = world.journal.findLast(
       (entry) => entry.after?.metadata.uid === object.metadata.uid && actionOf(entry) === 'delete',
@@ -67,14 +68,14 @@ export class StuckDeletion implements Oracle {
 }
 
 /** A finalizer is the reconciler's if it has been seen to add or remove it. */
-function finalizerOwners(entries: readonly Entry[]): Map<string, Controller> {
-  const owners = new Map<string, Controller>();
+function finalizerOwners(entries: readonly Entry[]): Map<string, Reconciler> {
+  const owners = new Map<string, Reconciler>();
   for (const { by, before, after, collected } of entries) {
     if (!by || collected || !before || (after?.metadata.deletionTimestamp && !before.metadata.deletionTimestamp))
       continue;
     const [old, current] = [before.metadata.finalizers ?? [], after?.metadata.finalizers ?? []];
     for (const name of [...old, ...current])
-      if (old.includes(name) !== current.includes(name)) owners.set(name, by.controller);
+      if (old.includes(name) !== current.includes(name)) owners.set(name, by.controller.reconciler);
   }
   return owners;
 }

@@ -26,6 +26,10 @@ export class Cache {
     this.started.add(kind);
   }
 
+  resume(paused: Cache): void {
+    for (const kind of paused.started) this.started.add(kind);
+  }
+
   reset(): void {
     this.arrived = [];
     this.delayed.clear();

@@ -24,6 +24,7 @@ export class Call {
   readonly attempts: Attempt[] = [];
   readonly entries: Entry[] = [];
   outcome: 'running' | 'returned' | 'threw' | 'killed' = 'running';
+  drewRandom = false;
   value: unknown;
   error: unknown;
   /** Ends the wait for a call that will never settle. */

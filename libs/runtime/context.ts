@@ -31,6 +31,7 @@ export function createContext(world: World, call: Call, memory: Map<unknown, unk
         if (!Number.isInteger(min) || !Number.isInteger(max) || min > max) {
           throw new RangeError(`random.int needs whole numbers with min <= max, not ${min} and ${max}`);
         }
+        call.drewRandom = true;
         return world.randomFor(call.item ? formatKey(call.item.key) : '').int(min, max);
       },
     },

@@ -18,6 +18,8 @@ export class Disturbances {
   ticks = 0;
   /** While paused, only the List order is disturbed. */
   paused = false;
+  /** Whether any List so far had an order to disturb. */
+  sawOrderableList = false;
   private after = 0;
   private tickOfLanding = 0;
   private due: Timed[] = [];
@@ -60,7 +62,9 @@ export class Disturbances {
 
   /** `round` counts the caller's runs, so that a rotating order never repeats from one run to the next. */
   reorder<T>(items: readonly T[], round: number): readonly T[] {
-    if (!this.order || items.length < 2) return items;
+    if (items.length < 2) return items;
+    this.sawOrderableList = true;
+    if (!this.order) return items;
     if (this.shuffler) return this.shuffler.shuffled(items);
     if (this.order.order === 'reversed') return items.toReversed();
     const first = (this.order.value + (this.order.order === 'rotating' ? round : 0)) % items.length;

@@ -58,6 +58,27 @@ export class Manager {
     }
   }
 
+  /** Whether it holds nothing but its keys' past, so that another manager can take over from it. */
+  get isIdle(): boolean {
+    return (
+      this.timers.size === 0 && this.suspended.size === 0 && this.controllers.every(({ memory }) => memory.size === 0)
+    );
+  }
+
+  /** In place of `start`. Calls `each` with every key and its counterpart in the idle manager. */
+  resume(idle: Manager, each: (item: Item, earlier: Item) => void): void {
+    idle.controllers.forEach(({ items }, index) => {
+      for (const earlier of items.values()) {
+        const item = this.controllers[index]!.item(earlier.key);
+        item.last = earlier.last;
+        item.runs = earlier.runs;
+        item.timerRuns = earlier.timerRuns;
+        item.quietTimerRuns = earlier.quietTimerRuns;
+        each(item, earlier);
+      }
+    });
+  }
+
   enqueue(item: Item): void {
     if (this.queued.has(item) || this.suspended.has(item)) return;
     this.queued.add(item);

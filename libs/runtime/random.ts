@@ -13,6 +13,12 @@ export class Random {
     this.state = Math.imul(seed | 0, 0x2c1b3c6d) ^ Math.imul(stream + Math.floor(seed / 2 ** 32), 0x297a2d39);
   }
 
+  copy(): Random {
+    const copy = new Random(0);
+    copy.state = this.state;
+    return copy;
+  }
+
   /** From 0 up to, but not including, 1. */
   fraction(): number {
     let bits = (this.state = (this.state + 0x9e3779b9) | 0);

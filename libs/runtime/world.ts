@@ -42,7 +42,7 @@ export class World {
   readonly cluster: Cluster;
   readonly cache: Cache;
   readonly disturbances: Disturbances;
-  readonly journal: Entry[] = [];
+  journal: Entry[] = [];
   readonly observations: Observations;
   readonly seed: number;
   readonly trace: string[] | undefined;
@@ -75,6 +75,15 @@ export class World {
     const { observations, nowMs } = this;
     // Another seed, or the copy would draw again the numbers that this world has used.
     return new World({ observations, nowMs, seed: this.seed + 7919, from: this.cluster, ...overrides });
+  }
+
+  /** Takes over the past of the world, at rest, whose cluster this one was forked from. */
+  resume(paused: World): void {
+    this.journal = paused.journal.slice();
+    this.nowMs = paused.nowMs;
+    this.origin = paused.origin;
+    this.cache.resume(paused.cache);
+    for (const [name, stream] of paused.streams) this.streams.set(name, stream.copy());
   }
 
   /** A stream for each key, so that the order in which keys run does not change what each one draws. */

@@ -24,16 +24,15 @@ export function identityOf({ apiVersion, kind, metadata, spec }: KubeObject): Ku
 
 /** Gives what the reconciler makes the name, UID and address that it had in the log, so that later events find it. */
 export class Identities {
-  private readonly used = new Set<KubeObject>();
-
   constructor(
     recorded: readonly KubeObject[],
     private readonly index = indexOf(recorded),
+    private readonly used = new Set<KubeObject>(),
   ) {}
 
-  /** Starts afresh, with nothing used. */
+  /** A copy that uses identities up by itself. */
   fork(): Identities {
-    return new Identities([], this.index);
+    return new Identities([], this.index, new Set(this.used));
   }
 
   readonly identify = (draft: KubeObject): Identity | undefined => {

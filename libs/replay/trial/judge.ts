@@ -19,6 +19,7 @@ import { Identities } from '../scenario/identities.js';
 import { inputsOf } from '../scenario/inputs.js';
 import { landEvent } from '../scenario/land-event.js';
 import { scheduleOf, type Schedule } from '../scenario/schedule.js';
+import { Prefixes } from './prefixes.js';
 import { Trial, type TrialSetup } from './trial.js';
 
 /** All that decides a trial, but for the reconciler and the choices. */
@@ -56,6 +57,7 @@ export class Judge {
   readonly calmVariation = once(async () => new Variation(await this.calm()));
   private readonly identities: Identities;
   private readonly rules: Invariant[];
+  private prefixes: Prefixes | undefined;
   private readonly scratch = once(() => this.buildFromScratch());
   private readonly history = once(async () =>
     historyDependent(await this.calm(), await this.calmVariation(), await this.scratch()),
@@ -93,42 +95,56 @@ export class Judge {
     return [...trial.findings, ...(await perturbationDependent(await this.reference(), perturbed))];
   }
 
-  async run(choices: readonly Choice[], extras: Extras = {}, variant = 0): Promise<Trial> {
-    const { subject, session, reconciler, rules } = this;
-    const schedule = extras.schedule ?? this.schedule;
-    const followers = choices.length > 0 ? (await this.calm()).waited : undefined;
+  /** Worth it for a case with many trials. */
+  sharePrefixes(): this {
+    this.prefixes = new Prefixes(this.schedule, (steps) => {
+      this.session.beginRun?.(steps, this.subject, []);
+      return new Trial(this.setupOf([], {}, 0)).runPrefix(steps);
+    });
+    return this;
+  }
+
+  async run(choices: readonly Choice[], extras?: Extras, variant = 0): Promise<Trial> {
+    const { subject, session } = this;
+    const setup = this.setupOf(choices, extras ?? {}, variant);
+    const { initial, steps } = setup.schedule;
+    if (choices.length > 0) {
+      const calm = await this.calm();
+      setup.followers = calm.waited;
+      if (!extras) setup.prefix = await this.prefixes?.longestFor(choices, calm);
+    }
     const shape = [
       choices,
       variant,
-      subject.events.at(-1)?.ref,
-      schedule.initial.length,
-      schedule.steps.length,
-      extras.extraMs,
-      extras.startsReversed,
+      subject.events.at(-1)?.ref.name,
+      initial.length,
+      steps.length,
+      setup.extraMs,
+      setup.startsReversed,
     ];
     session.beginRun?.(hashText(JSON.stringify(shape)), subject, choices);
+    const trial = await new Trial(setup).run();
+    session.work += trial.reconciles + initial.length + steps.length;
+    return trial;
+  }
+
+  private setupOf(choices: readonly Choice[], extras: Extras, variant: number): TrialSetup {
+    const { subject, rules } = this;
+    const { schedule = this.schedule, extraMs, startsReversed } = extras;
     const judged = variant === 0 && !extras.schedule;
-    const trial = await new Trial({
+    return {
       ...extras,
-      reconciler,
+      reconciler: this.reconciler,
       schedule,
       choices,
       initial: judged ? this.initial() : this.initialCluster(schedule, variant),
       seed: variant === 0 ? subject.seed : new Random(subject.seed, variant).int(0, 2 ** 31),
       clockOffsetMs: variant === 0 ? 0 : CLOCK_OFFSETS_MS[(variant - 1) % CLOCK_OFFSETS_MS.length]! + variant,
-      followers,
-      observations: session,
+      observations: this.session,
       identities: variant <= LAST_VARIANT_WITH_IDENTITIES ? this.identities : undefined,
       invariants: judged && rules.length > 0 ? { rules, inputs: this.inputs() } : undefined,
-      rerun: (other) =>
-        this.run(
-          choices,
-          { schedule: extras.schedule, extraMs: extras.extraMs, startsReversed: extras.startsReversed },
-          other,
-        ),
-    }).run();
-    session.work += trial.reconciles + schedule.initial.length + schedule.steps.length;
-    return trial;
+      rerun: (other) => this.run(choices, { schedule: extras.schedule, extraMs, startsReversed }, other),
+    };
   }
 
   private noteReach({ reads }: Call): void {

@@ -50,6 +50,8 @@ export interface TrialSetup {
   trace?: string[];
   moments?: Moment[];
   onCall?(call: Call): void;
+  /** A calm trial that stopped before these choices could matter, to go on from. */
+  prefix?: Trial;
   rerun(variant: number): Promise<Run>;
 }
 
@@ -62,6 +64,8 @@ export class Trial implements Run {
   readonly skipped = new Map<HistoryEvent, string>();
   readonly waited = new Set<HistoryEvent>();
   reconciles = 0;
+  /** How many steps landed before the first List with an order to disturb. */
+  orderFreeSteps = 0;
   settled = false;
   state!: State;
   /** As the trial left it, before the missed keys were reconciled. */
@@ -72,10 +76,12 @@ export class Trial implements Run {
   private readonly inputs = new Map<string, KubeObject | undefined>();
   /** Whether the reconciler made each object that it has written. */
   private readonly made = new Map<string, boolean>();
+  private readonly identities: Identities | undefined;
   private next = 0;
 
   constructor(private readonly setup: TrialSetup) {
-    const { schedule, seed, choices, observations, trace, invariants } = setup;
+    const { schedule, seed, choices, observations, trace, invariants, prefix } = setup;
+    this.identities = (prefix ? prefix.identities : setup.identities)?.fork();
     const nowMs = schedule.startMs + (setup.clockOffsetMs ?? 0);
     this.world = new World({
       observations,
@@ -83,10 +89,11 @@ export class Trial implements Run {
       choices,
       trace,
       nowMs,
-      from: setup.initial,
+      from: prefix?.world.cluster ?? setup.initial,
       copy: observations.trialCluster,
-      identify: setup.identities?.fork().identify,
+      identify: this.identities?.identify,
     });
+    if (prefix) this.world.resume(prefix.world);
     this.manager = new Manager(this.world, setup.reconciler, {
       landEarly: () => this.landEarly(),
       called: (call) => this.called(call),
@@ -122,24 +129,46 @@ export class Trial implements Run {
     return this.setup.rerun(variant);
   }
 
+  /** Runs up to the given step, and gives itself if other trials can go on from there. */
+  async runPrefix(steps: number): Promise<this | undefined> {
+    await this.runSteps(steps);
+    return this.findings.length === 0 && this.manager.isIdle && this.misses.isIdle ? this : undefined;
+  }
+
   async run(): Promise<this> {
-    const { world, manager } = this;
-    manager.start();
-    await this.rest();
-    for (let step = this.nextStep(); step; step = this.nextStep()) {
-      if (this.fireTimer(this.timeOf(step))) await this.rest();
-      else {
-        if (this.mustWait(step.event)) await this.waitFor(step.event);
-        this.land(step);
-        await this.rest();
-      }
-    }
+    const { world } = this;
+    await this.runSteps(Infinity);
     world.disturbances.paused = true;
     const endMs = world.nowMs + TAIL_MS + (this.setup.extraMs ?? 0);
     while (this.fireTimer(endMs)) await this.rest();
     world.nowMs = Math.max(world.nowMs, endMs);
     await this.finish();
     return this;
+  }
+
+  private async runSteps(steps: number): Promise<void> {
+    if (this.setup.prefix) this.resume(this.setup.prefix);
+    else {
+      this.manager.start();
+      await this.rest();
+    }
+    for (let step = this.nextStep(); step && this.next < steps; step = this.nextStep()) {
+      if (!this.world.disturbances.sawOrderableList) this.orderFreeSteps = this.next;
+      if (!this.fireTimer(this.timeOf(step))) {
+        if (this.mustWait(step.event)) await this.waitFor(step.event);
+        this.land(step);
+      }
+      await this.rest();
+    }
+  }
+
+  private resume(prefix: Trial): void {
+    this.next = prefix.next;
+    this.reconciles = prefix.reconciles;
+    for (const [event, reason] of prefix.skipped) this.skipped.set(event, reason);
+    for (const [id, input] of prefix.inputs) this.inputs.set(id, input);
+    for (const [id, made] of prefix.made) this.made.set(id, made);
+    this.manager.resume(prefix.manager, (item, earlier) => this.misses.resume(prefix.misses, item, earlier));
   }
 
   private async finish(): Promise<void> {

@@ -36,7 +36,7 @@ export class JobRunner implements Tasks {
       (reconciler) =>
         new Judge(reconciler, { events, identities, invariants: job.invariants, seed: job.seed }, this.session),
     );
-    this.judge = this.judges[0]!;
+    this.judge = this.judges[0]!.sharePrefixes();
   }
 
   learned(): Learned {
