@@ -34,6 +34,7 @@ class Replacer {
 export class Aliases {
   private readonly hiding = new Replacer();
   private readonly showing = new Replacer();
+  private readonly masking = new Replacer();
 
   constructor(objects: readonly KubeObject[]) {
     const generated = objects.filter(hasGeneratedName);
@@ -46,6 +47,7 @@ export class Aliases {
       const signature = prefixes.apply(signatureOf(object));
       const twin = taken.get(signature) ?? 0;
       taken.set(signature, twin + 1);
+      this.masking.add(object.metadata.name, `${object.metadata.generateName}*`);
       this.add(object.metadata.name, `${prefixes.apply(object.metadata.generateName!)}${tag(signature, twin)}`);
     }
     for (const object of objects) {
@@ -65,13 +67,20 @@ export class Aliases {
     return this.showing.apply(text);
   }
 
+  /** `web-*-0` for `web-x7k2p-0`. */
+  mask(text: string): string {
+    return this.masking.apply(text);
+  }
+
   private add(real: string, alias: string): void {
     this.hiding.add(real, alias);
     this.showing.add(alias, real);
   }
 }
 
-export function hasGeneratedName({ metadata }: KubeObject): boolean {
+export const NO_ALIASES = new Aliases([]);
+
+function hasGeneratedName({ metadata }: KubeObject): boolean {
   return !!metadata.generateName && metadata.name.startsWith(metadata.generateName.slice(0, 58));
 }
 

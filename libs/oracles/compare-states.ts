@@ -110,6 +110,9 @@ function spread(field: FieldDiff): FieldDiff[] {
 /** A difference as the report shows it. */
 export function toChange({ ref, path, before, after }: Difference, expected: State, actual: State): FieldChange {
   const show = (text: string): string => expected.aliases.show(actual.aliases.show(text));
-  if (path === '') return { object: ref, path, expected: before ? 'present' : null, actual: after ? 'present' : null };
+  // The name that a missing object would have been given is a matter of chance.
+  if (path === '' && !after)
+    return { object: { ...ref, name: expected.aliases.mask(ref.name) }, path, expected: 'present', actual: null };
+  if (path === '') return { object: ref, path, expected: null, actual: 'present' };
   return { object: ref, path: show(path), expected: readable(before, show), actual: readable(after, show) };
 }

@@ -1,7 +1,6 @@
 import { formatRef, refOf } from '#kube';
 import { messageOf, type Call } from '#runtime';
 import { triggerOf, type Finding } from './finding.js';
-import type { Oracle, Scene } from './oracle.js';
 
 /** What Go would panic on. A SyntaxError is not among them: it is how `JSON.parse` returns an error. */
 const PANICS = new Set(['TypeError', 'ReferenceError', 'RangeError']);
@@ -32,10 +31,6 @@ export function thrownCrash(call: Call): Finding {
   return crashOf(call, name, `threw ${name}: ${messageOf(call.error)}${place ? ` (at ${place})` : ''}`);
 }
 
-export class Crash implements Oracle {
-  constructor(private readonly scene: Scene) {}
-
-  called(call: Call): void {
-    if (isCrash(call)) this.scene.findings.push(thrownCrash(call));
-  }
+export function crashes(call: Call): Finding[] {
+  return isCrash(call) ? [thrownCrash(call)] : [];
 }

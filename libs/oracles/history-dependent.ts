@@ -1,7 +1,7 @@
 import { compareStates, type Difference } from './compare-states.js';
 import type { Finding } from './finding.js';
 import { FieldSet } from './noise.js';
-import { Variation, withoutNoise, type Run } from './run.js';
+import { comparable, Variation, withoutNoise, type Run } from './run.js';
 import { blame, findingsOf } from './state-difference.js';
 
 export interface FromScratch {
@@ -24,7 +24,7 @@ export async function historyDependent(
   calmVariation: Variation,
   scratch: FromScratch,
 ): Promise<HistoryVerdict> {
-  if (!calm.settled || !scratch.run.settled) return { findings: [], fields: new FieldSet() };
+  if (!comparable(calm, scratch.run)) return { findings: [], fields: new FieldSet() };
   const all = compareStates(scratch.run.state, calm.state);
   let differences = await withoutNoise(all, new Variation(scratch.run), calmVariation);
   const fields = new FieldSet(differences);

@@ -1,6 +1,6 @@
 import { formatRef, refOf, type KubeObject } from '#kube';
 import { objectOf, type Call, type Entry, type Item } from '#runtime';
-import { Aliases } from './aliases.js';
+import { NO_ALIASES } from './aliases.js';
 import { canonical } from './canonical.js';
 import { diffCanonical } from './compare-states.js';
 import { triggerOf, type FieldChange } from './finding.js';
@@ -11,7 +11,6 @@ const RUNS_BEFORE_SUSPICION = 20;
 const REPEATS = 10;
 /** Runs that never repeat may be progress, such as scaling up by one, so they get far longer. */
 const RUNS_WITHOUT_REPEAT = 500;
-const NO_ALIASES = new Aliases([]);
 
 interface Streak {
   runs: number;

@@ -11,6 +11,7 @@ export * from './lost-status.js';
 export * from './missed-reconcile.js';
 export * from './noise.js';
 export * from './oracle.js';
+export * from './per-call.js';
 export * from './perturbation-dependent.js';
 export * from './probe.js';
 export * from './recorded-drift.js';

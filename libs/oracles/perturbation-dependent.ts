@@ -1,7 +1,7 @@
 import { compareStates, type Difference } from './compare-states.js';
 import type { Finding } from './finding.js';
 import { FieldSet } from './noise.js';
-import { Variation, withoutNoise, type Run } from './run.js';
+import { comparable, Variation, withoutNoise, type Run } from './run.js';
 import { blame, findingsOf } from './state-difference.js';
 
 export interface Reference {
@@ -25,7 +25,7 @@ export async function perturbationDependent(
   { run, reordersLists, sorted }: Perturbed,
 ): Promise<Finding[]> {
   const { calm, scratch } = reference;
-  if (!calm.settled || !run.settled) return [];
+  if (!comparable(calm, run)) return [];
   const all = compareStates(calm.state, run.state).filter(
     (difference) => !reference.historyFields.overlaps(difference),
   );

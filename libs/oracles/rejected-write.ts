@@ -1,41 +1,35 @@
 import { groupKind, refId, refOf, type ApiError } from '#kube';
 import type { Attempt, Call } from '#runtime';
-import { triggerOf } from './finding.js';
+import { triggerOf, type Finding } from './finding.js';
 import { describeAttempt } from './miss-cause.js';
-import type { Oracle, Scene } from './oracle.js';
 
 const REFUSALS = new Set([400, 403, 405, 413, 415, 422]);
 const RACES =
   /because it is being terminated|no new finalizers can be added|while custom resource definition is terminating/;
 
+export function rejectedWrites(call: Call): Finding[] {
+  return unhandledRefusals(call).map((attempt) => {
+    const error = attempt.error!;
+    const refused = error.details?.causes?.find(({ field }) => field);
+    return {
+      kind: 'rejected-write',
+      cause: refusedField(error),
+      severity: 'error',
+      subject: call.item?.ref ?? refOf(call.argument!),
+      triggerKind: groupKind(attempt.ref),
+      trigger: triggerOf(call.origin),
+      changes: refused
+        ? [{ object: attempt.ref, path: refused.field!, expected: 'a valid value', actual: refused.message }]
+        : [],
+      fromMs: call.startedMs,
+      summarize: (subjects) => `Reconciling ${subjects}, ${describeAttempt(attempt)} is refused: ${error.message}.`,
+    };
+  });
+}
+
 /** A refusal that trying again cannot cure. */
 export function isRejected({ error, injected, raced }: Attempt): boolean {
   return error !== undefined && !injected && !raced && REFUSALS.has(error.code) && !RACES.test(error.message);
-}
-
-export class RejectedWrite implements Oracle {
-  constructor(private readonly scene: Scene) {}
-
-  called(call: Call): void {
-    if (call.attempts.length === 0) return;
-    for (const attempt of unhandledRefusals(call)) {
-      const error = attempt.error!;
-      const refused = error.details?.causes?.find(({ field }) => field);
-      this.scene.findings.push({
-        kind: 'rejected-write',
-        cause: refusedField(error),
-        severity: 'error',
-        subject: call.item?.ref ?? refOf(call.argument!),
-        triggerKind: groupKind(attempt.ref),
-        trigger: triggerOf(call.origin),
-        changes: refused
-          ? [{ object: attempt.ref, path: refused.field!, expected: 'a valid value', actual: refused.message }]
-          : [],
-        fromMs: call.startedMs,
-        summarize: (subjects) => `Reconciling ${subjects}, ${describeAttempt(attempt)} is refused: ${error.message}.`,
-      });
-    }
-  }
 }
 
 export function unhandledRefusals({ attempts }: Call): Attempt[] {

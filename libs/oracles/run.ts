@@ -14,10 +14,15 @@ export interface Run {
   manager: Manager;
   /** What the reconciler wrote, once the missed keys have been reconciled. */
   state: State;
-  /** Nothing is failing, stuck or looping. */
-  settled: boolean;
+  /** The ids of the keys that are failing or stuck at the end; absent if anything loops. */
+  unsettled: ReadonlySet<string> | undefined;
   /** The same trial with other random numbers and another clock, for `variant` from 1. */
   rerun(variant: number): Promise<Run>;
+}
+
+/** One key that fails in both runs need not keep the others from being compared. */
+export function comparable({ unsettled: one }: Run, { unsettled: other }: Run): boolean {
+  return one !== undefined && one.size === other?.size && [...one].every((id) => other.has(id));
 }
 
 /** Learns, only as far as it is asked, which fields of a run are random. */

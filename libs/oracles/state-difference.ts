@@ -19,6 +19,7 @@ export function blame(differences: Difference[], expected: Run, actual: Run, inp
     const [wanted, found] = [lastWrite(expected, difference), lastWrite(actual, difference)];
     const writer = (found?.by?.item ? found : wanted)?.by;
     if (!writer?.item || isOutsideEdit(wanted)) return [];
+    if ([wanted, found].some((entry) => entry?.by?.item && actual.unsettled?.has(refId(entry.by.item.ref)))) return [];
     const isInput = !historyOf(actual, actual.state.realId(difference.stableId)).some(
       ({ by, before }) => by && !before,
     );

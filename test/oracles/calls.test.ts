@@ -26,6 +26,15 @@ describe('rejected-write', () => {
     expect(report.divergences[0].summary).toContain('spec.ports[0].name: Required value');
   });
 
+  test('lasts until a run that is not refused', async () => {
+    const [{ occurrences }] = (
+      await tell([widget('a'), deleted(widget('a'))], { reconcile: exposing([{ port: 0 }]) }, { trials: 1 })
+    ).divergences;
+    expect(occurrences.map(({ staleFrom, staleUntil }) => Date.parse(staleUntil) - Date.parse(staleFrom))).toEqual([
+      60_000,
+    ]);
+  });
+
   test('is quiet about races', async () => {
     const events = [widget('a'), widget('a', { n: 1 }), deleted(widget('a')), widget('a')];
     expect(outline(await tell(events, { reconcile: exposing([{ port: 80 }]), owns: [Service] }))).toEqual([]);

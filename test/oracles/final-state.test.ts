@@ -117,6 +117,15 @@ describe('history-dependent', () => {
     expect(report.divergences[0].changes).toMatchObject([{ path: 'data.size', expected: '2', actual: '1' }]);
   });
 
+  test('although another key never stops failing', async () => {
+    const reconcile = ifPresent(async (object, ctx) => {
+      await keepChild(object, ctx, (old) => ({ size: old.size ?? object.spec.size }));
+      if (object.metadata.name === 'b') throw new Error('broken');
+    });
+    const report = await tell([...resized, widget('b', { size: '2' })], { reconcile }, { trials: 10 });
+    expect(outline(report)).toEqual(['error history-dependent/history a', 'warning failing/error b']);
+  });
+
   test('a field that is random from scratch, and fixed after this history', async () => {
     const reconcile = ifPresent((object, ctx) =>
       keepChild(object, ctx, (old) => ({

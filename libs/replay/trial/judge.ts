@@ -88,7 +88,7 @@ export class Judge {
   async findings(choices: readonly Choice[], extras?: Extras): Promise<Finding[]> {
     const trial = choices.length === 0 && !extras ? await this.calm() : await this.run(choices, extras);
     if (choices.length === 0) return [...trial.findings, ...(await this.history()).findings];
-    if (!trial.settled || !sameEventsLanded(trial, await this.calm())) return trial.findings;
+    if (!sameEventsLanded(trial, await this.calm())) return trial.findings;
     const faults = choices.filter(({ perturbation }) => perturbation !== 'list-order');
     const sorted = faults.length > 0 ? (): Promise<Trial> => this.run(faults) : undefined;
     const perturbed = { run: trial, reordersLists: faults.length < choices.length, sorted };

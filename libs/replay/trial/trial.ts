@@ -2,15 +2,16 @@ import type { Cluster } from '#cluster';
 import type { HistoryEvent } from '#events';
 import { formatRef, refId, type KubeObject } from '#kube';
 import {
-  Crash,
+  crashes,
   failedByChance,
   Failing,
   HotLoop,
   Invariants,
-  LostStatus,
+  lostStatus,
   MissedReconcile,
   refsOf,
-  RejectedWrite,
+  PerCall,
+  rejectedWrites,
   State,
   StuckDeletion,
   type Finding,
@@ -66,7 +67,7 @@ export class Trial implements Run {
   reconciles = 0;
   /** How many steps landed before the first List with an order to disturb. */
   orderFreeSteps = 0;
-  settled = false;
+  unsettled: ReadonlySet<string> | undefined;
   state!: State;
   /** As the trial left it, before the missed keys were reconciled. */
   final!: State;
@@ -110,9 +111,7 @@ export class Trial implements Run {
     this.misses = new MissedReconcile(scene);
     this.stuck = new StuckDeletion(scene);
     this.oracles = [
-      new Crash(scene),
-      new RejectedWrite(scene),
-      new LostStatus(scene),
+      new PerCall(scene, [crashes, rejectedWrites, lostStatus]),
       new HotLoop(scene),
       this.misses,
       this.stuck,
@@ -181,9 +180,9 @@ export class Trial implements Run {
     for (const oracle of this.oracles) await oracle.atEnd?.();
     this.state = new State(world.cluster, written());
     this.final ??= this.state;
-    this.settled =
-      manager.timers.retrying.size === 0 &&
-      !this.findings.some(({ kind }) => kind === 'hot-loop' || kind === 'stuck-deletion');
+    if (this.findings.some(({ kind }) => kind === 'hot-loop')) return;
+    const stuck = this.findings.filter(({ kind }) => kind === 'stuck-deletion').map(({ subject }) => subject);
+    this.unsettled = new Set([...stuck, ...[...manager.timers.retrying].map(({ ref }) => ref)].map(refId));
   }
 
   /** Reconciles the missed keys, so that one miss is not reported again as a wrong final state. */
