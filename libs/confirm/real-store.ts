@@ -80,11 +80,11 @@ export class RealStore {
     return this.noted(this.api.alias(await this.api.send(method, target, options), uid));
   }
 
-  /** Returns the object if finalizers keep it. There is no kubelet to wait for. */
+  /** Returns the object if finalizers keep it. Unless told to, it does not wait for a kubelet. */
   async delete(ref: ObjectRef, options: object = {}): Promise<KubeObject | undefined> {
     const { path } = await this.prepare(ref, ref);
     await this.api.send('DELETE', `${path}/${encodeURIComponent(ref.name)}`, {
-      body: { ...options, gracePeriodSeconds: 0 },
+      body: { gracePeriodSeconds: 0, ...options },
     });
     return this.get(ref, ref);
   }
@@ -99,7 +99,7 @@ export class RealStore {
       this.implied.delete(objectId(object));
       const current = basis ?? (await this.get(object, object.metadata));
       let stored = current ? await this.replace(object, current, manager) : await this.createRecorded(object, manager);
-      if (stored.metadata.deletionTimestamp && !stored.metadata.finalizers) return stored;
+      if (isGone(stored)) return stored;
       if (
         hasStatus &&
         object['status'] &&
@@ -114,8 +114,10 @@ export class RealStore {
           query: { fieldManager: manager },
         });
       }
-      const isDeletion = object.metadata.deletionTimestamp && !stored.metadata.deletionTimestamp;
-      return (isDeletion && (await this.delete(refOf(stored)))) || stored;
+      const { deletionTimestamp, deletionGracePeriodSeconds: gracePeriodSeconds = 0 } = object.metadata;
+      if (!deletionTimestamp || stored.metadata.deletionTimestamp) return stored;
+      const held = await this.delete(refOf(stored), { gracePeriodSeconds });
+      return held ?? { ...stored, metadata: { ...stored.metadata, deletionTimestamp } };
     } catch (error) {
       if (!(error instanceof ApiError) || error.reason === 'Conflict') throw error;
       throw new RealServerError(`kube-apiserver refuses the recorded ${formatRef(refOf(object))}: ${error.message}`);
@@ -200,6 +202,11 @@ export class RealStore {
     if (groupKind(object) === groupKind(CRD) && !object.metadata.deletionTimestamp) await this.kinds.learn(object);
     return object;
   }
+}
+
+/** Whether this is the answer to the update that took an object's last finalizer. */
+function isGone({ metadata }: KubeObject): boolean {
+  return metadata.deletionTimestamp !== undefined && !metadata.finalizers && !metadata.deletionGracePeriodSeconds;
 }
 
 function withoutServerFields({ metadata }: KubeObject): KubeObject['metadata'] {

@@ -34,13 +34,9 @@ export function deleteOne({ cluster }: ServerContext, request: ApiRequest, view:
   const options = optionsOf(request, call.body);
   const object = cluster.delete(storedTypeOf(resource), keyOf(call), options);
   const group = groupOf(resource.apiVersion);
-  const remains = call.dryRun
-    ? object.metadata.finalizers?.length
-    : cluster.get(object, object.metadata) ||
-      options.propagationPolicy === 'Foreground' ||
-      options.propagationPolicy === 'Orphan';
+  const wasHeld = object.metadata.deletionTimestamp !== undefined && object.metadata.finalizers !== undefined;
   const isWhole =
-    remains ||
+    wasHeld ||
     ANSWERED_WITH_OBJECT.has(call.kind) ||
     (GROUPS_ANSWERED_WITH_OBJECT.has(group) && resource.kind !== 'CSIStorageCapacity');
   const details = { name: call.name, group: group || undefined, kind: resource.plural, uid: object.metadata.uid };

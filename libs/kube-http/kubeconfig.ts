@@ -1,5 +1,5 @@
 import { randomUUID, X509Certificate } from 'node:crypto';
-import { lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { InputError } from '#limits';
 
@@ -19,8 +19,7 @@ export function kubeconfigText({ url, token, caPem }: { url: string; token: stri
 
 /** Refuses a path that holds anything but a kubeconfig of ours, to which nothing has been added. */
 export function checkKubeconfigPath(path: string): void {
-  const entry = lstatSync(path, { throwIfNoEntry: false });
-  if (entry === undefined || (entry.isFile() && isOurs(readFileSync(path, 'utf8')))) return;
+  if (!existsSync(path) || isOurs(path)) return;
   throw new InputError(`${path} exists and is not a kubeconfig that Relist wrote. Name another file, or remove it.`);
 }
 
@@ -32,7 +31,7 @@ export function writeKubeconfig(path: string, text: string): void {
     writeFileSync(draft, text, { mode: 0o600, flag: 'wx' });
     renameSync(draft, path);
   } catch (error) {
-    rmSync(draft, { force: true });
+    if (existsSync(draft)) rmSync(draft);
     throw new InputError(
       `Cannot write ${path} (${(error as NodeJS.ErrnoException).code}). Name a file in a folder that you can write to.`,
     );
@@ -40,9 +39,10 @@ export function writeKubeconfig(path: string, text: string): void {
 }
 
 // Goes by content, since `kubectl config set-context` rewrites the file and drops any comment.
-function isOurs(text: string): boolean {
+function isOurs(path: string): boolean {
   try {
-    const { clusters, users, contexts } = parse(text, { logLevel: 'error' });
+    if (!lstatSync(path).isFile()) return false;
+    const { clusters, users, contexts } = parse(readFileSync(path, 'utf8'), { logLevel: 'error' });
     const isOnlyOurs = (entries: { name: string }[]): boolean => entries.length === 1 && entries[0]!.name === 'relist';
     return (
       [clusters, users, contexts].every(isOnlyOurs) &&

@@ -71,6 +71,15 @@ test("somebody else's kubeconfig is left as it is", async () => {
   }
 });
 
+test('a kubeconfig that cannot be written ends the server with the reason', async () => {
+  for (const path of [join(newPath(), 'kubeconfig'), join(bin, 'kubeconfig')]) {
+    expect(await relist(['apiserver', '--kubeconfig', path])).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/^error: Cannot write/),
+    });
+  }
+});
+
 test('bad options are named, and no kubeconfig is written', async () => {
   const { server } = await served();
   for (const [args, message] of [

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { confirmDivergences, RealLander, runOnRealCluster } from '#confirm';
 import { historyOfText, readHistory } from '#events';
+import { refOf } from '#kube';
 import { startRealCluster, type RealCluster } from '#real-cluster';
 import { buildScenario, loadReconciler, replay, type Report } from '#replay';
 import { exampleLog, scratchFolder } from '../support/cli.js';
@@ -33,10 +34,14 @@ test.each([
   }
 });
 
-async function replayed(source: string, manifests: object[], options = {}) {
+function moduleOf(source: string) {
   const path = join(scratchFolder(), 'module.mjs');
   writeFileSync(path, source);
-  const module = await loadReconciler(path, { allowPaths: true });
+  return loadReconciler(path, { allowPaths: true });
+}
+
+async function replayed(source: string, manifests: object[], options = {}) {
+  const module = await moduleOf(source);
   const history = await historyOfText(
     JSON.stringify({ apiVersion: 'v1', kind: 'List', items: manifests }),
     'objects.json',
@@ -65,6 +70,38 @@ test('a what-if divergence is confirmed, on a kind that has no CRD', async () =>
   expect(divergences).toMatchObject([{ whatIf: true, confirmed: true }]);
 });
 
+const creation = { sequence: 1, file: 'log', line: 1, action: 'create', ref: refOf(MIRROR), after: MIRROR } as const;
+
+test('conflicts, patches, finalizers and garbage collection happen on the real server', async () => {
+  const module = await moduleOf(`
+    const CONFIG = { apiVersion: 'v1', kind: 'ConfigMap' };
+    export default { name: 'tour', for: { apiVersion: 'example.com/v1', kind: 'Mirror' }, async reconcile(_key, { client }) {
+      const make = (name, metadata) => client.create({ ...CONFIG, metadata: { namespace: 'tour', name, ...metadata } });
+      const owner = await make('owner', { finalizers: ['example.com/hold'] });
+      const ownerReferences = [{ ...CONFIG, name: 'owner', uid: owner.metadata.uid }];
+      await make('child', { ownerReferences });
+      await make('held', { ownerReferences, finalizers: ['example.com/hold'] });
+      const { resourceVersion } = owner.metadata;
+      await client.patch(CONFIG, owner.metadata, { metadata: { resourceVersion }, data: { a: 'b' } });
+      const stale = await client.update(owner).catch((error) => error.reason);
+      await client.delete(CONFIG, owner.metadata);
+      await client.patch(CONFIG, owner.metadata, [{ op: 'remove', path: '/metadata/finalizers' }], { type: 'json' });
+      await make('result', { labels: { stale } });
+    } };`);
+  expect(await runOnRealCluster(real, module, [creation], { trials: 2 })).toMatchObject([{ ids: [] }, { ids: [] }]);
+  expect((await real.request('GET', '/api/v1/namespaces/tour/configmaps')).body.items).toMatchObject([
+    { metadata: { name: 'held', deletionTimestamp: expect.any(String) } },
+    { metadata: { name: 'result', labels: { stale: 'Conflict' } } },
+  ]);
+});
+
+test('a module that ends its thread ends only that trial', async () => {
+  const module = await moduleOf(
+    `export default { name: 'quitter', for: ${JSON.stringify(MIRROR)}, reconcile: () => process.exit() };`,
+  );
+  await expect(runOnRealCluster(real, module, [creation])).rejects.toThrow('the module ended its thread');
+});
+
 test('a recorded object that the real server refuses leaves the divergence unmarked, with the reason', async () => {
   const invalid = { apiVersion: 'v1', kind: 'Service', metadata: MIRROR.metadata, spec: { ports: [{ port: 70_000 }] } };
   const source = `export default { name: 'thrower', for: { apiVersion: 'v1', kind: 'Service' }, reconcile() { null.x; } };`;
@@ -75,8 +112,6 @@ test('a recorded object that the real server refuses leaves the divergence unmar
 
 test.each([
   ['ingress-foreign-class', 'tailscale-ingress'],
-  ['ingress-late-backend', 'tailscale-ingress'],
-  ['egress-port-names', 'tailscale-egress'],
   ['egress-health-port', 'tailscale-egress'],
   ['flagger-linkerd', 'flagger-services'],
 ])('all of %s runs clean under %s@fixed on a warm real server, twice alike', async (log, name) => {

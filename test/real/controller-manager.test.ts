@@ -87,7 +87,9 @@ async function createAndRollOut(api: Api) {
 test('kube-controller-manager makes the same objects here as on a real cluster', async () => {
   const ours = await served();
   const refusals: string[] = [];
-  ours.server.hooks.onCall = ({ verb, kind }, { code, error }) => {
+  const listed = new Set<string>();
+  ours.server.hooks.onCall = ({ verb, kind, userAgent }, { code, error }) => {
+    if (verb === 'list' && userAgent.includes('shared-informers')) listed.add(kind);
     if (error && code !== 404 && code !== 409) refusals.push(`${verb} ${kind}: ${error.message}`);
   };
   const kubeconfig = join(scratchFolder(), 'kubeconfig');
@@ -96,6 +98,8 @@ test('kube-controller-manager makes the same objects here as on a real cluster',
   const apiserverFlags = ['--disable-admission-plugins=Priority,DefaultTolerationSeconds'];
   const real = await startRealCluster({ controllers: CONTROLLERS, apiserverFlags });
   const flags = [`--kubeconfig=${kubeconfig}`, `--controllers=${CONTROLLERS.join()}`, '--secure-port=0'];
+  // Its informers then start from `sendInitialEvents` rather than from a List.
+  flags.push('--feature-gates=WatchListClient=true');
   const manager = new GuardedProcess(kubeBinary('kube-controller-manager'), flags, { env: {} });
   try {
     await Promise.all([ours, real].map(createAndRollOut));
@@ -105,7 +109,7 @@ test('kube-controller-manager makes the same objects here as on a real cluster',
       expect(made.map(({ endpoints }) => endpoints?.length).filter(Boolean)).toEqual([3]);
       expect(made).toHaveLength(7);
     });
-    expect(refusals).toEqual([]);
+    expect([...refusals, ...listed]).toEqual([]);
     expect(await itemsOf(ours, '/apis/coordination.k8s.io/v1/leases')).toHaveLength(1);
   } finally {
     await Promise.all([manager.stop(), real.stop()]);
