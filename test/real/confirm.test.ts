@@ -75,7 +75,9 @@ const creation = { sequence: 1, file: 'log', line: 1, action: 'create', ref: ref
 test('conflicts, patches, finalizers and garbage collection happen on the real server', async () => {
   const module = await moduleOf(`
     const CONFIG = { apiVersion: 'v1', kind: 'ConfigMap' };
-    export default { name: 'tour', for: { apiVersion: 'example.com/v1', kind: 'Mirror' }, async reconcile(_key, { client }) {
+    export default { name: 'tour', for: { apiVersion: 'example.com/v1', kind: 'Mirror' }, async reconcile(_key, { client, memory }) {
+      if (memory.has('toured')) return;
+      memory.set('toured', true);
       const make = (name, metadata) => client.create({ ...CONFIG, metadata: { namespace: 'tour', name, ...metadata } });
       const owner = await make('owner', { finalizers: ['example.com/hold'] });
       const ownerReferences = [{ ...CONFIG, name: 'owner', uid: owner.metadata.uid }];
@@ -88,7 +90,10 @@ test('conflicts, patches, finalizers and garbage collection happen on the real s
       await client.patch(CONFIG, owner.metadata, [{ op: 'remove', path: '/metadata/finalizers' }], { type: 'json' });
       await make('result', { labels: { stale } });
     } };`);
-  expect(await runOnRealCluster(real, module, [creation], { trials: 2 })).toMatchObject([{ ids: [] }, { ids: [] }]);
+  const simulated = await replay(await historyOfText(JSON.stringify(MIRROR), 'mirror.json'), module, { trials: 1 });
+  for (const { ids } of await runOnRealCluster(real, module, [creation], { trials: 2 })) {
+    expect(ids.sort()).toEqual(simulated.divergences.map(({ id }) => id).sort());
+  }
   expect((await real.request('GET', '/api/v1/namespaces/tour/configmaps')).body.items).toMatchObject([
     { metadata: { name: 'held', deletionTimestamp: expect.any(String) } },
     { metadata: { name: 'result', labels: { stale: 'Conflict' } } },

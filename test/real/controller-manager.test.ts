@@ -94,9 +94,7 @@ test('kube-controller-manager makes the same objects here as on a real cluster',
   };
   const kubeconfig = join(scratchFolder(), 'kubeconfig');
   writeFileSync(kubeconfig, ours.server.kubeconfig);
-  // The Priority and toleration plugins add to each Pod, and no admission is simulated.
-  const apiserverFlags = ['--disable-admission-plugins=Priority,DefaultTolerationSeconds'];
-  const real = await startRealCluster({ controllers: CONTROLLERS, apiserverFlags });
+  const real = await startRealCluster({ controllers: CONTROLLERS });
   const flags = [`--kubeconfig=${kubeconfig}`, `--controllers=${CONTROLLERS.join()}`, '--secure-port=0'];
   // Its informers then start from `sendInitialEvents` rather than from a List.
   flags.push('--feature-gates=WatchListClient=true');
