@@ -5,6 +5,7 @@ import { startPostgres } from '../support/postgres.js';
 import { startRedis, startWorker } from '../support/redis.js';
 import { startServer } from '../support/server.js';
 import {
+  BULK,
   configMap,
   eventually,
   finished,
@@ -90,10 +91,10 @@ test('two workers share a replay, and with one killed in mid-batch the report is
   expect(await survivor.stop('SIGTERM')).toBe(0);
 }, 240_000);
 
-test('a replay outlasts a Redis that restarts with nothing, and waits for its first worker', async () => {
+test('a replay of a large log outlasts a Redis that restarts with nothing, and waits for its first worker', async () => {
   const redis = await kept(startRedis());
   const api = await server({ RELIST_REDIS_URL: redis.url });
-  const logId = await uploadObjects(api, [configMap('db', { password: 'x' })]);
+  const logId = await uploadObjects(api, [configMap('db', { password: 'x' }), ...BULK]);
   const accepted = await api.post('replays', { logId, reconciler: 'scrubber@v1', trials: 300 });
   await eventually(() => api.output().includes('no worker is connected'));
 

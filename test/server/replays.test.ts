@@ -1,7 +1,16 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startServer, type TestServer } from '../support/server.js';
-import { configMap, eventually, finished, moduleFolder, PATIENT, replayed, uploadObjects } from '../support/service.js';
+import {
+  BULK,
+  configMap,
+  eventually,
+  finished,
+  moduleFolder,
+  PATIENT,
+  replayed,
+  uploadObjects,
+} from '../support/service.js';
 
 const modules = moduleFolder();
 const settings = {
@@ -24,9 +33,9 @@ afterAll(async () => {
   modules.remove();
 });
 
-async function heldReplay() {
+async function heldReplay(log = logId) {
   modules.shutGate();
-  const accepted = await server.post('replays', { logId, reconciler: 'gated', trials: 2 });
+  const accepted = await server.post('replays', { logId: log, reconciler: 'gated', trials: 2 });
   await eventually(async () => (await server.get(`replays/${accepted.body.id}`)).body.progress);
   return accepted;
 }
@@ -131,6 +140,20 @@ test('while a module holds its thread, the API answers, the queue fills to its l
   expect((await finished(server, waiting)).status).toBe('succeeded');
   expect((await server.post(`replays/${waiting.body.id}/cancel`)).body.status).toBe('succeeded');
   expect((await server.get('replays?status=cancelled')).body.items).toHaveLength(2);
+});
+
+test('a large log gives the divergences of its relevant part, and its replay can be cancelled or fail', async () => {
+  const large = await uploadObjects(server, [configMap('db', { password: 'hunter2' }), ...BULK]);
+  const held = await heldReplay(large);
+  await eventually(() => modules.hasWaited(server.pid));
+  await server.post(`replays/${held.body.id}/cancel`);
+
+  const { report } = await replayed(server, large, 'scrubber@v1');
+  expect(report.divergences).toHaveLength(1);
+  expect(report.divergences).toEqual((await replayed(server, logId, 'scrubber@v1')).report.divergences);
+  expect((await replayed(server, large, 'scrubber', { from: '2030-01-01T00:00:00Z' })).error).toMatch(
+    /^`from` and `to` need a log with times/,
+  );
 });
 
 test('a queued replay sees a live log as it was when the replay was asked for', async () => {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -42,6 +42,13 @@ export const configMap = (name: string, data: Record<string, string> = {}) => ({
   metadata: { namespace: 'shop', name },
   data,
 });
+
+/** Of a kind that no module here reads, and enough to make a log large: its replays are coordinated from a thread. */
+export const BULK = Array.from({ length: 2500 }, (_, index) => ({
+  apiVersion: 'v1',
+  kind: 'ServiceAccount',
+  metadata: { namespace: 'shop', name: `account-${index}` },
+}));
 
 /** An audit record of a ConfigMap's creation. */
 export function auditedCreation(object: ReturnType<typeof configMap>, agoMs: number) {
@@ -102,7 +109,10 @@ export function moduleFolder(scrubbers = ['scrubber']) {
   return {
     path,
     write,
-    shutGate: () => write('gate', ''),
+    shutGate() {
+      for (const mark of readdirSync(path)) if (mark.startsWith('gate-')) rmSync(join(path, mark));
+      write('gate', '');
+    },
     openGate: () => rmSync(gate, { force: true }),
     hasWaited: (pid: number) => existsSync(`${gate}-${pid}`),
     remove: () => rmSync(path, { recursive: true, force: true }),

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Not } from 'typeorm';
-import { type DivergenceKind, type ReconcilerModule, type Report, reproduce, type Reproduction } from '#replay';
+import { type DivergenceKind, type ReconcilerModule, type Report, reproduce, type Reproduction } from '#engine';
 import { Database } from '../database/database.js';
 import { ServiceLog } from '../logger.js';
 import { splitReference } from '../reconcilers/reconcilers.service.js';
@@ -55,6 +55,7 @@ export class Resolution {
     try {
       const { verdict, divergences } = await reproduce(JSON.parse(row.reproduction) as Reproduction, module, {
         signal,
+        allowNetwork: run.options.allowNetwork,
       });
       return (
         verdict !== 'inconclusive' && !divergences.some((found) => found.id === id || MASKING.includes(found.kind))

@@ -10,8 +10,15 @@ import { LogWriter } from './log-writer.js';
 import { Log } from './store/log.entity.js';
 import { headOf, type LogHead, LogRows } from './store/log-rows.js';
 import { SuitedReconcilers } from './suited-reconcilers.js';
-import { addChunk } from './thread/event-chunks.js';
+import { addChunk, type EventChunk } from './thread/event-chunks.js';
 import { LogThreads } from './thread/pool.js';
+
+export interface StoredHistory extends HistorySource {
+  revision: number;
+  warnings: string[];
+  /** `events` in pieces, for passing on to another thread. */
+  send(kinds: readonly string[], deliver: (chunk: EventChunk) => void): Promise<void>;
+}
 
 export type LogView = LogHead & LogSummary & { reconcilers: string[]; stale?: true };
 
@@ -59,15 +66,18 @@ export class LogsService {
   }
 
   /** The log as it is now, or was at `revision`, however it grows afterwards. A log thread does the reading. */
-  async historySource(id: string, revision?: number): Promise<HistorySource & { revision: number; warnings: string[] }> {
+  async historySource(id: string, revision?: number): Promise<StoredHistory> {
     const snapshot = await this.rows.snapshot(id, revision);
+    const send: StoredHistory['send'] = (kinds, deliver) =>
+      this.threads.run(id, 'send', { snapshot, kinds }, { deliver });
     return {
+      send,
       revision: snapshot.revision,
       warnings: readingWarnings(snapshot.tally),
       kinds: () => this.threads.run(id, 'kinds', snapshot),
       events: async (kinds) => {
         const events: HistoryEvent[] = [];
-        await this.threads.run(id, 'send', { snapshot, kinds }, { deliver: (chunk) => addChunk(events, chunk) });
+        await send(kinds, (chunk) => addChunk(events, chunk));
         return events;
       },
     };

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { InputError } from '#limits';
-import { compare, type ReconcilerModule, replay, type RunControl } from '#replay';
+import type { Progress, ReconcilerModule } from '#replay';
 import { Poller } from '../background/poller.js';
 import { countSetting } from '../background/settings.js';
 import { ServerConfig } from '../config.js';
@@ -14,6 +14,7 @@ import { TrialDispatcher } from '../workers/trial-dispatcher.js';
 import { type ClaimedRun, RunQueue } from './run-queue.js';
 import { RunResults } from './run-results.js';
 import { RunSignals } from './run-signals.js';
+import { coordinate } from './thread/coordinate.js';
 
 const POLL_MS = 500;
 const DEFAULT_CONCURRENCY = 2;
@@ -109,17 +110,17 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
     for (const reference of run.reconcilers) modules.push(await this.reconcilers.load(reference));
     const source = await this.logs.historySource(run.logId!, run.logRevision!);
     signal.throwIfAborted();
-    const control: RunControl = {
-      signal,
-      threads: this.threads,
-      onProgress: (progress) => signal.aborted || this.signals.progress.set(run.id, progress),
-      distribute: this.dispatcher.distributor(signal),
+    const task = { type: run.type, modules, options: run.options, threads: this.threads };
+    const onProgress = (progress: Progress): void => {
+      if (!signal.aborted) this.signals.progress.set(run.id, progress);
     };
-    if (run.type === 'comparison')
-      return this.results.storeComparison(run, await compare(source, modules, run.options, control));
-    const module = modules[0]!;
-    const report = await replay(source, module, run.options, control);
-    await this.results.storeReplay(run, report, await this.resolution.passed(run, module, report, signal));
+    const result = await coordinate(task, source, {
+      signal,
+      onProgress,
+      distribute: this.dispatcher.distributor(signal),
+    });
+    if ('versions' in result) return this.results.storeComparison(run, result);
+    await this.results.storeReplay(run, result, await this.resolution.passed(run, modules[0]!, result, signal));
   }
 
   private async fail(run: ClaimedRun, error: unknown): Promise<void> {

@@ -1,8 +1,6 @@
-import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
 import { Redis } from 'ioredis';
 import { InputError } from '#limits';
-import type { ReplayJob, TrialBatch } from '#replay';
+import type { TrialBatch } from '#replay';
 import type { ServiceLog } from '../logger.js';
 
 export const QUEUE_NAME = 'relist-trials';
@@ -11,14 +9,6 @@ export const QUEUE_NAME = 'relist-trials';
 export interface BatchMessage {
   jobKey: string;
   batch: TrialBatch;
-}
-
-export async function packJob(job: ReplayJob): Promise<Buffer> {
-  return promisify(gzip)(JSON.stringify(job), { level: 1 });
-}
-
-export async function unpackJob(packed: Buffer): Promise<ReplayJob> {
-  return JSON.parse((await promisify(gunzip)(packed)).toString()) as ReplayJob;
 }
 
 /** Refuses a Redis that is not there at the start. Later, commands wait for it to come back. */

@@ -1,8 +1,10 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import type { RunControl } from '#replay';
+import type { BatchResult, TrialBatch } from '#replay';
 import { ServerConfig } from '../config.js';
 import { ServiceLog } from '../logger.js';
 import type { TrialQueue } from './trial-queue.js';
+
+export type Distributor = (packedJob: Promise<Uint8Array>, batches: TrialBatch[]) => Promise<BatchResult>[];
 
 /** Decides where trials run: in `relist worker` processes if there is a Redis, and else in this process's threads. */
 @Injectable()
@@ -21,9 +23,9 @@ export class TrialDispatcher implements OnModuleInit {
   }
 
   /** When `signal` aborts, the batches that no worker has begun are dropped. */
-  distributor(signal: AbortSignal): RunControl['distribute'] {
+  distributor(signal: AbortSignal): Distributor | undefined {
     const { queue } = this;
-    return queue && ((job, batches) => queue.distribute(job, batches, signal));
+    return queue && ((packedJob, batches) => queue.distribute(packedJob, batches, signal));
   }
 
   async close(): Promise<void> {

@@ -1,10 +1,10 @@
 import { Queue, QueueEvents } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { InputError } from '#limits';
-import type { BatchResult, ReplayJob, TrialBatch } from '#replay';
+import type { BatchResult, TrialBatch } from '#replay';
 import { newId } from '../database/ids.js';
 import type { ServiceLog } from '../logger.js';
-import { type BatchMessage, closeWithin, connectRedis, packJob, QUEUE_NAME } from './redis.js';
+import { type BatchMessage, closeWithin, connectRedis, QUEUE_NAME } from './redis.js';
 
 /** Enough to keep a fleet busy, and few enough that the next replay's batches get a turn. */
 const BATCHES_IN_FLIGHT = 64;
@@ -14,7 +14,7 @@ const LEFTOVER_LIFE_SECONDS = 600;
 
 interface Shipment {
   jobKey: string;
-  packed: Promise<Buffer>;
+  packed: Promise<Uint8Array>;
   signal: AbortSignal;
   storing?: Promise<void>;
 }
@@ -52,8 +52,8 @@ export class TrialQueue {
     return trials;
   }
 
-  distribute(job: ReplayJob, batches: TrialBatch[], signal: AbortSignal): Promise<BatchResult>[] {
-    const shipment = { jobKey: `relist-job-${newId()}`, packed: packJob(job), signal };
+  distribute(packed: Promise<Uint8Array>, batches: TrialBatch[], signal: AbortSignal): Promise<BatchResult>[] {
+    const shipment = { jobKey: `relist-job-${newId()}`, packed, signal };
     const aborted = rejectOnAbort(signal);
     const stored = this.storeJob(shipment).then(() => this.warnIfNoWorker());
     const results: Promise<BatchResult>[] = [];
@@ -79,7 +79,7 @@ export class TrialQueue {
       if (await this.redis.expire(jobKey, LEFTOVER_LIFE_SECONDS)) return;
       const bytes = await packed;
       signal.throwIfAborted();
-      await this.redis.set(jobKey, bytes, 'EX', LEFTOVER_LIFE_SECONDS);
+      await this.redis.set(jobKey, Buffer.from(bytes), 'EX', LEFTOVER_LIFE_SECONDS);
     };
     return (shipment.storing ??= store(shipment).finally(() => (shipment.storing = undefined)));
   }

@@ -6,8 +6,11 @@ import { type BatchResult, type ReplayJob, runBatch } from '#replay';
 import { countSetting, leaseMs } from '../background/settings.js';
 import type { ServerConfig } from '../config.js';
 import { ServiceLog } from '../logger.js';
-import { type BatchMessage, closeWithin, connectRedis, QUEUE_NAME, unpackJob } from './redis.js';
+import { unpackJob } from './packed-job.js';
+import { type BatchMessage, closeWithin, connectRedis, QUEUE_NAME } from './redis.js';
 
+/** The engine gives one replay no more threads than this in one process. */
+const DEFAULT_MAX_THREADS = 8;
 const CACHED_JOBS = 4;
 /** A batch that has been under this many dying workers is probably what kills them. */
 const MAX_DEATHS = 10;
@@ -33,7 +36,7 @@ class JobCache {
 export async function startWorker(config: ServerConfig): Promise<{ threads: number; close(): Promise<void> }> {
   if (!config.redisUrl)
     throw new InputError('Set RELIST_REDIS_URL to the Redis that the server uses. Without one, no worker is needed.');
-  const threads = countSetting(config, 'RELIST_THREADS') ?? availableParallelism();
+  const threads = countSetting(config, 'RELIST_THREADS') ?? Math.min(availableParallelism(), DEFAULT_MAX_THREADS);
   const lockDuration = leaseMs(config);
   const log = new ServiceLog(config.logLevel);
   const redis = await connectRedis(config.redisUrl, log);

@@ -1,0 +1,27 @@
+import type { BatchResult, Comparison, Progress, ReconcilerModule, Report, TrialBatch } from '#replay';
+import type { EventChunk } from '../../logs/thread/event-chunks.js';
+import type { RunOptions } from '../../views.js';
+import type { RunType } from '../run.entity.js';
+
+export interface EngineTask {
+  type: RunType;
+  modules: ReconcilerModule[];
+  options: RunOptions;
+  threads?: number;
+}
+
+/** What the coordinator may ask of the main thread, which alone talks to the database and to Redis. */
+export interface MainSide {
+  kinds(): Promise<string[]>;
+  /** Resolves once every chunk has been passed to `receive`. */
+  sendEvents(kinds: readonly string[]): Promise<void>;
+  progress(progress: Progress): void;
+  /** Gives a number by which to ask for the results. */
+  distribute(packedJob: Uint8Array, batches: TrialBatch[]): number;
+  batchResult(distribution: number, index: number): Promise<BatchResult>;
+}
+
+export interface CoordinatorSide {
+  run(task: EngineTask, logWarnings: string[], hasWorkers: boolean): Promise<Report | Comparison>;
+  receive(chunk: EventChunk): void;
+}
