@@ -50,7 +50,7 @@ export class Problems {
 
   /** An absent value passes this check, like `name`, `range` and `notNegative`. */
   oneOf(field: string, value: unknown, supported: readonly unknown[]): void {
-    if (value === undefined || supported.some((choice) => equal(choice, value))) return;
+    if (value === undefined || supported.includes(value) || supported.some((choice) => equal(choice, value))) return;
     const choices = supported.map((choice) => show(typeof choice === 'string' ? choice : show(choice))).join(', ');
     this.add('FieldValueNotSupported', field, `Unsupported value: ${show(value)}`, `supported values: ${choices}`);
   }

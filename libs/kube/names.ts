@@ -65,8 +65,13 @@ const namePart = rule(63, QUALIFIED, `must consist of alphanumeric characters, '
   '123-abc',
 ]);
 
+/** A cluster uses the same few label keys over and over. */
+const validNames = new Set<string>();
+const MAX_VALID_NAMES = 1000;
+
 /** A label key or a finalizer: `name`, or `example.com/name`. */
 export const qualifiedName: NameRule = (text) => {
+  if (validNames.has(text)) return VALID;
   const slash = text.indexOf('/');
   const name = text.slice(slash + 1);
   if (name.includes('/')) {
@@ -76,7 +81,10 @@ export const qualifiedName: NameRule = (text) => {
   }
   const ofPrefix = slash < 0 ? VALID : slash === 0 ? ['must be non-empty'] : dnsSubdomain(text.slice(0, slash));
   const ofName = name === '' ? ['must be non-empty', ...namePart(name)] : namePart(name);
-  if (ofPrefix.length + ofName.length === 0) return VALID;
+  if (ofPrefix.length + ofName.length === 0) {
+    if (validNames.size < MAX_VALID_NAMES) validNames.add(text);
+    return VALID;
+  }
   return [...ofPrefix.map((problem) => `prefix part ${problem}`), ...ofName.map((problem) => `name part ${problem}`)];
 };
 

@@ -18,15 +18,20 @@ export class Unreadable {
   ) {}
 }
 
+/** What the inner loop needs of a schema, in one shape, which V8 reads faster than the many shapes of schemas. */
 interface Field {
   key: string;
   schema: Schema;
+  nullable: boolean;
+  dropsEmpty: boolean;
+  /** The value when absent. */
+  fill: unknown;
   decode: Decoder;
 }
 
 const ZEROS: Record<string, unknown> = { string: '', integer: 0, number: 0, boolean: false, object: {}, array: [] };
 const copyAny: Decoder = (value, previous) => copyJson(value, previous);
-const UNKNOWN_FIELD: Field = { key: '', schema: { nullable: true }, decode: copyAny };
+const UNKNOWN_FIELD = fieldOf('', { nullable: true, keepsUnknown: true }, false);
 const builtinDecoders = new Map<string, Decoder>();
 
 /** Go types refuse a value of the wrong type. A CRD's schema lets it through, for validation to name. */
@@ -52,6 +57,9 @@ function fieldOf(key: string, schema: Schema, isGo: boolean): Field {
   const field: Field = {
     key,
     schema,
+    nullable: schema.nullable ?? false,
+    dropsEmpty: schema.dropsEmpty ?? false,
+    fill: schema.default ?? schema.zero,
     decode: (value, previous, lenient) => (field.decode = decoderOf(schema, isGo))(value, previous, lenient),
   };
   return field;
@@ -92,7 +100,7 @@ function mapDecoder(schema: Schema, isGo: boolean): Decoder {
   if (schema.ref === 'meta.v1.ObjectMeta') fields.delete('managedFields');
   const values = schema.additionalProperties && fieldOf('', schema.additionalProperties, isGo);
   const otherwise = values ?? (schema.keepsUnknown ? UNKNOWN_FIELD : undefined);
-  const filled = [...fields.values()].filter((field) => (field.schema.default ?? field.schema.zero) !== undefined);
+  const filled = [...fields.values()].filter(({ fill }) => fill !== undefined);
   const applyDefaults = schema.ref ? DEFAULTS[schema.ref] : undefined;
 
   return (value, previous, lenient) => {
@@ -100,28 +108,28 @@ function mapDecoder(schema: Schema, isGo: boolean): Decoder {
     const old = isMap(previous) ? previous : undefined;
     const map: JsonMap = {};
     for (const key in value) {
-      const field = fields.get(key) ?? otherwise;
+      const field = (fields.size > 0 ? fields.get(key) : undefined) ?? otherwise;
       let item = value[key];
       if (field === undefined || item === undefined) continue;
       const before = old && (field === otherwise ? getField(old, key) : old[key]);
       if (item !== before) {
         if (typeof item !== 'string') item = asJson(item);
         if (item === null && field === values) item = nullItem(field.schema, isGo);
-        if (item === undefined || (item === null && !field.schema.nullable)) continue;
+        if (item === undefined || (item === null && !field.nullable)) continue;
         try {
           if (item !== null) item = field.decode(item, before, lenient);
         } catch (error) {
           if (error instanceof Unreadable) error.path.unshift(key);
           throw error;
         }
-        if (item === undefined || (field.schema.dropsEmpty && isEmpty(item))) continue;
+        if (item === undefined || (field.dropsEmpty && isEmpty(item))) continue;
       }
       if (field === otherwise) setField(map, key, item);
       else map[key] = item;
     }
     for (const field of filled) {
       if (getField(map, field.key) !== undefined) continue;
-      const fill = field.schema.default ?? field.schema.zero;
+      const { fill } = field;
       map[field.key] = isMap(fill) || Array.isArray(fill) ? field.decode(fill, old?.[field.key], true) : fill;
     }
     applyDefaults?.(map);

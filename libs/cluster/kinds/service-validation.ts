@@ -7,6 +7,11 @@ import type { Validator } from './rules.js';
 import { needsHealthCheck, needsNodePorts } from './service-addresses.js';
 
 const POLICIES = ['Cluster', 'Local'];
+const LOAD_BALANCER_FIELDS = Object.entries({
+  allocateLoadBalancerNodePorts: 'spec.allocateLoadBalancerNodePorts',
+  loadBalancerClass: 'spec.loadBalancerClass',
+  loadBalancerSourceRanges: 'spec.LoadBalancerSourceRanges',
+});
 
 export function isExternal(spec: Struct): boolean {
   return needsNodePorts(spec) || (spec['type'] === 'ClusterIP' && spec['externalIPs'] !== undefined);
@@ -83,10 +88,8 @@ function validateTraffic(spec: Struct, old: Struct | undefined, problems: Proble
     if (!old || old['type'] !== type || old['loadBalancerClass'] === spec['loadBalancerClass']) return;
     return problems.invalid('spec.loadBalancerClass', spec['loadBalancerClass'], 'may not change once set');
   }
-  for (const field of ['allocateLoadBalancerNodePorts', 'loadBalancerClass', 'loadBalancerSourceRanges']) {
-    const shown = field.endsWith('Ranges') ? 'LoadBalancerSourceRanges' : field;
-    if (spec[field] !== undefined)
-      problems.forbidden(`spec.${shown}`, "may only be used when `type` is 'LoadBalancer'");
+  for (const [field, path] of LOAD_BALANCER_FIELDS) {
+    if (spec[field] !== undefined) problems.forbidden(path, "may only be used when `type` is 'LoadBalancer'");
   }
 }
 

@@ -66,7 +66,8 @@ function keepAllocations(spec: Struct, old: Struct): void {
 function prepare(service: KubeObject, before: KubeObject | undefined, preparation: Preparation): void {
   const old: Struct | undefined = before?.['spec'];
   if (service['spec'] === old) return;
-  const spec: Struct = (service['spec'] = { ...service['spec'] });
+  // Not a spread: V8 is slow to add fields to the result of one.
+  const spec: Struct = (service['spec'] = Object.assign({}, service['spec']));
   if (old) {
     keepAllocations(spec, old);
     for (const [needs, fields] of DEPENDENT_FIELDS) {

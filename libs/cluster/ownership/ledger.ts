@@ -4,6 +4,7 @@ import type { Server } from '../server.js';
 import type { WriteOptions } from '../types.js';
 import { compareFields } from './field-set.js';
 import { dispossess, fromManagedFields, isSameOwner, ownable, toManagedFields, type Owner } from './owners.js';
+import { createTag } from './tag.js';
 
 /** What a write says about ownership, beyond its manager. */
 export interface Write {
@@ -30,7 +31,7 @@ interface Entry {
 /** An entry that is not worked out keeps the versions before it alive, so such a chain has a bounded length. */
 const MAX_DEPTH = 64;
 const NOBODY: readonly Owner[] = [];
-const ledger = new WeakMap<KubeObject, Entry>();
+const ledger = createTag<Entry>();
 
 function resolve(entry: Entry | undefined): readonly Owner[] {
   if (entry?.derive) {

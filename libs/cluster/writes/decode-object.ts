@@ -23,7 +23,7 @@ export function decodeObject(model: KindModel, draft: Draft, old: KubeObject | u
     throw badRequest(`${subject}: json: cannot unmarshal ${found} into field ${path.join('.')} of type ${expected}`);
   }
   if (object === old) object = { ...object };
-  if (!object.metadata || object.metadata === old?.metadata) object.metadata = { ...object.metadata };
+  if (!object.metadata || object.metadata === old?.metadata) object.metadata = Object.assign({}, object.metadata);
   if (!model.info.namespaced && object.metadata.namespace) delete object.metadata.namespace;
   return object;
 }

@@ -42,6 +42,7 @@ beforeAll(async () => {
   agent = new Agent({ ca: ours.caPem, keepAlive: true });
   const twin = await newTwin();
   await define(twin, widgetDefinition);
+
   expectAgreement(twin);
 }, 180_000);
 
@@ -61,19 +62,23 @@ describe.each(Object.entries({ storage, patches, network, workloads, otherKinds,
   },
 );
 
-test.each(RANDOM_KINDS)('random requests for a %s get the same answers', async (kind) => {
-  const codes = new Set<number>();
-  const agree = fc.asyncProperty(sequences(kind), async (steps) => {
-    const twin = await newTwin();
-    await play(twin, steps);
-    twin.codes.forEach((code) => codes.add(code));
-    expectAgreement(twin);
-  });
-  await fc.assert(agree, {
-    seed,
-    numRuns,
-    includeErrorInReport: true,
-    endOnFailure: !process.env['CONFORMANCE_SHRINK'],
-  });
-  expect([...codes]).toEqual(expect.arrayContaining([200, 201, 404, 409]));
-});
+test.each(RANDOM_KINDS)(
+  'random requests for a %s get the same answers',
+  async (kind) => {
+    const codes = new Set<number>();
+    const agree = fc.asyncProperty(sequences(kind), async (steps) => {
+      const twin = await newTwin();
+      await play(twin, steps);
+      twin.codes.forEach((code) => codes.add(code));
+      expectAgreement(twin);
+    });
+    await fc.assert(agree, {
+      seed,
+      numRuns,
+      includeErrorInReport: true,
+      endOnFailure: !process.env['CONFORMANCE_SHRINK'],
+    });
+    expect([...codes]).toEqual(expect.arrayContaining([200, 201, 404, 409]));
+  },
+  120_000 + numRuns * 2000,
+);

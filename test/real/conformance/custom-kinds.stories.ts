@@ -13,6 +13,9 @@ export async function define(twin: Twin, crd: Draft): Promise<void> {
     status.storedVersions,
     status.conditions?.map(({ type, status }: Draft) => `${type}=${status}`),
   ]);
+  // A kind is served a moment after its CRD is established. Its list then appears at the path without a name.
+  const { group, names } = crd['spec'];
+  await twin.settle({ apiVersion: `${group}/v1`, kind: names.kind, metadata: {} }, ({ items }) => items);
 }
 
 export const customKinds: Record<string, Story> = {

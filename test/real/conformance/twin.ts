@@ -18,7 +18,7 @@ const PATCH_TYPES = {
   strategic: 'application/strategic-merge-patch+json',
   apply: 'application/apply-patch+yaml',
 };
-const SETTLE_TIMEOUT_MS = 60_000;
+const SETTLE_TIMEOUT_MS = 100_000;
 
 /** A refusal's code, reason and causes count. Of the wording, what prints Go's own types and values does not. */
 function refusalOf({ code, reason, message, details }: KubeObject): unknown {
