@@ -60,12 +60,20 @@ export function summarise(timeline: Timeline, tally: Tally, objects: number, fin
       kindOf,
     ),
     findings,
-    warnings: [...contentWarnings(timeline, tally).map(printable), ...readingWarnings(tally)],
+    warnings: [...contentWarnings(timeline, tally).map(printable), ...readingWarnings(timeline, tally)],
   };
 }
 
-export function readingWarnings({ warnings, omittedWarnings }: Tally): string[] {
-  return omittedWarnings > 0 ? [...warnings, `${omittedWarnings} more warnings are not shown.`] : warnings;
+export function readingWarnings({ refs }: Timeline, { warnings, omittedWarnings }: Tally): string[] {
+  const unscoped = printable([...refs.unscoped].slice(0, MAX_KINDS_NAMED).join(', '));
+  const scope =
+    `Manifests of ${unscoped} have no namespace, and are taken to be cluster-scoped. ` +
+    'If they are not, give them a namespace or add their CustomResourceDefinition.';
+  return [
+    ...(unscoped ? [scope] : []),
+    ...warnings,
+    ...(omittedWarnings > 0 ? [`${omittedWarnings} more warnings are not shown.`] : []),
+  ];
 }
 
 /** The reconcilers, by name, whose main kind the log has events for. */
@@ -79,7 +87,7 @@ export function suitedReconcilers(
     .map(({ name }) => name);
 }
 
-function contentWarnings({ entries, refs }: Timeline, tally: Tally): string[] {
+function contentWarnings({ entries }: Timeline, tally: Tally): string[] {
   const warnings: string[] = [];
   const bodiless = entries.filter((entry) => entry.bodiless && !entry.record.head.form);
   const partial = entries.filter((entry) => entry.bodiless && entry.record.head.form);
@@ -109,11 +117,6 @@ function contentWarnings({ entries, refs }: Timeline, tally: Tally): string[] {
   if (sent.length > 0) {
     warnings.push(
       `Writes to ${kindsOf(sent)} are logged at level Request, so they are rebuilt from what was sent, without the server's defaults.`,
-    );
-  }
-  if (refs.unscoped.size > 0) {
-    warnings.push(
-      `Manifests of ${[...refs.unscoped].slice(0, MAX_KINDS_NAMED).join(', ')} have no namespace, and are taken to be cluster-scoped. If they are not, give them a namespace or add their CustomResourceDefinition.`,
     );
   }
   return warnings;

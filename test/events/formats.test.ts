@@ -68,6 +68,7 @@ const SHAPES: Record<string, string | Buffer> = {
   }),
   'YAML documents': events.map((event) => stringify(event)).join('---\n'),
   'JSON documents between YAML separators': `---\n${texts.join('\n---\n')}`,
+  'YAML in a Markdown fence': `\`\`\`yaml\n${stringify(events)}\`\`\`\n`,
   'lines as JSON strings': jsonLines(texts),
   'a node name before each line': eachLine((text) => `ip-10-0-1-2.ec2.internal ${text}`),
   'a bracketed prefix': eachLine((text) => `[pod/kube-apiserver/kube-apiserver] ${text}`),

@@ -301,6 +301,25 @@ describe('manifests', () => {
     expect([event!.action, event!.before, event!.after, others]).toEqual(['delete', undefined, undefined, []]);
   });
 
+  test('a custom kind goes to default where no manifest states a namespace', async () => {
+    const history = await historyOf(
+      ['Mirror', 'ClusterMirror'].map((kind) => manifest('a', { apiVersion: 'example.com/v1', kind })),
+    );
+    expect(history.outline.map(({ ref }) => ref.namespace)).toEqual(['default', undefined]);
+  });
+
+  test.each([
+    [
+      { kind: 'Service', spec: { ports: [{ port: '80', targetPort: 'http' }] } },
+      'spec.ports[0].port is text, but must be a number',
+    ],
+    [{ kind: 'service' }, 'v1 has no kind "service", but v1 has "Service"'],
+    [{ kind: 'Deployment' }, 'v1 has no kind "Deployment", but apps/v1 has "Deployment"'],
+  ])('a slip that a server would refuse gets a warning (%#)', async (fields, slip) => {
+    const { warnings } = await historyOf([manifest('a', fields)]);
+    expect(warnings).toEqual([`file-1, line 1: a server would refuse this manifest: ${slip}.`]);
+  });
+
   test('only namespaced kinds go to default', async () => {
     const custom = (kind: string) => manifest('a', { apiVersion: 'example.com/v1', kind });
     const spec = { group: 'example.com', scope: 'Namespaced', names: { kind: 'Mirror', plural: 'mirrors' } };
@@ -309,12 +328,19 @@ describe('manifests', () => {
       kind: 'CustomResourceDefinition',
       spec,
     });
-    const history = await historyOf([manifest('a'), custom('Mirror'), custom('Region'), definition]);
+    const history = await historyOf([
+      manifest('a'),
+      custom('Mirror'),
+      custom('Region'),
+      definition,
+      manifest('b', { metadata: { namespace: 'shop' } }),
+    ]);
     expect((await history.all()).map(({ after }) => after!.metadata.namespace)).toEqual([
       'default',
       'default',
       undefined,
       undefined,
+      'shop',
     ]);
     expect((await history.summary()).warnings).toEqual([
       expect.stringMatching(/^Manifests of Region.example.com have no namespace/),

@@ -1,6 +1,7 @@
 import { groupKind, isMap, type JsonMap } from '#kube';
 import type { Draft } from '../record.js';
 import { listOf, mapOf, textOf, type Format, type RecordSink } from './format.js';
+import { slipIn } from './manifest-check.js';
 
 /** Only a server gives an object a uid or a resourceVersion. */
 export function isLive(object: JsonMap): boolean {
@@ -22,6 +23,8 @@ export function keepObject(
   if (kind === 'Table' || kind === 'PartialObjectMetadata')
     return sink.damaged(`a ${kind} holds only part of an object`);
   if (!name) return sink.damaged('the object has no metadata.name');
+  const slip = draft.source === 'manifests' && slipIn(object, { apiVersion, kind });
+  if (slip) sink.warn(`a server would refuse this manifest: ${slip}`);
   sink.recognise(draft.source, draft.time);
   sink.keep({ ...draft, apiVersion, kind, namespace: textOf(metadata.namespace), name, form: 'object', body: object });
 }

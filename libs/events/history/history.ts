@@ -62,9 +62,9 @@ export class History implements HistorySource {
     return this.entries;
   }
 
-  /** What could not be read. */
+  /** What could not be read, or had to be guessed. */
   get warnings(): string[] {
-    return readingWarnings(this.tally);
+    return readingWarnings(this.timeline, this.tally);
   }
 
   async kinds(): Promise<string[]> {

@@ -6,13 +6,16 @@ import type { RecordHead } from '../record.js';
 export class RefResolver {
   /** The `groupKind`s that were guessed from a plural. */
   readonly guessed = new Set<string>();
-  /** Those of manifests without a namespace, when nothing says whether they should have one. */
+  /** Those of manifests without a namespace, which were guessed to be cluster-scoped. */
   readonly unscoped = new Set<string>();
   private readonly kindOfPlural = new Map<string, string>();
   private readonly namespaced = new Map<string, boolean>();
+  /** Where no manifest states a namespace, leaving one out says nothing about a kind's scope. */
+  private readonly statesNamespaces: boolean;
   private readonly refs = new Map<string, { ref: ObjectRef; id: string }>();
 
   constructor(heads: readonly RecordHead[]) {
+    this.statesNamespaces = heads.some(({ source, namespace }) => source === 'manifests' && namespace);
     for (const { apiVersion, kind, plural, namespace, source } of heads) {
       if (!kind) continue;
       const resource = `${groupOf(apiVersion)}/${plural ?? pluralOf(kind)}`;
@@ -30,8 +33,11 @@ export class RefResolver {
   resolve(head: RecordHead): { ref: ObjectRef; id: string } {
     const { apiVersion, name } = head;
     const type = { apiVersion, kind: head.kind ?? this.kindOf(head) };
-    const isNamespaced = builtinKind(type)?.namespaced ?? this.namespaced.get(groupKind(type));
-    if (isNamespaced === undefined && head.source === 'manifests') this.unscoped.add(groupKind(type));
+    let isNamespaced = builtinKind(type)?.namespaced ?? this.namespaced.get(groupKind(type));
+    if (isNamespaced === undefined && head.source === 'manifests') {
+      isNamespaced = !this.statesNamespaces && !/^Cluster[A-Z]|Class$/.test(type.kind);
+      if (!isNamespaced) this.unscoped.add(groupKind(type));
+    }
     const fallback = isNamespaced && head.operation !== 'delete-collection' ? 'default' : undefined;
     const namespace = isNamespaced === false ? undefined : (head.namespace ?? fallback);
     const ref = namespace ? { ...type, namespace, name } : { ...type, name };

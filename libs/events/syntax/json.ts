@@ -3,7 +3,7 @@ import { parseJson, type DocumentSink, type Syntax } from './syntax.js';
 
 const OPENS_DOCUMENT = /\s*(?=\{|\[\s*([[{"\]]|$))/y;
 const AFTER_PREFIX = /\{\s*"/g;
-const NOTHING = /[\s,\]\0]*$|\s*(#|\/\/|---\s*$)/y;
+const NOTHING = /[\s,\]\0]*$|\s*(#|\/\/|(---|```\w*)\s*$)/y;
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;

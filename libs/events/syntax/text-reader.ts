@@ -12,7 +12,7 @@ const CONTAINER_RUNTIME_PREFIX = /^\d{4}-\S+ std(?:out|err) ([PF]) /;
 
 /** Picks the syntax from the start of a file. */
 export async function syntaxOf(sample: string, sink: DocumentSink): Promise<Syntax> {
-  const first = /^[ \t\uFEFF]*(?!#|\/\/|---)(\S.*)/m.exec(sample.replace(/^\uFEFF/, ''))?.[1] ?? '';
+  const first = /^[ \t\uFEFF]*(?!#|\/\/|---|```)(\S.*)/m.exec(sample.replace(/^\uFEFF/, ''))?.[1] ?? '';
   const startsAsJson = /^(\[\s*)?(\{\s*("|$|\})|\[|$)/.test(first);
   const hasYaml = YAML_FIELD.test(sample.replace(/^\uFEFF|^[ \t]*".*/gm, ''));
   if (startsAsJson ? hasYaml && /^---/m.test(sample) : YAML_FIELD.test(first) || hasYaml) {

@@ -56,6 +56,7 @@ export function readYamlDocument(text: string, lineOf: (line: number) => number,
 
 function describe({ code }: YAMLError, text: string): string {
   if (code === 'TAB_AS_INDENT') return 'the YAML is indented with tabs, which must be spaces';
+  if (/(^|:) *\u00a0/m.test(text)) return 'the YAML has no-break spaces, which must be ordinary spaces';
   const hint = text.includes('{{') ? '; if it is a template, render it first' : '';
   return `it is not valid YAML (${code.toLowerCase().replaceAll('_', ' ')}${hint})`;
 }

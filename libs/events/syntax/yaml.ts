@@ -27,6 +27,8 @@ export class YamlSyntax implements Syntax {
     if (!endsLine) return;
     let text = this.partial;
     this.partial = '';
+    // A manifest pasted from a web page may still be inside its Markdown fence.
+    if (/^```\w*\s*$/.test(text)) text = '---';
     if (/^(---|\.\.\.)(\s|$)/.test(text)) {
       this.end();
       text = text.slice(4);
