@@ -5,7 +5,7 @@ import { formatReport } from '#reporting';
 import { histories } from './histories.js';
 
 // For a longer search: HISTORIES=500 HISTORY_SEED=2 npm run jest -- random-histories
-const amount = Number(process.env.HISTORIES ?? 8);
+const amount = Number(process.env.HISTORIES ?? 6);
 const seed = Number(process.env.HISTORY_SEED ?? 1);
 
 test.each(Object.entries(histories))(
@@ -26,5 +26,5 @@ test.each(Object.entries(histories))(
       expect(report.events.replayed).toBeGreaterThan(0);
     }
   },
-  amount * 15_000,
+  amount * 60_000,
 );

@@ -45,7 +45,7 @@ function wholeNumberFrom(least: number): (value: string) => number {
 
 /** What `replay`, `compare` and `reproduce` all take. */
 export function addRunFlags(command: Command): Command {
-  const cluster = new Option('--cluster <kind>', 'what the reconciler runs against');
+  const cluster = new Option('--cluster <kind>', 'real also tries each divergence on an etcd and kube-apiserver that Relist starts');
   return command
     .addOption(cluster.choices(['simulated', 'real']).default('simulated'))
     .option('--allow-network', 'run a program even where it cannot be cut off from the network')
@@ -58,7 +58,7 @@ export function addReplayFlags(command: Command): Command {
   command
     .argument('<log...>', 'files, folders, or - for standard input')
     .option('--trials <n>', 'how many times to run the log (default 100, or 6 for a program)', wholeNumberFrom(1))
-    .option('--seed <n>', 'the same seed gives the same report', wholeNumberFrom(0))
+    .option('--seed <n>', 'the same seed gives the same report (default 1)', wholeNumberFrom(0))
     .option(
       '--perturb <list>',
       'all (default), none, or some of: list-order, timing, stale-cache, restart, api-error',

@@ -35,7 +35,10 @@ export function deliver(outcome: Outcome, flags: RunFlags & { out?: string }): v
   const { reports, modules, rerun } = outcome;
   const files = new Map<string, string>();
   try {
-    if (flags.out !== undefined) saveReproductions(flags.out, outcome, files);
+    if (flags.out !== undefined) {
+      saveReproductions(flags.out, outcome, files);
+      saveProgramOutput(flags.out, reports);
+    }
     if (flags.junit !== undefined) writeFile(flags.junit, formatJunit(reports));
   } finally {
     // A full disk must not cost the result of a long run.
@@ -64,6 +67,13 @@ function saveReproductions(folder: string, { reports, modules }: Outcome, files:
       files.set(id, file);
     }
   }
+}
+
+function saveProgramOutput(folder: string, reports: Report[]): void {
+  const sections = reports.flatMap(({ reconciler: { name, version }, output }) =>
+    output === undefined ? [] : [`==> ${name}@${version} <==\n${output}`],
+  );
+  if (sections.length > 0) writeFile(join(folder, 'program.log'), sections.join('\n'));
 }
 
 function relativeModulePath(folder: string, path: string): string {
