@@ -1,5 +1,4 @@
 export { comparePrograms } from './compare.js';
-export { parseQueueMetrics } from './metrics.js';
 export type { ProgramOptions } from './options.js';
 export { confirmProgramDivergences } from './real/confirm.js';
 export { replayProgram } from './replay.js';

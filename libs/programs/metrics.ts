@@ -18,7 +18,7 @@ export interface QueueMetrics {
 }
 
 /** Reads client-go's and controller-runtime's series from Prometheus text. Undefined if it shows no work queue. */
-export function parseQueueMetrics(text: string): QueueMetrics | undefined {
+function parseQueueMetrics(text: string): QueueMetrics | undefined {
   const sums = new Map<string, number>();
   const add = (name: string, value: string): unknown => sums.set(name, (sums.get(name) ?? 0) + Number(value));
   for (const [, name, labels, value] of text.matchAll(/^\w*?((?:workqueue|controller_runtime)_\w+)(\{.*\})? (\S+)/gm)) {

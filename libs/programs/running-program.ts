@@ -96,9 +96,11 @@ export class RunningProgram {
         previous = queue;
         if (queue) this.#clock.idleMs = Math.min(this.#clock.idleMs, isEmpty ? neededMs - QUEUE_SETTLE_MS : 0);
       }
-      // The wait itself must not use up the time allowed.
-      const allowedMs = timeoutMs + (this.#isConnected() ? 2 * Math.max(neededMs, SLOW_START_MS) : 0);
-      if (nowMs - progressMs > allowedMs || nowMs - startMs > MAX_TIMEOUTS * allowedMs) throw this.#timeout(previous);
+      // Neither a slow start on a busy machine nor the wait itself may use up the time allowed.
+      if (!this.#isConnected()) progressMs = nowMs;
+      const allowedMs = timeoutMs + 2 * Math.max(neededMs, SLOW_START_MS);
+      const isOverdue = this.#isConnected() ? nowMs - progressMs > allowedMs : this.#clock.idleMs > timeoutMs;
+      if (isOverdue || nowMs - startMs > MAX_TIMEOUTS * allowedMs) throw this.#timeout(previous);
     }
   }
 

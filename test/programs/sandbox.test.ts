@@ -96,7 +96,7 @@ test.each([
   ['never connects', script('setInterval(() => {}, 1000)', { timeoutMs: 300 }), /never connected.*KUBECONFIG/],
   [
     'never rests',
-    mirrorProgram(['--poll'], { metricsUrl: undefined, timeoutMs: 3000, quietMs: 500 }),
+    mirrorProgram(['--poll'], { metricsUrl: undefined, timeoutMs: 500, quietMs: 1000 }),
     /never came to rest.*list ConfigMap/,
   ],
   ['has its metrics elsewhere', script('', { metricsUrl: 'http://metrics.invalid/' }), /`metricsUrl`.*loopback/],

@@ -6,7 +6,7 @@ import { isBlocked, landEvent, perturbationsOf } from '#replay';
 import type { Choice } from '#runtime';
 import type { RunContext } from '../context.js';
 import { startingState } from '../simulated-world.js';
-import { runFrom, runTrial, stepsOf, type Case, type Trial } from '../trial.js';
+import { runFrom, runTrial, stepsOf, type Case, type Trial, type TrialOptions } from '../trial.js';
 import { isReordering, mismatchesOf, type Mismatch } from './differences.js';
 import type { RestartProber } from './restart-probe.js';
 import { Subjects } from './subjects.js';
@@ -14,6 +14,7 @@ import { distinctRefs, groupBy, type Account, type Suspect } from './suspect.js'
 
 /** Pairs of runs that must all differ. A coin that the program tosses survives them less than once in a hundred. */
 const SAMPLES = 4;
+const PATIENTLY = { patient: true };
 /** Where programs keep records of the past on purpose: revisions, counters, reasons. */
 const RECORD_OF_THE_PAST = /^(status\b|metadata\.annotations\b)/;
 
@@ -92,7 +93,7 @@ export class FinalStates {
       firm,
       calm,
       { events, choices: [] },
-      ({ events: fewer }) => this.#fromScratch(fewer),
+      ({ events: fewer }) => this.#fromScratch(fewer, [], PATIENTLY),
       (subjects, what) => ({
         kind: 'history-dependent',
         cause: 'history',
@@ -107,8 +108,12 @@ export class FinalStates {
       (mismatch) =>
         !this.#historical.overlaps(mismatch) && !(mismatch.path !== '' && isKeptOnPurpose(mismatch, perturbed.state)),
     );
-    const runCalm = ({ events }: Case): Promise<Outcome | undefined> => this.#run({ events, choices: [] });
-    const firm = await this.#firm(suspicious, [calm, () => runCalm(source)], [perturbed, () => this.#run(source)]);
+    const runCalm = ({ events }: Case): Promise<Outcome | undefined> => this.#run({ events, choices: [] }, PATIENTLY);
+    const firm = await this.#firm(
+      suspicious,
+      [calm, () => this.#run({ ...source, choices: [] })],
+      [perturbed, () => this.#run(source)],
+    );
     const isFirstCome = await this.#isFirstCome(firm, source.events);
     return this.#suspects(firm, perturbed, source, runCalm, (subjects, what, { choices }) => {
       const needs = perturbationsOf(choices);
@@ -132,12 +137,16 @@ export class FinalStates {
     return mismatches.every((mismatch) => shapes.has(shapeOf(mismatch)));
   }
 
-  async #run(source: Case): Promise<Outcome | undefined> {
-    return this.outcomeOf(await runTrial(this.context, source));
+  async #run(source: Case, options?: TrialOptions): Promise<Outcome | undefined> {
+    return this.outcomeOf(await runTrial(this.context, source, options));
   }
 
   /** Lands everything before the program starts, but for what others did to objects that it has yet to make. */
-  async #fromScratch(events: HistoryEvent[], choices: Choice[] = []): Promise<Outcome | undefined> {
+  async #fromScratch(
+    events: HistoryEvent[],
+    choices: Choice[] = [],
+    options?: TrialOptions,
+  ): Promise<Outcome | undefined> {
     const { initial, steps } = stepsOf(events);
     const state = startingState(this.context, initial, steps);
     const deferred: HistoryEvent[] = [];
@@ -146,7 +155,7 @@ export class FinalStates {
       else landEvent(state, event);
     }
     const together = deferred.map(({ sequence }) => ({ perturbation: 'timing' as const, after: sequence, tick: 0 }));
-    return this.outcomeOf(await runFrom(this.context, state, deferred, [...choices, ...together]));
+    return this.outcomeOf(await runFrom(this.context, state, deferred, [...choices, ...together], options));
   }
 
   /** The mismatches that come back in every rerun, less those that vary on both sides. */
@@ -197,10 +206,7 @@ export class FinalStates {
         account: accountOf(source),
         case: source,
         shows: async (candidate) => {
-          const [expected, found] = [
-            await runExpected(candidate),
-            await this.outcomeOf(await runTrial(this.context, candidate, { patient: true })),
-          ];
+          const [expected, found] = [await runExpected(candidate), await this.#run(candidate, PATIENTLY)];
           return (
             !!expected && !!found && mismatchesBetween(expected, found).some((mismatch) => fields.overlaps(mismatch))
           );

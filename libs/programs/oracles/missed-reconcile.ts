@@ -39,8 +39,9 @@ function restsToProbe(context: RunContext, trial: Trial): number[] {
 
 /** Finds what a restart would change, since when, and after which event. */
 export class MissedReconciles {
-  /** Fields that are already accounted for, with the key of their suspect. */
+  /** Fields that are already accounted for, with their suspect. */
   readonly #known: { fields: FieldSet; suspect: Suspect }[] = [];
+  readonly #fields = new WeakMap<Suspect, FieldSet>();
 
   constructor(
     private readonly context: RunContext,
@@ -81,8 +82,6 @@ export class MissedReconciles {
     const fields = this.#fields.get(suspect);
     if (fields) this.#known.push({ fields, suspect });
   }
-
-  readonly #fields = new WeakMap<Suspect, FieldSet>();
 
   async #staleAt(trial: Trial, index: number): Promise<Mismatch[]> {
     return (await this.prober.probe(trial.checkpoints[index]!.state)).stale;

@@ -1,16 +1,17 @@
 import { RealServerError } from '#confirm';
 import { InputError } from '#limits';
+import { FieldSet } from '#oracles';
 import { hasKubeBinary, startRealCluster } from '#real-cluster';
 import type { Divergence, FieldChange, ReconcilerModule, Report, RunControl } from '#replay';
 import { contextOf, type RunContext } from '../context.js';
 import { idOfAccount } from '../divergence.js';
 import { isReordering, mismatchesOf, type Mismatch } from '../oracles/differences.js';
+import type { Probe } from '../oracles/restart-probe.js';
 import { symptomsOf } from '../oracles/symptoms.js';
 import { startingState } from '../simulated-world.js';
 import { runFrom, runOn, stepsOf, type Trial } from '../trial.js';
 import type { World } from '../world.js';
 import { realWorld } from './real-world.js';
-import { FieldSet } from '#oracles';
 
 const ATTEMPTS = 2;
 
@@ -32,9 +33,9 @@ async function showsOn(
   const trial = await runOn(context, world, simulated.steps, reproduction.choices, { patient: true });
   const written = trial.traffic.writtenIds();
   if (kind === 'recorded-drift') return concerns(mismatchesOf(trial.final.state, trial.start, written));
-  const hasSymptom = (...probe: [Parameters<typeof symptomsOf>[2]]): boolean =>
-    symptomsOf(context, trial, ...probe, 'at-end').some(({ account }) => idOfAccount(module, account) === id);
-  if (trial.ending !== 'rest') return hasSymptom(undefined);
+  const hasSymptom = (probe?: Probe): boolean =>
+    symptomsOf(context, trial, probe, 'at-end').some(({ account }) => idOfAccount(module, account) === id);
+  if (trial.ending !== 'rest') return hasSymptom();
 
   for (const lock of trial.traffic.locks.values()) await world.remove(lock);
   const run = await runOn(context, world, [], [], { patient: true });

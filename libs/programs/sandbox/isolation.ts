@@ -3,15 +3,16 @@ import { InputError } from '#limits';
 import { findExecutable } from '#processes';
 
 const SYSTEM_PATH = '/usr/sbin:/usr/bin:/sbin:/bin';
-export const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
+/** Programs know it under /var/run, which links here. */
+const SERVICE_ACCOUNT_FOLDER = '/run/secrets/kubernetes.io/serviceaccount';
 
 // Small images have Perl more often than `ip`. The ioctl is SIOCSIFFLAGS, with IFF_UP and IFF_RUNNING.
 const RAISE_LOOPBACK = `ip link set lo up 2>/dev/null ||
   perl -e 'socket(S, 2, 2, 0); $r = pack("Z16 s x22", "lo", 0x41); ioctl(S, 0x8914, $r) or die "cannot raise lo: $!\\n"'`;
 
 // /run holds the sockets of daemons such as Docker's, and a pod's credentials. A network namespace hides neither.
-const HIDE_RUN = `mount -n -t tmpfs tmpfs /run && mkdir -p ${SERVICE_ACCOUNT_FOLDER.replace('/var', '')} &&
-  { [ -z "$1" ] || cp "$1"/* ${SERVICE_ACCOUNT_FOLDER.replace('/var', '')}; }`;
+const HIDE_RUN = `mount -n -t tmpfs tmpfs /run && mkdir -p ${SERVICE_ACCOUNT_FOLDER} &&
+  { [ -z "$1" ] || cp "$1"/* ${SERVICE_ACCOUNT_FOLDER}; }`;
 
 const SET_UP = `PATH=${SYSTEM_PATH}; { ${RAISE_LOOPBACK}; } && ${HIDE_RUN} && shift && exec "$@"`;
 
