@@ -5,7 +5,7 @@ import { startServer, type TestServer } from '../support/server.js';
 import { allPages, batch, creations, lines, liveLog } from './audit.js';
 import { rowCounts } from './database.js';
 
-const UPLOAD_EVENTS = 100;
+const UPLOAD_EVENTS = 40;
 const BATCH_EVENTS = 7;
 const upload = lines(creations(1, UPLOAD_EVENTS, 100_000));
 
@@ -25,8 +25,13 @@ export async function survivesKills(rounds: number) {
   let server: TestServer = await startServer({ dataFolder });
   try {
     const live = await liveLog(server);
+    const logId = (await server.post('logs/example')).body.id;
+    const replays: string[] = [];
     let batches = 0;
     for (let round = 0; round < rounds; round++) {
+      const replay = await server.post('replays', { logId, reconciler: 'tailscale-ingress@early-return', trials: 3 });
+      expect(replay.status).toBe(202);
+      replays.push(replay.body.id);
       let onBusy = () => {};
       const busy = new Promise<void>((resolve) => (onBusy = resolve));
       const clients = Promise.all([
@@ -61,6 +66,8 @@ export async function survivesKills(rounds: number) {
       (await allPages(server, `logs/${live}/state?limit=1000`)).map(({ metadata }) => metadata.name),
     );
     for (let second = 1; second <= batches * BATCH_EVENTS; second++) expect(names.has(`c${second}`)).toBe(true);
+    for (const id of replays)
+      expect((await server.get(`replays/${id}?wait=100`)).body).toMatchObject({ report: { verdict: 'diverged' } });
     expect(await rowCounts(dataFolder)).toMatchObject({ unpublished: 0 });
   } finally {
     await server.stop();

@@ -47,6 +47,16 @@ export function describePrefixes(newDatabaseUrl: () => string | undefined): void
     expect(await eventsOf(await open(id))).toEqual(await history.events(await history.kinds()));
   });
 
+  test('segments of hundreds of blocks are read whole and in order', async () => {
+    const id = await liveLog(server);
+    const filling = 'x'.repeat(132_000);
+    const writes = Array.from({ length: 215 }, (_, i) => write(i + 1, i === 0 ? 'create' : 'update', 'a', filling));
+    for (const part of [writes.slice(0, 3), writes.slice(3, 213), writes.slice(213)]) await append(id, ...part);
+    expect((await server.get(`logs/${id}/timeline`)).body.items).toMatchObject([{ events: 215 }]);
+    const last = await server.get(`logs/${id}/state`);
+    expect(last.body.items[0].metadata.resourceVersion).toBe('215');
+  });
+
   test('a source keeps its prefix while the log grows, and an earlier revision can be opened again', async () => {
     const id = await liveLog(server);
     await append(id, write(2, 'create', 'a'));

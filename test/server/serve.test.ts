@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { DataSource } from 'typeorm';
 import { ServerConfig } from '../../dist/apps/server/config.js';
 import { relist, scratchFolder } from '../support/cli.js';
 import { startServer } from '../support/server.js';
@@ -38,4 +39,18 @@ test('a data folder that holds something else is named', async () => {
   writeFileSync(join(folder, 'relist.sqlite'), 'some other file, long enough to have a header');
   const { code, stderr } = await relist(['serve', '--port', '0', '--data', folder]);
   expect([code, stderr]).toEqual([2, expect.stringContaining(`Cannot open the database in ${folder}`)]);
+});
+
+test('a database that a newer version has migrated is refused', async () => {
+  const server = await startServer();
+  await server.kill('SIGTERM');
+  const source = await new DataSource({
+    type: 'sqlite',
+    database: join(server.dataFolder, 'relist.sqlite'),
+  }).initialize();
+  await source.query("INSERT INTO migrations (timestamp, name) VALUES (9999999999999, 'Later9999999999999')");
+  await source.destroy();
+  const { code, stderr } = await relist(['serve', '--port', '0', '--data', server.dataFolder]);
+  await server.stop();
+  expect([code, stderr]).toEqual([2, expect.stringContaining('a newer version of Relist')]);
 });

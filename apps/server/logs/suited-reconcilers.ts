@@ -19,6 +19,27 @@ export class SuitedReconcilers {
   ) {}
 
   async of(summary: LogSummary): Promise<string[]> {
+    this.prepare();
+    return suitedReconcilers(summary, await this.listing!);
+  }
+
+  prepare(): void {
+    if (Date.now() < this.staleAtMs) return;
+    this.staleAtMs = Date.now() + LISTING_LIFE_MS;
+    const fresh = this.list();
+    this.listing ??= fresh;
+    void fresh.then(() => (this.listing = fresh));
+  }
+
+  private listing?: Promise<Listing>;
+  private staleAtMs = 0;
+
+  constructor(
+    private readonly reconcilers: ReconcilersService,
+    private readonly log: ServiceLog,
+  ) {}
+
+  async of(summary: LogSummary): Promise<string[]> {
     if (Date.now() >= this.staleAtMs) {
       this.staleAtMs = Date.now() + LISTING_LIFE_MS;
       const fresh = this.list();

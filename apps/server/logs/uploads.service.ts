@@ -6,7 +6,8 @@ import { InputError } from '#limits';
 import { LogWriter, type NewLog } from './log-writer.js';
 import { LogsService, type LogView } from './logs.service.js';
 import { logNameSchema } from './schemas.js';
-import { hasBody, refuseField, uploadOf } from './upload.js';
+import { SuitedReconcilers } from './suited-reconcilers.js';
+import { hasBody, refuseField, type Upload, uploadOf } from './upload.js';
 
 const EXAMPLES = new URL('../../../../examples/logs/', import.meta.url);
 const EXAMPLE_SUFFIX = '.audit.jsonl';
@@ -16,6 +17,7 @@ export class UploadsService {
   constructor(
     private readonly logs: LogsService,
     private readonly writer: LogWriter,
+    private readonly suited: SuitedReconcilers,
   ) {}
 
   async create(request: Request, query: NewLog): Promise<LogView> {
@@ -29,7 +31,7 @@ export class UploadsService {
       options.name ??= name.data;
     };
     const upload = hasBody(request) ? uploadOf(request, options.name ?? 'upload', onField) : undefined;
-    return this.logs.get(await this.writer.create(options, upload));
+    return this.store(options, upload);
   }
 
   async append(request: Request, id: string, fileName: string): Promise<{ stored: number }> {
@@ -48,6 +50,11 @@ export class UploadsService {
     if (!names.includes(name)) throw new InputError(`name: there is no such example. Choose from ${names.join(', ')}.`);
     const file = name + EXAMPLE_SUFFIX;
     const bytes = { [Symbol.asyncIterator]: () => createReadStream(new URL(file, EXAMPLES))[Symbol.asyncIterator]() };
-    return this.logs.get(await this.writer.create({ name, live: false, keepSecrets: false }, [{ name: file, bytes }]));
+    return this.store({ name, live: false, keepSecrets: false }, [{ name: file, bytes }]);
+  }
+
+  private async store(options: NewLog, upload?: Upload): Promise<LogView> {
+    this.suited.prepare();
+    return this.logs.get(await this.writer.create(options, upload));
   }
 }

@@ -82,11 +82,13 @@ export class Segments {
 
   /** A page of the prefix's blocks, in order. */
   heads(prefix: Prefix, after = { revision: 0, number: -1 }): Promise<BlockHeads[]> {
+    // Without the upper bound on the number, each page would sort all the rest of a large segment.
+    const start = 'CASE WHEN s.revision = $4 THEN $5 ELSE -1 END';
     return this.database.read.query(
       `SELECT b."segmentId", b.number, s.revision, b.heads
        FROM log_segments s JOIN log_blocks b ON b."segmentId" = s.id
        WHERE s."logId" = $1 AND s."addedIn" <= $2 AND (s."retiredIn" IS NULL OR s."retiredIn" > $2)
-         AND s.revision <= $3 AND s.revision >= $4 AND b.number > CASE WHEN s.revision = $4 THEN $5 ELSE -1 END
+         AND s.revision <= $3 AND s.revision >= $4 AND b.number > ${start} AND b.number <= ${start} + ${HEADS_PAGE_BLOCKS}
        ORDER BY s.revision, b.number LIMIT ${HEADS_PAGE_BLOCKS}`,
       [prefix.logId, prefix.generation, prefix.revision, after.revision, after.number],
     );
