@@ -11,6 +11,6 @@ export * from './read-history.js';
 export type { LogRecord, RecordHead, RecordStore } from './record.js';
 export { isSecretPlaceholder, SecretHasher } from './secrets.js';
 export { stateAt } from './state.js';
-export { readingWarnings, suitedReconcilers, type LogSummary } from './summary.js';
+export { suitedReconcilers, type LogSummary } from './summary.js';
 export { countDuplicates, emptyTally, mergeTallies, SKIP_REASONS, type Tally } from './tally.js';
 export { canonicalTime } from './time.js';

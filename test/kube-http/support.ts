@@ -86,9 +86,8 @@ export function clientOf({ url, token, caPem }: { url: string; token: string; ca
         headers: { authorization: `Bearer ${token}`, ...headers },
       });
       const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
-      const lines = createInterface({ input: response })
-        .on('error', () => {})
-        [Symbol.asyncIterator]();
+      const reader = createInterface({ input: response }).on('error', () => {});
+      const lines = reader[Symbol.asyncIterator]();
       /** Nothing once the stream has ended. */
       const next = async () => JSON.parse((await lines.next()).value ?? 'null') ?? undefined;
       /** The next events, each as `ADDED web`. */

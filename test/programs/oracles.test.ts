@@ -11,15 +11,18 @@ import {
 } from './support.js';
 
 describe('a sound program', () => {
-  test.concurrent('is clean under every perturbation, despite a Lease, times, a password and a process id', async () => {
-    const report = await replayProgram(mirrorProgram(['--noisy', '--leader-elect']), sourceChanges, {
-      trials: undefined,
-    });
+  test.concurrent(
+    'is clean under every perturbation, despite a Lease, times, a password and a process id',
+    async () => {
+      const report = await replayProgram(mirrorProgram(['--noisy', '--leader-elect']), sourceChanges, {
+        trials: undefined,
+      });
 
-    expect(report).toMatchObject({ verdict: 'clean', divergences: [], trials: 6, events: { replayed: 3 } });
-    expect(report.output).toContain('copying colours for one');
-    expect(report.warnings.join()).toMatch(/timers.*webhooks/);
-  });
+      expect(report).toMatchObject({ verdict: 'clean', divergences: [], trials: 6, events: { replayed: 3 } });
+      expect(report.output).toContain('copying colours for one');
+      expect(report.warnings.join()).toMatch(/timers.*webhooks/);
+    },
+  );
 
   test.concurrent('is waited for by its metrics while it works in silence', async () => {
     expect((await replayProgram(mirrorProgram(['--slow'], { quietMs: 10 }))).divergences).toEqual([]);
@@ -37,34 +40,37 @@ describe('a sound program', () => {
 });
 
 describe('a missed reconcile', () => {
-  test.concurrent('names the subject, the trigger and each blocker, and its reproduction shows it again until it is fixed', async () => {
-    const report = await replayProgram(mirrorProgram(['--early-return']), [
-      ['ADDED', mirror('foreign', { foreign: true })],
-      ['ADDED', mirror('bystander', { source: 'other' })],
-      ...sourceChanges,
-    ]);
+  test.concurrent(
+    'names the subject, the trigger and each blocker, and its reproduction shows it again until it is fixed',
+    async () => {
+      const report = await replayProgram(mirrorProgram(['--early-return']), [
+        ['ADDED', mirror('foreign', { foreign: true })],
+        ['ADDED', mirror('bystander', { source: 'other' })],
+        ...sourceChanges,
+      ]);
 
-    expect(report.divergences).toHaveLength(1);
-    const [miss] = report.divergences;
-    expect(miss).toMatchObject({
-      kind: 'missed-reconcile',
-      cause: 'early-return',
-      severity: 'error',
-      trigger: { line: 5 },
-      needs: [],
-    });
-    expect([namesOf(miss!.subjects), namesOf(miss!.blockers)]).toEqual([['one'], ['foreign']]);
-    expect(miss!.changes).toContainEqual(
-      expect.objectContaining({ path: 'data.grass', expected: 'green', actual: null }),
-    );
+      expect(report.divergences).toHaveLength(1);
+      const [miss] = report.divergences;
+      expect(miss).toMatchObject({
+        kind: 'missed-reconcile',
+        cause: 'early-return',
+        severity: 'error',
+        trigger: { line: 5 },
+        needs: [],
+      });
+      expect([namesOf(miss!.subjects), namesOf(miss!.blockers)]).toEqual([['one'], ['foreign']]);
+      expect(miss!.changes).toContainEqual(
+        expect.objectContaining({ path: 'data.grass', expected: 'green', actual: null }),
+      );
 
-    const reproduction = parseReproduction(JSON.stringify(miss!.reproduction));
-    expect(reproduction.events.map(({ ref }) => ref.name)).not.toContain('bystander');
-    expect(
-      (await reproduce(reproduction, await moduleOf(mirrorProgram(['--early-return'])))).divergences,
-    ).toMatchObject([{ id: miss!.id }]);
-    expect((await reproduce(reproduction, await moduleOf(mirrorProgram()))).verdict).toBe('clean');
-  });
+      const reproduction = parseReproduction(JSON.stringify(miss!.reproduction));
+      expect(reproduction.events.map(({ ref }) => ref.name)).not.toContain('bystander');
+      expect(
+        (await reproduce(reproduction, await moduleOf(mirrorProgram(['--early-return'])))).divergences,
+      ).toMatchObject([{ id: miss!.id }]);
+      expect((await reproduce(reproduction, await moduleOf(mirrorProgram()))).verdict).toBe('clean');
+    },
+  );
 
   test.concurrent('is found although a later event mends it', async () => {
     const report = await replayProgram(mirrorProgram(['--no-watch'], { metricsUrl: undefined }), [

@@ -11,60 +11,98 @@ const LONG_MS = 900_000;
 const run = promisify(execFile);
 const log = () => readHistory([exampleLog('ingress-foreign-class.audit.jsonl')]);
 const example = (reference: string) => loadReconciler(join(root, 'examples', reference), { allowPaths: true });
-const replayExample = async (reference: string, options: EngineOptions = {}) => replay(await log(), await example(reference), options);
+const replayExample = async (reference: string, options: EngineOptions = {}) =>
+  replay(await log(), await example(reference), options);
 
 describe('the Go operator', () => {
-  beforeAll(() => run('go', ['build', '-o', 'bin/operator', '.'], { cwd: join(root, 'examples/go-operator') }), LONG_MS);
+  beforeAll(
+    () => run('go', ['build', '-o', 'bin/operator', '.'], { cwd: join(root, 'examples/go-operator') }),
+    LONG_MS,
+  );
 
-  test('with the early return, misses the new Service, on a real API server too', async () => {
-    const report = await replayExample('go-operator/operator.mjs@early-return', { trials: 1, cluster: 'real' });
+  test(
+    'with the early return, misses the new Service, on a real API server too',
+    async () => {
+      const report = await replayExample('go-operator/operator.mjs@early-return', { trials: 1, cluster: 'real' });
 
-    expect(report.divergences).toMatchObject([{ kind: 'missed-reconcile', cause: 'early-return', trigger: { line: 342 }, confirmed: true }]);
-    const { subjects, blockers, reproduction } = report.divergences[0]!;
-    expect(namesOf(subjects)).toEqual(['ingress-tailscale-1', 'ingress-tailscale-2']);
-    expect(namesOf(blockers)).toEqual(['ingress-nginx']);
-    expect((await reproduce(reproduction, await example('go-operator/operator.mjs@fixed'))).verdict).toBe('clean');
-  }, LONG_MS);
+      expect(report.divergences).toMatchObject([
+        { kind: 'missed-reconcile', cause: 'early-return', trigger: { line: 342 }, confirmed: true },
+      ]);
+      const { subjects, blockers, reproduction } = report.divergences[0]!;
+      expect(namesOf(subjects)).toEqual(['ingress-tailscale-1', 'ingress-tailscale-2']);
+      expect(namesOf(blockers)).toEqual(['ingress-nginx']);
+      expect((await reproduce(reproduction, await example('go-operator/operator.mjs@fixed'))).verdict).toBe('clean');
+    },
+    LONG_MS,
+  );
 
-  test('without it, is clean under every perturbation, with leader election on and no actor named', async () => {
-    const command = [join(root, 'examples/go-operator/bin/operator'), '--leader-elect', '--metrics-bind-address=:8080', '--health-probe-bind-address=:8081'];
-    const module = await moduleOf({ name: 'go-operator', command, metricsUrl: 'http://127.0.0.1:8080/metrics' });
-    const report = await replay(await log(), module);
+  test(
+    'without it, is clean under every perturbation, with leader election on and no actor named',
+    async () => {
+      const command = [
+        join(root, 'examples/go-operator/bin/operator'),
+        '--leader-elect',
+        '--metrics-bind-address=:8080',
+        '--health-probe-bind-address=:8081',
+      ];
+      const module = await moduleOf({ name: 'go-operator', command, metricsUrl: 'http://127.0.0.1:8080/metrics' });
+      const report = await replay(await log(), module);
 
-    expect(report).toMatchObject({ verdict: 'clean', divergences: [], fidelity: { matched: 8, differing: [] } });
-    expect(report.warnings.join()).toContain('system:serviceaccount:tailscale:operator wrote what the program writes');
-  }, LONG_MS);
+      expect(report).toMatchObject({ verdict: 'clean', divergences: [], fidelity: { matched: 8, differing: [] } });
+      expect(report.warnings.join()).toContain(
+        'system:serviceaccount:tailscale:operator wrote what the program writes',
+      );
+    },
+    LONG_MS,
+  );
 });
 
-test('the kopf operator raises no alarm', async () => {
-  const cwd = join(root, 'examples/kopf-operator');
-  await run('python3', ['-m', 'venv', '.venv'], { cwd });
-  await run(join(cwd, '.venv/bin/pip'), ['install', '--quiet', '-r', 'requirements.txt'], { cwd });
+test(
+  'the kopf operator raises no alarm',
+  async () => {
+    const cwd = join(root, 'examples/kopf-operator');
+    await run('python3', ['-m', 'venv', '.venv'], { cwd });
+    await run(join(cwd, '.venv/bin/pip'), ['install', '--quiet', '-r', 'requirements.txt'], { cwd });
 
-  const report = await replayExample('kopf-operator/operator.mjs', { trials: 3, perturb: ['restart', 'api-error'] });
+    const report = await replayExample('kopf-operator/operator.mjs', { trials: 3, perturb: ['restart', 'api-error'] });
 
-  expect(report).toMatchObject({ verdict: 'clean', divergences: [] });
-  expect(report.output).toContain("Handler 'list_backends' succeeded");
-}, LONG_MS);
+    expect(report).toMatchObject({ verdict: 'clean', divergences: [] });
+    expect(report.output).toContain("Handler 'list_backends' succeeded");
+  },
+  LONG_MS,
+);
 
-test('kube-controller-manager raises no alarm', async () => {
-  const flags = ['--kubeconfig={kubeconfig}', '--controllers=deployment,replicaset,endpointslice', '--leader-elect=false', '--secure-port=0'];
-  const module = await moduleOf({
-    name: 'controller-manager',
-    command: [kubeBinary('kube-controller-manager'), ...flags, '--controller-start-interval=0s'],
-    actor: ['system:kube-controller-manager'],
-    // Its endpointslice controller holds changes back for a second.
-    quietMs: 1200,
-  });
+test(
+  'kube-controller-manager raises no alarm',
+  async () => {
+    const flags = [
+      '--kubeconfig={kubeconfig}',
+      '--controllers=deployment,replicaset,endpointslice',
+      '--leader-elect=false',
+      '--secure-port=0',
+    ];
+    const module = await moduleOf({
+      name: 'controller-manager',
+      command: [kubeBinary('kube-controller-manager'), ...flags, '--controller-start-interval=0s'],
+      actor: ['system:kube-controller-manager'],
+      // Its endpointslice controller holds changes back for a second.
+      quietMs: 1200,
+    });
 
-  const report = await replay(await log(), module, { trials: 2, perturb: ['restart'] });
+    const report = await replay(await log(), module, { trials: 2, perturb: ['restart'] });
 
-  expect(report).toMatchObject({ verdict: 'clean', divergences: [] });
-  expect(report.warnings.join()).not.toContain('changed nothing');
-}, LONG_MS);
+    expect(report).toMatchObject({ verdict: 'clean', divergences: [] });
+    expect(report.warnings.join()).not.toContain('changed nothing');
+  },
+  LONG_MS,
+);
 
-test("a program's refused write is confirmed by a real API server", async () => {
-  const report = await replayProgram(mirrorProgram(['--bad-key']), sourceChanges, { cluster: 'real' });
+test(
+  "a program's refused write is confirmed by a real API server",
+  async () => {
+    const report = await replayProgram(mirrorProgram(['--bad-key']), sourceChanges, { cluster: 'real' });
 
-  expect(report.divergences).toMatchObject([{ kind: 'rejected-write', confirmed: true }]);
-}, LONG_MS);
+    expect(report.divergences).toMatchObject([{ kind: 'rejected-write', confirmed: true }]);
+  },
+  LONG_MS,
+);

@@ -45,7 +45,10 @@ function wholeNumberFrom(least: number): (value: string) => number {
 
 /** What `replay`, `compare` and `reproduce` all take. */
 export function addRunFlags(command: Command): Command {
-  const cluster = new Option('--cluster <kind>', 'real also tries each divergence on an etcd and kube-apiserver that Relist starts');
+  const cluster = new Option(
+    '--cluster <kind>',
+    'real also tries each divergence on an etcd and kube-apiserver that Relist starts',
+  );
   return command
     .addOption(cluster.choices(['simulated', 'real']).default('simulated'))
     .option('--allow-network', 'run a program even where it cannot be cut off from the network')

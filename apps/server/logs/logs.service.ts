@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
-import { type HistoryEvent, type HistorySource, type LogSummary, readingWarnings } from '#events';
+import { type HistoryEvent, type HistorySource, type LogSummary } from '#events';
 import { Database } from '../database/database.js';
 import { type Page, pageOf, type PageQuery } from '../http/paging.js';
 import { ServiceLog } from '../logger.js';
@@ -73,7 +73,7 @@ export class LogsService {
     return {
       send,
       revision: snapshot.revision,
-      warnings: readingWarnings(snapshot.tally),
+      warnings: await this.threads.run(id, 'warnings', snapshot),
       kinds: () => this.threads.run(id, 'kinds', snapshot),
       events: async (kinds) => {
         const events: HistoryEvent[] = [];

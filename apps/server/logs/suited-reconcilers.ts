@@ -31,24 +31,6 @@ export class SuitedReconcilers {
     void fresh.then(() => (this.listing = fresh));
   }
 
-  private listing?: Promise<Listing>;
-  private staleAtMs = 0;
-
-  constructor(
-    private readonly reconcilers: ReconcilersService,
-    private readonly log: ServiceLog,
-  ) {}
-
-  async of(summary: LogSummary): Promise<string[]> {
-    if (Date.now() >= this.staleAtMs) {
-      this.staleAtMs = Date.now() + LISTING_LIFE_MS;
-      const fresh = this.list();
-      this.listing ??= fresh;
-      void fresh.then(() => (this.listing = fresh));
-    }
-    return suitedReconcilers(summary, await this.listing!);
-  }
-
   private list(): Promise<Listing> {
     return this.reconcilers.list().catch((error: unknown) => {
       this.log.warn('reconcilers could not be listed', { error });

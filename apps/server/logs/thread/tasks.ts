@@ -82,6 +82,10 @@ export class Tasks {
     return (await this.index.history(host, snapshot)).kinds();
   }
 
+  async warnings(snapshot: Snapshot, host: Remote<Host>): Promise<string[]> {
+    return (await this.index.history(host, snapshot)).warnings;
+  }
+
   async send({ snapshot, kinds }: { snapshot: Snapshot; kinds: readonly string[] }, host: Remote<Host>): Promise<void> {
     const history = await this.index.history(host, snapshot);
     for (const chunk of chunksOf(await history.events(kinds))) await host.deliver(chunk);
