@@ -89,6 +89,17 @@ export function meetsAll(labels: Labels, requirements: readonly LabelRequirement
   return true;
 }
 
+/** For one test. Plain labels, by far the commonest selector, are compared as they are. */
+export function matchesLabels(selector: AnyLabelSelector, labels: Labels): boolean {
+  if (typeof selector === 'string') return meetsAll(labels, parse(selector));
+  for (const key in selector) {
+    const value: unknown = (selector as Record<string, unknown>)[key];
+    if (typeof value !== 'string') return meetsAll(labels, labelRequirements(selector));
+    if (labels?.[key] !== value) return false;
+  }
+  return true;
+}
+
 /** An empty or absent selector matches everything. */
 export function labelMatcher(selector: AnyLabelSelector | undefined): (labels: Labels) => boolean {
   const requirements = labelRequirements(selector);

@@ -1,5 +1,5 @@
 import type { Change } from '#cluster';
-import { labelMatcher, type KubeObject, type ObjectRef, type ObjectType } from '#kube';
+import { matchesLabels, type KubeObject, type ObjectRef, type ObjectType } from '#kube';
 import type { ListOptions, Source } from '#sdk';
 import type { Call } from './call.js';
 import type { Controller } from './controller.js';
@@ -57,8 +57,9 @@ export function touches(entry: Change, read: Read): boolean {
   const { namespace, labels } = read.query;
   if (namespace && objectOf(entry).metadata.namespace !== namespace) return false;
   if (!labels) return true;
-  const matches = labelMatcher(labels);
-  return [entry.before, entry.after].some((object) => object !== undefined && matches(object.metadata.labels));
+  const { before, after } = entry;
+  if (after && matchesLabels(labels, after.metadata.labels)) return true;
+  return before !== undefined && matchesLabels(labels, before.metadata.labels);
 }
 
 const CONTROL_PLANE =

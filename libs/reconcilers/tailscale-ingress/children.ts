@@ -41,7 +41,8 @@ export async function ensureChildren(ctx: Context, ingress: KubeObject, serveCon
 
   const oldService = await keepOne(ctx, SERVICE, labels, (child) => child.spec.clusterIP === 'None');
   const service = await createOrUpdate(ctx.client, oldService, {
-    ...SERVICE,
+    apiVersion: 'v1',
+    kind: 'Service',
     metadata: { generateName: `ts-${ingress.metadata.name.replaceAll('.', '-')}-`, namespace, labels },
     spec: { clusterIP: 'None', selector: podLabels },
   });
@@ -50,7 +51,8 @@ export async function ensureChildren(ctx: Context, ingress: KubeObject, serveCon
   const { name } = service.metadata;
   const oldSecret = await keepOne(ctx, SECRET, labels, (child) => child.metadata.name === `${name}-0`);
   await createOrUpdate(ctx.client, oldSecret, {
-    ...SECRET,
+    apiVersion: 'v1',
+    kind: 'Secret',
     metadata: { name: `${name}-0`, namespace, labels },
     data: { 'serve-config': Buffer.from(serveConfig).toString('base64') },
   });
@@ -59,7 +61,8 @@ export async function ensureChildren(ctx: Context, ingress: KubeObject, serveCon
   const fits = (child: KubeObject): boolean =>
     child.metadata.name === name && child.spec.selector.matchLabels?.app === podLabels.app;
   await createOrUpdate(ctx.client, await keepOne(ctx, STATEFUL_SET, labels, fits), {
-    ...STATEFUL_SET,
+    apiVersion: 'apps/v1',
+    kind: 'StatefulSet',
     metadata: { name, namespace, labels },
     spec: {
       replicas: 1,

@@ -35,5 +35,5 @@ function proxyUrl({ path, service: { port } }: Route, { spec }: KubeObject): str
 }
 
 function serveConfig(handlers: Handlers): string {
-  return JSON.stringify({ TCP: { 443: { HTTPS: true } }, Web: { '${TS_CERT_DOMAIN}:443': { Handlers: handlers } } });
+  return `{"TCP":{"443":{"HTTPS":true}},"Web":{"\${TS_CERT_DOMAIN}:443":{"Handlers":${JSON.stringify(handlers)}}}}`;
 }
