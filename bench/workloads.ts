@@ -32,16 +32,16 @@ export function smallHistory(): Promise<History> {
   ]);
 }
 
-/** Ten Ingresses and their Services to a namespace. Then one Service in ten is deleted and made again. */
+/** Ingresses and their Services over 100 namespaces. Then one Service in ten is deleted and made again. */
 export function largeHistory(ingresses: number): Promise<History> {
   const places = Array.from(
     { length: ingresses },
-    (_, index) => [`team-${Math.floor(index / 10)}`, `app-${index % 10}`] as const,
+    (_, index) => [`team-${index % 100}`, `app-${Math.floor(index / 100)}`] as const,
   );
   return historyOf([
     ...places.flatMap(([namespace, name]) => [service(namespace, name), ingress(namespace, name, 'tailscale', name)]),
     ...places
-      .filter((_, index) => index % 10 === 0)
+      .filter((_, index) => Math.floor(index / 100) % 10 === 0)
       .flatMap(([namespace, name]) => recreated(service(namespace, name))),
   ]);
 }

@@ -1,14 +1,14 @@
 // Times one short history on controller-runtime's fake client, the usual way to unit-test a reconciler.
 //
-//	go run . TRIALS
+//	go run . [-lean] TRIALS
 package main
 
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"log"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -26,6 +26,8 @@ import (
 
 	"example.com/go-operator/proxy"
 )
+
+var lean = flag.Bool("lean", false, "use a tracker that keeps no managed fields, which is far quicker than the default")
 
 func must(err error) {
 	if err != nil {
@@ -51,9 +53,11 @@ func ingress(name, class string) *networkingv1.Ingress {
 // trial runs the handler and the reconciler once for each outside event. The reconciler's own writes queue nothing,
 // which spares the fake client reconciles that a running controller would make.
 func trial(ctx context.Context) {
-	// The default tracker also keeps managed fields, at several times the cost. This history needs none.
-	tracker := clienttesting.NewObjectTracker(scheme.Scheme, scheme.Codecs.UniversalDecoder())
-	cluster := fake.NewClientBuilder().WithObjectTracker(tracker).Build()
+	builder := fake.NewClientBuilder()
+	if *lean {
+		builder.WithObjectTracker(clienttesting.NewObjectTracker(scheme.Scheme, scheme.Codecs.UniversalDecoder()))
+	}
+	cluster := builder.Build()
 	reconciler := &proxy.Reconciler{Client: cluster, Live: cluster}
 	reconcile := func(requests ...ctrl.Request) {
 		for _, request := range requests {
@@ -85,11 +89,15 @@ func trial(ctx context.Context) {
 }
 
 func main() {
-	trials, err := strconv.Atoi(os.Args[len(os.Args)-1])
+	flag.Parse()
+	trials, err := strconv.Atoi(flag.Arg(0))
 	if err != nil || trials < 1 {
-		log.Fatal("usage: fake-client TRIALS")
+		log.Fatal("usage: fake-client [-lean] TRIALS")
 	}
 	ctrl.SetLogger(logr.Discard())
+	for range trials / 4 { // Warms it up.
+		trial(context.Background())
+	}
 	started := time.Now()
 	for range trials {
 		trial(context.Background())
