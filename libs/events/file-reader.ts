@@ -26,22 +26,27 @@ export class FileReader implements DocumentSink {
   private itemDepth = 0;
   private readonly maxDepth = limits.nesting();
 
-  private readonly sink: RecordSink = {
-    keep: (draft) => this.keep(draft),
-    skip: (reason) => this.skip(reason),
-    damaged: (problem) => this.damaged(this.line, problem),
-    warn: (warning) => this.warn(this.line, warning),
-    recognise: (source, time) => this.recognise(source, time),
-    isEarliest: (identity, time) => this.isEarliest(identity, time ?? ''),
-    item: (value, type) => this.item(value, type),
-  };
+  private readonly sink: RecordSink;
 
   constructor(
     readonly file: string,
     private previousKey: string,
     private readonly earliest: Map<string, string>,
     private readonly hasher?: SecretHasher,
-  ) {}
+  ) {
+    this.sink = {
+      file,
+      line: () => this.line,
+      checkDepth: (value) => this.checkDepth(value),
+      keep: (draft) => this.keep(draft),
+      skip: (reason) => this.skip(reason),
+      damaged: (problem) => this.damaged(this.line, problem),
+      warn: (warning) => this.warn(this.line, warning),
+      recognise: (source, time) => this.recognise(source, time),
+      isEarliest: (identity, time) => this.isEarliest(identity, time ?? ''),
+      item: (value, type) => this.item(value, type),
+    };
+  }
 
   get isUsable(): boolean {
     return this.tally.sources.length > 0;
@@ -62,6 +67,10 @@ export class FileReader implements DocumentSink {
     this.firstDamage ??= `line ${line}: ${problem}`;
     this.skip('damaged');
     this.warn(line, `skipped, because ${problem}`);
+  }
+
+  warn(line: number, warning: string): void {
+    addWarning(this.tally, `${this.where(line)}: ${warning}.`);
   }
 
   podLogLine(): void {
@@ -101,10 +110,6 @@ export class FileReader implements DocumentSink {
   private skip(reason: SkipReason): void {
     this.tally.records++;
     countSkipped(this.tally.skipped, reason);
-  }
-
-  private warn(line: number, warning: string): void {
-    addWarning(this.tally, `${this.where(line)}: ${warning}.`);
   }
 
   private recognise(source: Source, time?: string): void {

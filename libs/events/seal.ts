@@ -26,14 +26,15 @@ export function seal(
   }
   let json: string | undefined;
   if (body !== undefined) {
-    // A mistyped apiVersion must not let a Secret through.
-    if (hasher && (isSecret || (head.kind === 'Secret' && !head.apiVersion.includes('.')))) hasher.hideSecret(body);
+    // A mistyped kind or apiVersion must not let a Secret through.
+    const holdsValues = isSecret || (/^secrets?$/i.test(head.kind ?? '') && !/\w\.\w/.test(head.apiVersion));
+    if (hasher && holdsValues) hasher.hideSecret(body);
     else if (isSecret && isMap(body)) foldStringData(body);
     if (head.form !== 'patch') describeObject(head, body as JsonMap);
     json = JSON.stringify(body);
-    const mayEmbed = hasher && !isSecret && /"Secret\\*"/.test(json);
+    const mayEmbed = hasher && !holdsValues && /"Secret\\*"/.test(json);
     if (mayEmbed) json = JSON.stringify(hasher.hideEmbedded(body));
-    if (hasher && (isSecret || mayEmbed)) head.secrets = hashesIn(json);
+    if (hasher && (holdsValues || mayEmbed)) head.secrets = hashesIn(json);
     head.digest = digestOf(json);
   }
   const { source, operation, apiVersion, namespace, name } = head;

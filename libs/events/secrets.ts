@@ -10,6 +10,7 @@ const base64 = (text: string): string => Buffer.from(text).toString('base64');
 const HASHES = new RegExp(`${base64(HASH_PREFIX)}[A-Za-z0-9+/]{32}`, 'g');
 const PREFIXES = [HASH_PREFIX, PLACEHOLDER_PREFIX].flatMap((prefix) => [prefix, base64(prefix)]);
 const COPYING_ANNOTATIONS = /last-applied|\/original$|token-secret\.value$|\/applied$/;
+const PLAIN_FIELDS = /^(apiVersion|kind|metadata|type|immutable|\$.*)$/;
 const MIN_COPY_LENGTH = 6;
 
 /** Whether a Secret's value, in base64 or decoded, stands for one that was hidden. */
@@ -60,7 +61,9 @@ export class SecretHasher {
     if (!isMap(body)) return;
     foldStringData(body);
     const values = Object.values(mapOf(body.data)).filter((value) => typeof value === 'string');
-    for (const field of ['data', 'stringData']) if (body[field]) body[field] = this.hideValues(body[field]);
+    // Any other field is a slip, such as `stringdata` or a key that was not indented, and may well hold a value.
+    for (const [field, value] of Object.entries(body))
+      if (!PLAIN_FIELDS.test(field)) setField(body, field, this.hideValues(value));
     this.hideAnnotations(mapOf(mapOf(body.metadata).annotations), values);
   }
 

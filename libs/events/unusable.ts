@@ -26,8 +26,21 @@ const LOOKALIKES: [RegExp, string][] = [
   [/^Name: {2,}\S/, 'seems to come from kubectl describe. Use kubectl get -o yaml'],
   [/ AUDIT: id="/, 'seems to be an audit log in the legacy format, which has no bodies. Use --audit-log-format=json'],
   [/^[IWEF]\d{4} \d\d:\d\d/m, "seems to be a component's own log, which holds no objects"],
+  [
+    /^[^\n]*(protoPayload\.methodName|objectRef\.name)"?,/,
+    'seems to be a CSV export of chosen columns. Export whole records, as JSON',
+  ],
+  [/\p{Cc}\[[\d;]+m/u, "has a terminal's colour codes in it. Save it without colour, as with jq -M"],
   [/^\s*<[!?a-z]/i, 'seems to be HTML or XML'],
 ];
+
+const OTHER_KINDS = new Map<unknown, string>([
+  ['Config', 'seems to be a kubeconfig. To record that cluster, use relist record'],
+  ['Status', 'holds only an error from the API server'],
+  ['Policy', 'seems to be an audit policy. Give the log that kube-apiserver writes under it'],
+  ['Kustomization', 'seems to be a kustomization. Give the output of kubectl kustomize'],
+  ['AdmissionReview', 'holds admission requests, which do not say what was stored'],
+]);
 
 function eventsAdvice(): string {
   return (
@@ -42,8 +55,10 @@ export function describeUnusable(sample: string, { tally, stranger, firstDamage 
   const lookalike = LOOKALIKES.find(([pattern]) => pattern.test(sample.slice(0, 2000)));
   if (lookalike) return lookalike[1];
   if (isMap(stranger)) {
-    if (stranger.kind === 'Config') return 'seems to be a kubeconfig. To record that cluster, use relist record';
-    if (stranger.kind === 'Status') return 'holds only an error from the API server';
+    const known = OTHER_KINDS.get(stranger.kind);
+    if (known) return known;
+    if (Object.keys(stranger).some((key) => /\.(objectRef\.|methodName$)/.test(key)))
+      return 'holds audit events that were flattened into dotted keys. Export the original message of each record';
     const keys = Object.keys(stranger).slice(0, 5);
     return `holds data of no known format, with ${keys.length > 0 ? `the keys ${printable(keys.join(', ').slice(0, 100))}` : 'no keys'}`;
   }

@@ -50,7 +50,10 @@ test.each([
   ['NAME   READY   STATUS\nweb    1/1     Running\n', /table from kubectl get. Add -o yaml/],
   ['apiVersion: v1\nkind: Config\nclusters: []\n', /kubeconfig/],
   ['{"level":"info","msg":"started"}\n', /no known format, with the keys level, msg/],
-  [yaml('a') + yaml('b'), /line 5: a YAML key is repeated/],
+  [`${yaml('a')}kind: Secret\n`, /line 5: a YAML key is repeated/],
+  ['apiVersion: audit.k8s.io/v1\nkind: Policy\nmetadata: {name: all}\nrules: []\n', /an audit policy/],
+  ['{"kind":"APIResourceList","apiVersion":"v1","resources":[]}', /no known format/],
+  ['{"metadata":{"name":"a.1"},"involvedObject":{"kind":"Pod"}}', /kubectl get events/],
   [Buffer.from('28b52ffd0000', 'hex'), /zstd/],
   [Buffer.from([1, 2, 3, 0xff, 0, 0]), /binary/],
 ])('a file with nothing usable is refused with what it seems to be (%#)', async (text, message) => {

@@ -5,7 +5,7 @@ import { crc32, gzipSync } from 'node:zlib';
 import { stringify } from 'yaml';
 import { historyOfText, readHistory } from '#events';
 import { exampleLog, scratchFolder } from '../support/cli.js';
-import { at, audit, jsonLines, list, manifest, stored, storyOf, summaryOf, watch } from './builders.js';
+import { at, audit, base64, jsonLines, list, manifest, stored, storyOf, summaryOf, watch } from './builders.js';
 
 const final = stored('web', 2, { data: { greeting: 'grüß 😀' } });
 const events = [audit(1, 'create', stored('web', 1)), audit(2, 'update', final)];
@@ -36,6 +36,15 @@ const aksRows = events.map((event) => ({
   ObjectRef: JSON.stringify(event.objectRef),
   ResponseObject: JSON.stringify(event.responseObject),
 }));
+
+function otlpValue(value: unknown): object {
+  if (typeof value === 'string') return { stringValue: value };
+  if (typeof value === 'number') return { intValue: `${value}` };
+  const values = Object.entries(value ?? {}).flatMap(([key, field]) => (field ? { key, value: otlpValue(field) } : []));
+  return { kvlistValue: { values } };
+}
+const lowerCased = (value: object) =>
+  Object.fromEntries(Object.entries(value).map(([key, field]) => [key.toLowerCase(), field]));
 
 /** One file, stored without compression. */
 function zip(name: string, content: string): Buffer {
@@ -88,6 +97,35 @@ const SHAPES: Record<string, string | Buffer> = {
     ]),
   }),
   'CloudWatch CSV': `timestamp,message\n${eachLine((text) => `1740798000000,${quoted(text)}`)}`,
+  "the AWS command line's text": eachLine((text) => `EVENTS\t38\tkube-apiserver-audit\t${text}\t1740798000000`),
+  "the AWS command line's YAML": stringify({ events: texts.map((message) => ({ message })) }),
+  "CloudWatch's message to Lambda": JSON.stringify({
+    awslogs: { data: gzipSync(pretty({ logEvents: texts.map((message) => ({ message })) })).toString('base64') },
+  }),
+  "Athena's lower-case columns": jsonLines(
+    events.map((event) => lowerCased({ ...event, objectRef: lowerCased(event.objectRef) })),
+  ),
+  'GKE entries from Pub/Sub': pretty(gke.map((entry) => ({ message: { data: base64(JSON.stringify(entry)) } }))),
+  'GKE entries from BigQuery': jsonLines(
+    gke.map(({ protoPayload: { response, ...payload }, ...entry }) => ({
+      ...entry,
+      protopayload_auditlog: { ...payload, responseJson: JSON.stringify(response) },
+    })),
+  ),
+  'GKE entries from Log Analytics': jsonLines(
+    gke.map(({ protoPayload: { methodName, resourceName, response }, timestamp }) => ({
+      timestamp,
+      proto_payload: {
+        audit_log: {
+          method_name: methodName,
+          resource_name: resourceName,
+          authentication_info: { principal_email: 'admin' },
+          response,
+        },
+      },
+    })),
+  ),
+  'GKE payloads alone': jsonLines(gke.map(({ protoPayload }) => protoPayload)),
   'GKE entries, newest first': pretty(gke.toReversed()),
   'GKE entries as YAML': gke.map((entry) => `---\n${stringify(entry)}`).join(''),
   'AKS records': JSON.stringify({ records: texts.map((log) => ({ category: 'kube-audit', properties: { log } })) }),
@@ -107,6 +145,20 @@ const SHAPES: Record<string, string | Buffer> = {
         ],
       },
     ],
+  }),
+  'OTLP with parsed bodies': jsonLines(events.map((event) => ({ body: otlpValue(event) }))),
+  'bodies as JSON in strings': jsonLines(
+    events.map((event) => ({ ...event, responseObject: JSON.stringify(event.responseObject) })),
+  ),
+  "Splunk's fields beside the raw event": jsonLines(
+    events.map(({ verb, auditID }, index) => ({
+      result: { verb, auditID, 'objectRef.name': 'web', _raw: texts[index] },
+    })),
+  ),
+  "Datadog's attributes": pretty({
+    data: events.map(({ verb, user, ...event }) => ({
+      attributes: { attributes: { ...event, http: { method: verb }, usr: { id: user.username } } },
+    })),
   }),
   'Elasticsearch hits': pretty({
     hits: { total: 2, hits: events.map((audit) => ({ _source: { kubernetes: { audit } } })) },
@@ -129,6 +181,24 @@ test.each(Object.keys(SHAPES))('an audit log reads the same as %s', async (shape
   expect(await history.state()).toEqual([final]);
 });
 
+test.each([
+  [
+    'dotted keys',
+    { verb: 'create', auditID: 'a', requestURI: '/api/v1/pods', 'user.username': 'ops', 'responseStatus.code': '403' },
+  ],
+  [
+    "Datadog's attributes",
+    {
+      auditID: 'a',
+      stage: 'ResponseComplete',
+      http: { method: 'create', status_code: 403, url_details: { path: '/api/v1/pods' } },
+    },
+  ],
+  ["a GKE code's name", { protoPayload: { ...gke[0]!.protoPayload, status: { code: 'PERMISSION_DENIED' } } }],
+])('a refusal is not taken for a write, in %s', async (_name, record) => {
+  expect((await (await historyOfText(jsonLines([record]))).all()).map(({ refusal }) => refusal?.code)).toEqual([403]);
+});
+
 describe('snapshots', () => {
   const [a, b] = [stored('a', 1), stored('b', 2)];
   const untyped = [a, b].map(({ metadata }) => ({ metadata }));
@@ -138,12 +208,24 @@ describe('snapshots', () => {
     ['a List in YAML', stringify(list(a, b), { indentSeq: false })],
     ['a typed List with its kind last', pretty({ apiVersion: 'v1', items: untyped, kind: 'ConfigMapList' })],
     ['a bare YAML array', stringify([a, b])],
+    ['a List with a name', pretty({ ...list(a, b), metadata: { name: 'all' } })],
+    ['Lists appended to one file', stringify(list(a)) + stringify(list(b))],
+    ['objects appended to one file', stringify(a) + stringify(b)],
     ['a cluster-info dump', `${pretty(list(a))}\n${podLog}${pretty(list(b))}`],
     ['a cluster-info dump in YAML', `${stringify(list(a))}${podLog}---\n${stringify(list(b))}`],
   ])('%s gives its objects', async (_name, text) => {
     const history = await historyOfText(text);
     expect(await history.state()).toEqual([a, b]);
     expect(history.warnings).toEqual([]);
+  });
+
+  test('items without a type take it from their selfLink, or from their place in a support bundle', async () => {
+    const linked = { metadata: { ...a.metadata, selfLink: '/apis/apps/v1/namespaces/shop/deployments/a' } };
+    const history = await historyOfText(pretty([linked, untyped[1]]), 'bundle/cluster-resources/pvcs/shop.json');
+    expect(await history.state()).toMatchObject([
+      { apiVersion: 'apps/v1', kind: 'Deployment' },
+      { apiVersion: 'v1', kind: 'PersistentVolumeClaim' },
+    ]);
   });
 
   test.each([
@@ -171,6 +253,35 @@ describe('YAML', () => {
 
   test('anchors and merge keys work', async () => {
     expect((await specOf('spec:\n  a: &base {x: 1}\n  b: {<<: *base, z: 2}'))!.spec.b).toEqual({ x: 1, z: 2 });
+  });
+
+  test("Helm's release notes are no part of a manifest", async () => {
+    const [hook, main] = [manifest('hook'), manifest('main')].map((object) => stringify(object));
+    const text = `NAME: web\nSTATUS: pending-install\nHOOKS:\n---\n${hook}MANIFEST:\n---\n${main}\nNOTES:\nThank you.\n  Run: it\n`;
+    const history = await historyOfText(text);
+    expect(await history.state()).toEqual(
+      ['hook', 'main'].map((name) => manifest(name, { metadata: { namespace: 'default' } })),
+    );
+    expect(history.warnings).toEqual([]);
+  });
+
+  test('a prompt costs its own line, and not the document', async () => {
+    const summary = await summaryOf(`$ kubectl get cm a -o yaml\n${stringify(stored('a', 1))}$ \n`);
+    expect([summary.objects, summary.skipped]).toEqual([1, { damaged: 2 }]);
+  });
+
+  test('a repeated inner key takes its last value, with a warning', async () => {
+    const history = await historyOfText(`${stringify(manifest('a'))}data:\n  mode: old\n  mode: new\n`);
+    expect((await history.state())[0]!.data).toEqual({ mode: 'new' });
+    expect(history.warnings).toEqual(['log, line 7: a YAML key is repeated, so its last value is taken.']);
+  });
+
+  test('each manifest with generateName is an object of its own', async () => {
+    const job = 'apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: run-}\n---\n';
+    expect(await storyOf(historyOfText(job + job))).toEqual([
+      'create Job default/run-00001',
+      'create Job default/run-00005',
+    ]);
   });
 
   test('flow style, comments and empty documents are read', async () => {
@@ -207,6 +318,13 @@ describe('several files', () => {
   test('a missing file is named', async () => {
     await expect(readHistory([join(folder, 'nope')])).rejects.toThrow(/Cannot read .*nope: there is no such file/);
   });
+});
+
+test.each([
+  ['Go', { Type: 'ADDED', Object: stored('a', 1) }],
+  ['Python', { type: 'ADDED', object: { api_version: 'v1' }, raw_object: stored('a', 1) }],
+])("a watch event is read as %s's client dumps it", async (_name, event) => {
+  expect(await storyOf(historyOfText(jsonLines([event])))).toEqual(['create ConfigMap shop/a']);
 });
 
 test('bookmarks and watch errors are counted, and an error warns of a gap', async () => {

@@ -39,6 +39,16 @@ describe('an audit log', () => {
       ['create', 'delete', 'update', 'delete gone'],
     ],
     [
+      'so it does after an eviction, whose answer does not say so',
+      [
+        audit(1, 'create', web(1)),
+        audit(2, 'create', web(1), { ...success, objectRef: { subresource: 'eviction' } }),
+        audit(3, 'patch', web(3, { metadata: { ...terminating, deletionGracePeriodSeconds: 30 }, data: {} })),
+        audit(4, 'delete', web(4, { metadata: { ...terminating, deletionGracePeriodSeconds: 0 } })),
+      ],
+      ['create', 'delete', 'update', 'delete gone'],
+    ],
+    [
       'an update that keeps its resourceVersion is no event',
       [audit(1, 'create', web(1)), audit(2, 'update', web(1))],
       ['create'],
@@ -208,6 +218,18 @@ describe('a snapshot', () => {
       ['old', undefined],
       ['web', at(5)],
       ['db', at(9)],
+    ]);
+  });
+
+  test('that shows an object terminating does not make it so before its bodiless delete', async () => {
+    const history = await historyOf(
+      [bodiless(2, 'delete', web(1))],
+      [web(7, { metadata: { ...held, ...terminating } })],
+    );
+    const events = (await history.all()).map(({ action, after }) => [action, after?.metadata.deletionTimestamp]);
+    expect(events).toEqual([
+      ['exists', undefined],
+      ['delete', '2025-03-01T03:00:02Z'],
     ]);
   });
 

@@ -13,6 +13,9 @@ const annotated = (annotations: object, data = {}) =>
 test.each<[string, unknown]>([
   ['data', audit(2, 'update', secret(2, { data: { password: base64(VALUE) } }))],
   ['stringData', manifest('db', { kind: 'Secret', stringData: { password: VALUE } })],
+  ['a mistyped kind', manifest('db', { kind: 'secret', stringData: { password: VALUE } })],
+  ['a mistyped field', manifest('db', { kind: 'Secret', stringdata: { password: VALUE } })],
+  ['a key that was not indented', manifest('db', { kind: 'Secret', stringData: null, password: VALUE })],
   ['data that is not a map', manifest('db', { kind: 'Secret', data: [VALUE], stringData: VALUE })],
   ['the last applied configuration', annotated({ [LAST_APPLIED]: applied })],
   ['a damaged last applied configuration', annotated({ [LAST_APPLIED]: applied.slice(0, -2) })],

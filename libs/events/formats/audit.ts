@@ -1,7 +1,7 @@
 import { groupOf, isMap, type JsonMap } from '#kube';
 import { canonicalTime } from '../time.js';
 import { readApiCall } from './api-call.js';
-import { mapOf, textOf, type Format } from './format.js';
+import { mapOf, textOf, unquoted, type Format } from './format.js';
 import { targetOfUri, type Target } from './request-path.js';
 
 const TIME_FIELDS = ['stageTimestamp', 'requestReceivedTimestamp', 'timestamp', '@timestamp', 'time'];
@@ -11,11 +11,14 @@ const STAGES = new Set<unknown>(['RequestReceived', 'ResponseStarted', 'Panic'])
 export const readAuditEvent: Format = (event, sink) => {
   const { verb, stage } = event;
   if (typeof verb !== 'string') {
-    if (event.auditID === undefined || (stage ?? event.objectRef) === undefined) return false;
+    if (event.auditID === undefined || (stage ?? event.objectRef) === undefined || mapOf(event.http).method)
+      return false;
     sink.damaged('the audit event has no verb');
     return true;
   }
   if (!(event.objectRef ?? event.requestURI ?? event.auditID ?? event.responseObject ?? event.requestObject))
+    return false;
+  if (!isMap(event.objectRef) && (event.objectRef || 'objectRef.name' in event || 'user.username' in event))
     return false;
   const time = timeOf(event);
   sink.recognise('audit', time);
@@ -35,8 +38,8 @@ export const readAuditEvent: Format = (event, sink) => {
       user: textOf(mapOf(event.impersonatedUser).username ?? mapOf(event.user).username ?? event.user),
       userAgent: textOf(event.userAgent),
       status: mapOf(event.responseStatus),
-      request: event.requestObject,
-      response: event.responseObject,
+      request: unquoted(event.requestObject),
+      response: unquoted(event.responseObject),
     };
     readApiCall(call, sink);
   }

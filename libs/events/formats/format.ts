@@ -1,9 +1,15 @@
 import { isMap, type JsonMap, type ObjectType } from '#kube';
 import type { Draft, Source } from '../record.js';
+import { parseJson } from '../syntax/syntax.js';
 import type { SkipReason } from '../tally.js';
 
 /** What a format's reader reports. Each record ends in exactly one call of `keep`, `skip` or `damaged`. */
 export interface RecordSink {
+  readonly file: string;
+  /** Where the record begins. */
+  line(): number;
+  /** Throws if the value is past the nesting limit, and so is not safe to recurse into. */
+  checkDepth(value: unknown): void;
   keep(draft: Draft): void;
   skip(reason: SkipReason): void;
   damaged(problem: string): void;
@@ -32,4 +38,9 @@ export function mapOf(value: unknown): JsonMap {
 
 export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
+}
+
+/** Tables and shippers keep a nested value as JSON in a string. Other text stands for a value that was left out. */
+export function unquoted(value: unknown): unknown {
+  return typeof value === 'string' ? parseJson(value) : value;
 }

@@ -2,6 +2,7 @@ import { groupKind, isMap, type JsonMap } from '#kube';
 import type { Draft } from '../record.js';
 import { listOf, mapOf, textOf, type Format, type RecordSink } from './format.js';
 import { slipIn } from './manifest-check.js';
+import { typeOfUntyped } from './untyped.js';
 
 /** Only a server gives an object a uid or a resourceVersion. */
 export function isLive(object: JsonMap): boolean {
@@ -15,9 +16,11 @@ export function keepObject(
   draft: Pick<Draft, 'source' | 'operation'> & Partial<Draft>,
   sink: RecordSink,
 ): void {
-  const [apiVersion, kind] = [textOf(object.apiVersion)?.trim(), textOf(object.kind)?.trim()];
+  const type = object.kind ? object : (typeOfUntyped(object, sink.file) ?? object);
+  const [apiVersion, kind] = [textOf(type.apiVersion)?.trim(), textOf(type.kind)?.trim()];
   const metadata = mapOf(object.metadata);
-  const name = textOf(metadata.name);
+  const prefix = draft.source === 'manifests' && draft.operation === 'update' && textOf(metadata.generateName);
+  const name = textOf(metadata.name) ?? (prefix && prefix + String(sink.line()).padStart(5, '0'));
   if (!kind || !apiVersion) return sink.damaged(`the object has no ${kind ? 'apiVersion' : 'kind'}`);
   if (['Event', 'Event.events.k8s.io'].includes(groupKind({ apiVersion, kind }))) return sink.skip('event-or-lease');
   if (kind === 'Table' || kind === 'PartialObjectMetadata')
@@ -29,13 +32,24 @@ export function keepObject(
   sink.keep({ ...draft, apiVersion, kind, namespace: textOf(metadata.namespace), name, form: 'object', body: object });
 }
 
+/** Files that are laid out like objects, but that no cluster stores. */
+function isConfiguration({ apiVersion }: JsonMap): boolean {
+  return /^(audit|kustomize\.config)\.k8s\.io\//.test(apiVersion as string);
+}
+
 /** An object on its own: part of a snapshot if it came from a server, or else a manifest. */
 export const readObject: Format = (object, sink) => {
   const isTyped = typeof object.kind === 'string' && typeof object.apiVersion === 'string';
   const isNamed = textOf(mapOf(object.metadata).name) !== undefined;
   if (isTyped ? !isMap(object.metadata) && !object.spec && !object.data : !isNamed) return false;
   if (object.kind === 'Status' && !isNamed) return false;
-  if (!isTyped && !(object.kind ?? object.apiVersion ?? object.spec ?? object.data)) return false;
+  if (isTyped && isConfiguration(object)) return false;
+  if (!isTyped && object.involvedObject) {
+    sink.skip('event-or-lease');
+    return true;
+  }
+  if (!isTyped && !(object.kind ?? object.apiVersion ?? object.spec ?? object.data ?? typeOfUntyped(object, sink.file)))
+    return false;
   if (isLive(object)) keepObject(object, { source: 'snapshot', operation: 'seen' }, sink);
   else keepObject(object, { source: 'manifests', operation: 'update' }, sink);
   return true;
@@ -45,8 +59,9 @@ export const readObject: Format = (object, sink) => {
 export const readList: Format = (list, sink) => {
   const { kind, items } = list;
   const apiVersion = textOf(list.apiVersion);
-  if (typeof kind !== 'string' || !kind.endsWith('List') || textOf(mapOf(list.metadata).name)) return false;
-  if (!Array.isArray(items) && (items ?? null) !== null) return false;
+  if (typeof kind !== 'string' || !kind.endsWith('List')) return false;
+  if (kind !== 'List' && textOf(mapOf(list.metadata).name)) return false;
+  if (!Array.isArray(items) && ((items ?? null) !== null || kind.startsWith('API'))) return false;
   const isAudit = apiVersion?.startsWith('audit.k8s.io/') ?? kind === 'EventList';
   if (listOf(items).length === 0) sink.recognise(isAudit ? 'audit' : 'snapshot');
   const type = isAudit || kind === 'List' ? undefined : { apiVersion, kind: kind.slice(0, -4) };

@@ -1,10 +1,13 @@
 import { isMap } from '#kube';
 import { parseJson, WRAPPER_KEYS } from '../syntax/syntax.js';
 import { readAuditEvent } from './audit.js';
+import { decodedJson } from './base64.js';
 import type { Format, RecordSink } from './format.js';
 import { readGkeEntry } from './gke.js';
-import { readAksRow, readQueryTable } from './log-analytics.js';
+import { readQueryTable } from './log-analytics.js';
 import { readList, readObject } from './objects.js';
+import { readOtlpBody } from './otlp.js';
+import { readRenamedAuditEvent } from './renamed-audit.js';
 import { readSimKubeStep } from './simkube.js';
 import { readWatchEvent } from './watch.js';
 
@@ -13,7 +16,8 @@ const EVENT_FORMATS: Format[] = [
   readAuditEvent,
   readGkeEntry,
   readWatchEvent,
-  readAksRow,
+  readRenamedAuditEvent,
+  readOtlpBody,
   readQueryTable,
   readSimKubeStep,
 ];
@@ -56,9 +60,13 @@ function searchInside(value: unknown, sink: RecordSink, depth: number, isWrapper
     if (leadsToRecords && Array.isArray(field) && field.length > 0) {
       for (const item of field) sink.item(item);
       found = true;
-    } else if (search(field, sink, depth, leadsToRecords)) found = true;
+    } else if (search(decoded(key, field), sink, depth, leadsToRecords)) found = true;
   }
   return found;
+}
+
+function decoded(key: string, field: unknown): unknown {
+  return (typeof field === 'string' && /^data$/i.test(key) && decodedJson(field)) || field;
 }
 
 function searchText(text: string, sink: RecordSink, depth: number): boolean {

@@ -7,9 +7,11 @@ const TYPES = /^(ADDED|MODIFIED|DELETED|BOOKMARK|ERROR)$/;
 
 /** `{ type, object }`. `relist record` adds `time` and `listed`, and a file written by hand may add `actor`. */
 export const readWatchEvent: Format = (event, sink) => {
-  if (typeof event.type !== 'string') return false;
-  const { object } = event;
-  const type = event.type.trim().toUpperCase();
+  // Go's `watch.Event` has capitals, and Python's client keeps what the server sent in `raw_object`.
+  const stated = event.type ?? event.Type;
+  if (typeof stated !== 'string') return false;
+  const object = event.raw_object ?? event.object ?? event.Object;
+  const type = stated.trim().toUpperCase();
   if (!isMap(object)) {
     if (!TYPES.test(type) || !('object' in event)) return false;
     sink.damaged('the watch event has no object');

@@ -23,8 +23,11 @@ export interface Entry extends Pick<
   record: Placed;
   /** The latest entry that gives the object as it was before. */
   previous?: Entry;
-  /** How to get the object afterwards: from the record, or by marking the previous one as being deleted. */
-  result?: 'recorded' | 'terminating';
+  /**
+   * How to get the object afterwards: from the record, as it is or as it was before its deletion, or by marking the
+   * previous one as being deleted.
+   */
+  result?: 'recorded' | 'living' | 'terminating';
   /** Since when finalizers have held the object, if they do after this entry. */
   heldSince?: string;
 }

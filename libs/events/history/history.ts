@@ -172,9 +172,7 @@ export class History implements HistorySource {
 
   /** Where no user is recorded, the object's `managedFields` tell who wrote it. */
   private async inferActors(): Promise<void> {
-    const unknown = this.entries.filter(
-      ({ actor, action, result }) => !actor && result === 'recorded' && action !== 'delete',
-    );
+    const unknown = this.entries.filter(({ actor, action, result }) => !actor && result && action !== 'delete');
     const managed = unknown.filter(({ record }) => record.head.managed);
     for (let start = 0; start < managed.length; start += ENTRIES_PER_LOAD) {
       for (const { sequence, before, after } of await this.load(managed.slice(start, start + ENTRIES_PER_LOAD))) {

@@ -23,7 +23,13 @@ export class ObjectStory {
   /** The uids that have left storage; the empty one stands for the name itself. */
   private readonly ended = new Set<string>();
 
-  constructor(private readonly entries: Entry[]) {}
+  /** For each uid, the order of the last record that shows it terminating. */
+  private lastTerminating?: Map<string | undefined, number>;
+
+  constructor(
+    private readonly entries: Entry[],
+    private readonly records: readonly Placed[],
+  ) {}
 
   /** The latest entry with the object's body, while the object exists. */
   get shown(): Entry | undefined {
@@ -34,14 +40,14 @@ export class ObjectStory {
     return this.life !== undefined;
   }
 
-  begin({ record, order, time }: Origin): void {
+  begin({ record, order, time, isDeletedLater }: Origin): void {
     if (this.life?.shown || this.life?.uid) this.endUnseen(record, order, time);
     // Without a time, only an object from before the log's start can be said to exist already.
     const action = time === undefined && order >= START ? 'create' : 'exists';
     const entry = this.add(record, { action, order, time, actor: undefined, result: 'recorded' });
     const { uid, finalizers, deletedAt, graceful, operation } = record.head;
-    const isCauseOfDeletion = operation === 'delete' || operation === 'removed';
-    this.life = { uid, shown: entry, finalizers, ...(isCauseOfDeletion ? {} : { deletedAt, graceful }) };
+    if (isDeletedLater || operation === 'delete' || operation === 'removed') entry.result = 'living';
+    this.life = { uid, shown: entry, finalizers, ...(entry.result === 'living' ? {} : { deletedAt, graceful }) };
     if (finalizers) entry.heldSince = this.life.deletedAt;
   }
 
@@ -111,14 +117,29 @@ export class ObjectStory {
       );
     }
     const isAnswered = head.form === 'object' && head.source === 'audit';
-    const isHeld = isAnswered ? head.deletedAt && (head.finalizers || head.graceful) : life?.finalizers && !head.uid;
+    const isHeld = isAnswered
+      ? head.deletedAt && (head.finalizers || head.graceful)
+      : !head.uid && (life?.finalizers || this.outlives(record));
     if (!life || !isHeld) return void this.end(this.add(record, { action: 'delete' }));
     if (life.deletedAt && (!isAnswered || this.isUnchangedBy(record))) return 'no-change';
     life.shown = this.add(record, { action: 'delete', result: isAnswered ? 'recorded' : 'terminating' });
     life.deletedAt = (isAnswered ? head.deletedAt : head.time) ?? UNKNOWN_TIME;
     if (isAnswered) [life.finalizers, life.graceful] = [head.finalizers, head.graceful];
+    else life.graceful = !life.finalizers;
     if (life.finalizers) life.shown.heldSince = life.deletedAt;
     return undefined;
+  }
+
+  /** An eviction, or a delete without its answer, does not say that a grace period began. What follows it does. */
+  private outlives({ order }: Placed): boolean {
+    if (!this.life?.shown || !this.life.uid) return false;
+    this.lastTerminating ??= new Map(
+      this.records
+        .filter(({ head }) => head.deletedAt && !head.refusal)
+        .sort((a, b) => a.order - b.order)
+        .map((record) => [record.head.uid, record.order]),
+    );
+    return (this.lastTerminating.get(this.life.uid) ?? -Infinity) > order;
   }
 
   /** The name is taken anew, so its earlier holder went, although the log does not show how. */

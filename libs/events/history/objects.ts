@@ -1,10 +1,13 @@
 import { builtinKind, isMap, jsonPatch, mergePatch, strategicPatch, type JsonMap, type KubeObject } from '#kube';
+import { mapOf } from '../formats/format.js';
 import type { RecordStore } from '../record.js';
 import { withPlaceholders } from '../secrets.js';
 import { wholeSeconds } from '../time.js';
 import type { Entry } from './entry.js';
+import { UNKNOWN_TIME } from './object-story.js';
 
 const BODIES_PER_CALL = 500;
+const DEFAULT_GRACE_SECONDS = 30;
 const DELETION_FINALIZERS = ['foregroundDeletion', 'orphan'];
 
 /** The object after each of these entries, and after those that it had to be built from. */
@@ -34,14 +37,17 @@ export async function loadObjects(
 
 /** Whether the entry's record is all that is needed to know the object after it. */
 export function standsAlone({ result, previous, record: { head } }: Entry): boolean {
-  if (!previous) return true;
+  if (!previous || result === 'living') return true;
   return result === 'recorded' && head.form === 'object' && !(head.source === 'manifests' && previous.heldSince);
 }
 
 function objectAfter(entry: Entry, body: unknown, before: KubeObject | undefined): KubeObject {
   const { head } = entry.record;
   if (entry.result === 'terminating') {
-    return withMetadata(before!, { deletionTimestamp: wholeSeconds(entry.heldSince!), deletionGracePeriodSeconds: 0 });
+    const deletionTimestamp = wholeSeconds(entry.heldSince ?? entry.time ?? UNKNOWN_TIME);
+    const grace = mapOf(before!.spec).terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+    const isGraceful = !entry.heldSince && before!.kind === 'Pod';
+    return withMetadata(before!, { deletionTimestamp, deletionGracePeriodSeconds: isGraceful ? grace : 0 });
   }
   if (head.form === 'metadata') return identified({ ...before!, ...(body as object) }, entry);
   if (head.form === 'patch') {
@@ -49,8 +55,7 @@ function objectAfter(entry: Entry, body: unknown, before: KubeObject | undefined
     return head.resourceVersion ? withMetadata(patched, { resourceVersion: head.resourceVersion }) : patched;
   }
   const object = identified(body as KubeObject, entry);
-  const isDeletion = head.operation === 'delete' || head.operation === 'removed';
-  if (isDeletion && !before && !entry.gone && entry.action !== 'delete') return beforeDeletion(object);
+  if (entry.result === 'living') return beforeDeletion(object);
   if (head.operation === 'removed') return withMetadata(object, { finalizers: undefined });
   if (!before || standsAlone(entry)) return object;
   // What was sent is not yet what was stored: the server keeps its own fields, and status apart from the rest.

@@ -7,6 +7,8 @@ export interface Origin {
   record: Placed;
   order: number;
   time?: string;
+  /** The record shows it terminating, after a delete that the log has without a body. */
+  isDeletedLater?: boolean;
 }
 
 export interface Clock {
@@ -32,7 +34,12 @@ export function originsOf(changes: Placed[], sightings: Placed[], clock: Clock):
   const earliest = [...lives.values()].flatMap((records) => earliestOf(records, shown[0]) ?? []);
   earliest.sort((a, b) => compareAge(a, b) || a.position - b.position);
   const origins: Origin[] = [];
-  for (const record of earliest) origins.push(place(record, done, origins.at(-1), clock));
+  for (const record of earliest) {
+    const origin = place(record, done, origins.at(-1), clock);
+    const isItsDeletion = ({ head, order }: Placed): boolean =>
+      head.operation === 'delete' && !head.form && order > origin.order && order < record.order;
+    origins.push({ ...origin, isDeletedLater: record.head.deletedAt !== undefined && done.some(isItsDeletion) });
+  }
   return origins;
 }
 

@@ -40,7 +40,7 @@ export async function buildTimeline(heads: RecordHead[], tally: Tally, load: Obj
     const used = origins.filter(({ record }) => record.head.operation === 'seen').length;
     countSkipped(timeline.skipped, 'already-known', sightings.length - used);
 
-    const story = new ObjectStory(timeline.entries);
+    const story = new ObjectStory(timeline.entries, group);
     for (const step of [...origins, ...changes, ...sweeps.reaching(group)].sort((a, b) => a.order - b.order)) {
       if ('record' in step) story.begin(step);
       else if (step.head.operation === 'delete-collection') await sweeps.apply(step, group[0]!, story);

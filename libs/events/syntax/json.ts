@@ -53,6 +53,8 @@ export class JsonSyntax implements Syntax {
         if (matchAt(NOTHING, piece, index)) return;
         const direct = matchAt(OPENS_DOCUMENT, piece, index);
         const start = direct ? index + direct[0].length : matchAt(AFTER_PREFIX, piece, index)?.index;
+        // Further columns may follow a record, as in the AWS command line's text output.
+        if (start === undefined && index > 0 && /^\t[^"{}]*$/.test(piece.slice(index))) return;
         if (start === undefined) return this.sink.damaged(line, 'it is not JSON');
         this.open = new JsonDocument(this.sink, line);
         this.indented = /^[[{\s]+$/.test(piece.slice(start, start + 80));

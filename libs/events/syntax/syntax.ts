@@ -6,6 +6,7 @@ export interface DocumentSink {
   document(value: unknown, line: number, itemLines?: ItemLines): void;
   /** `problem` never quotes the input, which may hold a Secret. */
   damaged(line: number, problem: string): void;
+  warn(line: number, warning: string): void;
   podLogLine(): void;
 }
 
@@ -17,7 +18,7 @@ export interface Syntax {
 
 /** The keys on the way from the top of an export to its records. Arrays under them may be of any length. */
 export const WRAPPER_KEYS: ReadonlySet<string> = new Set([
-  ...['items', 'Items', 'records', 'Records', 'events', 'logEvents', 'entries', 'results', 'logs'],
+  ...['items', 'Items', 'records', 'Records', 'events', 'logEvents', 'entries', 'results', 'logs', 'awslogs'],
   ...['hits', 'data', 'result', 'streams', 'values', 'resourceLogs', 'scopeLogs', 'logRecords', 'tables', 'rows'],
 ]);
 

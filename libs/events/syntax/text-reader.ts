@@ -7,7 +7,7 @@ import type { DocumentSink, Syntax } from './syntax.js';
 export const SAMPLE_LENGTH = 64 * 1024;
 
 const YAML_FIELD =
-  /^[ \t-]*["']?(apiVersion|kind|metadata|items|protoPayload|auditID|verb|type|object)["']? *:(\s|$)|^[- ]*\{ *\w+: /m;
+  /^[ \t-]*["']?(apiVersion|kind|metadata|items|protoPayload|auditID|verb|type|object|events|logEvents|records)["']? *:(\s|$)|^[- ]*\{ *\w+: /m;
 const CONTAINER_RUNTIME_PREFIX = /^\d{4}-\S+ std(?:out|err) ([PF]) /;
 
 /** Picks the syntax from the start of a file. */

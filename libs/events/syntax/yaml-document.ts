@@ -36,11 +36,12 @@ export function readYamlDocument(text: string, lineOf: (line: number) => number,
   if (error?.code === 'RESOURCE_EXHAUSTION') throw nestedTooDeep(where);
   if (error) return sink.damaged(lineAt(error.pos[0]), describe(error, text));
   const repeated = findRepeatedKey(document, where);
-  if (repeated)
-    return sink.damaged(
-      lineAt(repeated.range?.[0]),
-      'a YAML key is repeated (is a "---" missing between two documents?)',
-    );
+  if (repeated?.isAtTop) {
+    const problem = 'a YAML key is repeated (is a "---" missing between two documents?)';
+    return sink.damaged(lineAt(repeated.key.range?.[0]), problem);
+  }
+  // Charts often repeat a label, and clusters run them.
+  if (repeated) sink.warn(lineAt(repeated.key.range?.[0]), 'a YAML key is repeated, so its last value is taken');
   if (OLD_SCALAR.test(text)) readScalarsAsKubectl(document);
   const value = toJson(document, where);
   if (value === undefined) return sink.damaged(lineOf(1), 'it has a YAML alias or merge key that cannot be resolved');
@@ -62,16 +63,19 @@ function describe({ code }: YAMLError, text: string): string {
 }
 
 /** The parser's own check, and its search for each alias, take time that grows with the square of their number. */
-function findRepeatedKey(document: Document, where: string): Scalar | undefined {
-  let repeated: Scalar | undefined;
+function findRepeatedKey(document: Document, where: string): { key: Scalar; isAtTop: boolean } | undefined {
+  let repeated: { key: Scalar; isAtTop: boolean } | undefined;
   let aliases = 0;
   visit(document, {
     Alias() {
       if (++aliases > MAX_ALIASES) throw tooManyAliases(where);
     },
-    Map(_key, { items }) {
+    Map(_key, map) {
       const names = new Set<unknown>();
-      for (const { key } of items) if (isScalar(key) && names.size === names.add(key.value).size) repeated ??= key;
+      for (const { key } of map.items) {
+        if (isScalar(key) && names.size === names.add(key.value).size)
+          repeated ??= { key, isAtTop: map === document.contents };
+      }
     },
   });
   return repeated;

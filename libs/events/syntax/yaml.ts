@@ -6,6 +6,8 @@ import { readYamlDocument } from './yaml-document.js';
 
 // The parser needs about a hundred times a document's size in memory, so a longer list is read in parts.
 const PART_LENGTH = 512 * 1024;
+const HELM_SECTION = /^(NAME: \S+|HOOKS:|MANIFEST:|NOTES:)$/;
+const TERMINAL_LINE = /^(\$( |$)|(Warning|WARNING): |Error from server|No resources found|[IWE]\d{4} \d\d:)/;
 
 /** A stream of YAML documents, each read alone, so that damage in one loses no other. */
 export class YamlSyntax implements Syntax {
@@ -17,6 +19,9 @@ export class YamlSyntax implements Syntax {
   /** Where the items of a List or a bare array begin, and what each begins with. */
   private list?: { index: number; marker: string };
   private expectsItems = true;
+  /** The keys at the top of the open document, in order. */
+  private readonly keys = new Set<string>();
+  private inHelmText = false;
   private readonly maxLength = limits.recordBytes();
 
   constructor(private readonly sink: DocumentSink) {}
@@ -32,8 +37,11 @@ export class YamlSyntax implements Syntax {
     if (/^(---|\.\.\.)(\s|$)/.test(text)) {
       this.end();
       text = text.slice(4);
+      this.inHelmText = false;
     }
+    if (this.isAside(text, line)) return;
     if (!this.hasContent && /^(\s*(#|$)|%)/.test(text)) return;
+    this.followKeys(text);
     this.hasContent = true;
     this.followList(text);
     this.lines.push(text);
@@ -45,6 +53,26 @@ export class YamlSyntax implements Syntax {
     if (this.hasContent) this.read();
     [this.lines, this.lineNumbers, this.length] = [[], [], 0];
     [this.hasContent, this.list, this.expectsItems] = [false, undefined, true];
+    this.keys.clear();
+  }
+
+  /** What a terminal shows between documents: Helm's release notes, a prompt, or a warning from kubectl. */
+  private isAside(text: string, line: number): boolean {
+    if (this.inHelmText) return true;
+    this.inHelmText = HELM_SECTION.test(text);
+    if (!this.inHelmText && !TERMINAL_LINE.test(text)) return false;
+    this.end();
+    if (!this.inHelmText) this.sink.damaged(line, 'it is a prompt or a message, not YAML');
+    return true;
+  }
+
+  /** `kubectl get -o yaml >> file` writes no `---`. The first key, coming again after a whole object, starts the next. */
+  private followKeys(text: string): void {
+    const key = /^(\w+):(\s|$)/.exec(text)?.[1];
+    if (key === undefined) return;
+    const isWhole = ['metadata', 'items', 'object'].some((part) => this.keys.has(part));
+    if (isWhole && key === this.keys.values().next().value) this.end();
+    this.keys.add(key);
   }
 
   private followList(text: string): void {
