@@ -8,6 +8,7 @@ import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import type { Report } from '#replay';
 import { generateAuditLog } from './audit-log/generate.js';
 
 export interface IngestFigures {
@@ -20,7 +21,10 @@ export interface IngestFigures {
   parseMs: number;
   /** From the first byte sent to the 201 with the log's summary. */
   ingestMs: number;
-  /** The server's peak resident memory after the upload. Linux only. */
+  /** The same two as processor time, which other work on the machine disturbs less. The server's is Linux only. */
+  parseCpuMs: number;
+  ingestCpuMs?: number;
+  /** The server's peak resident memory, over the upload and the queries. Linux only. */
   peakMemoryBytes?: number;
   /** Of other requests during the upload. */
   requests: number;
@@ -32,6 +36,9 @@ export interface IngestFigures {
   timelineMs: number;
   /** The first query after a restart, which rebuilds the index. */
   coldStateMs: number;
+  /** A calm trial of `tailscale-ingress@fixed`, from the request to the report. */
+  replayMs: number;
+  replayedEvents: number;
 }
 
 const BIN = fileURLToPath(new URL('../../bin/relist.js', import.meta.url));
@@ -51,8 +58,8 @@ async function timed<T>(work: () => Promise<T>): Promise<[number, T]> {
   return [performance.now() - startMs, result];
 }
 
-async function get<T = { items: unknown[]; next: string | null }>(url: string): Promise<T> {
-  const response = await fetch(url);
+async function get<T = { items: unknown[]; next: string | null }>(url: string, options?: RequestInit): Promise<T> {
+  const response = await fetch(url, options);
   if (!response.ok) throw new Error(`${url}: ${await response.text()}`);
   return (await response.json()) as T;
 }
@@ -97,6 +104,24 @@ async function countState(log: string): Promise<number> {
   return count;
 }
 
+/** Gives the number of events that were replayed. */
+async function replay(api: string, logId: string): Promise<number> {
+  const body = JSON.stringify({ logId, reconciler: 'tailscale-ingress@fixed', trials: 1 });
+  const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body };
+  let run = await get<{ id: string; status: string; report?: Report }>(`${api}/replays`, request);
+  while (run.status === 'queued' || run.status === 'running') run = await get(`${api}/replays/${run.id}?wait=60`);
+  if (run.report?.verdict !== 'clean')
+    throw new Error(`The replay is not clean: ${JSON.stringify(run).slice(0, 2000)}`);
+  return run.report.events.replayed;
+}
+
+/** The kernel counts user and system time in hundredths of a second. */
+function cpuMsOf(pid: number): number {
+  const stat = `/proc/${pid}/stat`;
+  const [user, system] = existsSync(stat) ? readFileSync(stat, 'utf8').split(') ')[1]!.split(' ').slice(11) : [];
+  return (Number(user) + Number(system)) * 10;
+}
+
 function peakMemoryOf(pid: number): number | undefined {
   const status = `/proc/${pid}/status`;
   return existsSync(status) ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, 'utf8'))?.[1]) * 1024 : undefined;
@@ -109,15 +134,18 @@ export async function benchIngest(lines = 1_000_000): Promise<IngestFigures> {
   let server: Awaited<ReturnType<typeof serve>> | undefined;
   try {
     const objects = (await generateAuditLog(path, lines)).length;
+    const usage = process.cpuUsage();
     const [parseMs] = await timed(() => justParse(path));
+    const { user, system } = process.cpuUsage(usage);
     const { api, pid } = (server = await serve(data));
     const other = (await (await fetch(`${api}/logs/example`, { method: 'POST' })).json()) as { id: string };
 
+    const cpuMsBefore = cpuMsOf(pid);
     const uploading = timed(() => upload(api, path));
     const others = [`${api}/logs`, `${api}/logs/${other.id}`, `${api}/logs/${other.id}/events?limit=20`];
     const latencies = await latenciesDuring(uploading, others);
     const [ingestMs, { id, events, records }] = await uploading;
-    const peakMemoryBytes = peakMemoryOf(pid);
+    const cpu = { parseCpuMs: (user + system) / 1000, ingestCpuMs: cpuMsOf(pid) - cpuMsBefore || undefined };
     const databaseBytes = readdirSync(data).reduce((sum, file) => sum + statSync(join(data, file)).size, 0);
 
     const log = `${api}/logs/${id}`;
@@ -130,13 +158,16 @@ export async function benchIngest(lines = 1_000_000): Promise<IngestFigures> {
     if (records !== lines || rebuilt < objects)
       throw new Error(`The server read ${records} of ${lines} lines, and rebuilt ${rebuilt} of ${objects} objects.`);
     const [timelineMs] = await timed(() => get(`${log}/timeline`));
+    const peakMemoryBytes = peakMemoryOf(pid);
+    const [replayMs, replayedEvents] = await timed(() => replay(api, id));
 
     await server.stop();
     const restarted = (server = await serve(data));
     const [coldStateMs] = await timed(() => get(`${restarted.api}/logs/${id}/state?limit=1000`));
     const sizes = { lines, events, objects, logBytes: statSync(path).size, databaseBytes, peakMemoryBytes };
     const others99 = { requests: latencies.length, p99Ms: latencies[Math.ceil(latencies.length * 0.99) - 1] ?? 0 };
-    return { ...sizes, parseMs, ingestMs, ...others99, stateMs, wholeStateMs, timelineMs, coldStateMs };
+    const queries = { stateMs, wholeStateMs, timelineMs, coldStateMs, replayMs, replayedEvents };
+    return { ...sizes, parseMs, ingestMs, ...cpu, ...others99, ...queries };
   } finally {
     await server?.stop();
     rmSync(folder, { recursive: true, force: true });
@@ -148,20 +179,26 @@ export function formatIngest(figures: IngestFigures): string {
   const { lines, events, objects, logBytes, databaseBytes, parseMs, ingestMs, peakMemoryBytes } = figures;
   const mib = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`;
   const ms = (duration: number): string => `${Math.round(duration)} ms`;
+  const ratio = (own: number, base: number): string => `${(own / base).toFixed(2)} (${ms(own)} / ${ms(base)})`;
   const rows = [
-    ['ingest / read and parse', `${(ingestMs / parseMs).toFixed(2)} (${ms(ingestMs)} / ${ms(parseMs)})`, 'at most 3'],
+    ['ingest / read and parse', ratio(ingestMs, parseMs), 'at most 3'],
     ['peak memory', peakMemoryBytes ? mib(peakMemoryBytes) : 'not measured here', 'under 512 MiB'],
     ['database / log', `${(databaseBytes / logBytes).toFixed(3)} (${mib(databaseBytes)})`, 'under 0.5'],
     ['other requests, p99', `${ms(figures.p99Ms)} (of ${figures.requests})`, 'under 100 ms'],
     ['state, 1,000 objects', ms(figures.stateMs), 'under 1000 ms'],
+    [
+      'ingest / parse, as CPU time',
+      figures.ingestCpuMs ? ratio(figures.ingestCpuMs, figures.parseCpuMs) : 'not measured here',
+    ],
     ['state, every object', ms(figures.wholeStateMs)],
     ['state, first after restart', ms(figures.coldStateMs)],
     ['timeline', ms(figures.timelineMs)],
+    ['calm replay', `${ms(figures.replayMs)} (${figures.replayedEvents} events)`],
   ];
   return [
     `Ingest of ${lines} audit lines (${mib(logBytes)}, ${events} events, ${objects} objects at the end)`,
     ...rows.map(([name, value, target]) =>
-      `  ${name!.padEnd(28)}${value!.padEnd(32)}${target ? `target: ${target}` : ''}`.trimEnd(),
+      `  ${name!.padEnd(30)}${value!.padEnd(32)}${target ? `target: ${target}` : ''}`.trimEnd(),
     ),
   ].join('\n');
 }

@@ -60,7 +60,8 @@ export function service(app: App, dice: Dice): KubeObject {
 export function ingress(app: App, dice: Dice): KubeObject {
   const backend = { service: { name: app.name, port: { number: 80 } } };
   const paths = [{ path: '/', pathType: 'Prefix', backend }];
-  const spec = { ingressClassName: 'nginx', rules: [{ host: `${dice.hex(8)}.example.com`, http: { paths } }] };
+  const ingressClassName = app.name.endsWith('7') ? 'tailscale' : 'nginx';
+  const spec = { ingressClassName, rules: [{ host: `${dice.hex(8)}.example.com`, http: { paths } }] };
   return object('networking.k8s.io/v1', 'Ingress', app, { spec, status: { loadBalancer: {} } });
 }
 

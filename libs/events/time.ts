@@ -1,4 +1,4 @@
-const CANONICAL = /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])T([01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{6}Z$/;
+const CANONICAL = /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{6})?Z$/;
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i;
 
 /**
@@ -8,7 +8,7 @@ const RFC_3339 = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)?
 export function canonicalTime(value: unknown): string | undefined {
   if (typeof value === 'number') return fromUnixTime(value);
   if (typeof value !== 'string') return undefined;
-  if (CANONICAL.test(value)) return value;
+  if (CANONICAL.test(value)) return value.length > 20 ? value : `${value.slice(0, 19)}.000000Z`;
   const match = RFC_3339.exec(value.trim());
   if (!match) return undefined;
   const [, day, minute = '00:00', second = '00', fraction = '', zone = 'Z'] = match;

@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { StringDecoder } from 'node:string_decoder';
 import { asBuffer, peek, type Bytes } from './peek.js';
 
@@ -41,8 +41,12 @@ async function* decodeUtf8(bytes: Bytes, onInvalid: () => void): AsyncIterable<s
     const buffer = carried.length > 0 ? Buffer.concat([carried, chunk]) : asBuffer(chunk);
     const whole = buffer.subarray(0, lastBoundary(buffer));
     carried = Buffer.from(buffer.subarray(whole.length));
-    if (valid && !(valid = isUtf8(whole))) onInvalid();
-    yield whole.toString();
+    // Nearly every chunk is ASCII, which only needs copying.
+    if (isAscii(whole)) yield whole.toString('latin1');
+    else {
+      if (valid && !(valid = isUtf8(whole))) onInvalid();
+      yield whole.toString();
+    }
   }
   yield new StringDecoder().end(carried);
 }

@@ -2,7 +2,7 @@ import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import type { LogRecord, RecordHead } from '#events';
 
 // Reading one body unpacks its whole block, so blocks are only as large as compression needs.
-const BLOCK_BYTES = 128 * 1024;
+const BLOCK_BYTES = 32 * 1024;
 const BLOCK_RECORDS = 500;
 
 export interface PackedBlock {
@@ -35,7 +35,7 @@ export function unpackHeads(packed: Uint8Array): RecordHead[] {
 }
 
 export function unpackBodies(packed: Uint8Array): (index: number) => string | undefined {
-  const bytes = brotliDecompressSync(packed, { chunkSize: BLOCK_BYTES + 32 * 1024 });
+  const bytes = brotliDecompressSync(packed, { chunkSize: BLOCK_BYTES + 8 * 1024 });
   return (index) => {
     const start = index === 0 ? 4 * (bytes.readUInt32LE() + 1) : bytes.readUInt32LE(4 * index);
     return bytes.toString('utf8', start, bytes.readUInt32LE(4 * (index + 1))) || undefined;

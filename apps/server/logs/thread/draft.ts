@@ -6,7 +6,7 @@ import type { Remote } from './channel.js';
 import type { Finished, Host } from './host.js';
 import { StoredRecords } from './stored-records.js';
 
-const BLOCKS_PER_WRITE = 64;
+const BLOCKS_PER_WRITE = 200;
 const BYTES_PER_WRITE = 2 ** 20;
 
 /** A segment being filled. A small one is written only when it is published, in a single transaction. */

@@ -90,7 +90,9 @@ export class StoredRecords {
         for (const index of wanted.get(block)!) bodies[index] = bodyAt(positions[index]! - block.first);
       });
     };
-    for (let start = 0; start < blocks.length; start += BLOCKS_PER_QUERY) await readFrom(start);
+    // The database finds one group while this thread unpacks another.
+    const groups = Math.ceil(blocks.length / BLOCKS_PER_QUERY);
+    await Promise.all(Array.from({ length: groups }, (_, group) => readFrom(group * BLOCKS_PER_QUERY)));
     return bodies;
   }
 
