@@ -23,9 +23,8 @@ export interface IngestOptions {
   onProgress?: (records: number) => void;
 }
 
-const MAX_BATCH_RECORDS = 1000;
-const MAX_BATCH_LENGTH = 4 * 2 ** 20;
-const CHUNK_BYTES = 256 * 1024;
+// Text from a larger chunk would be a large object to V8, which maps new pages for each.
+const CHUNK_BYTES = 64 * 1024;
 // A file that shows no known record in this many is something else, and need not be read to its end.
 const MAX_STRANGE_RECORDS = 100_000;
 
@@ -65,9 +64,11 @@ export class Ingest {
     for (const warning of new Set(damage)) addWarning(this.tally, warning);
   }
 
-  /** Notes a file among others that is not a log. */
-  passOver(file: UnusableFile): void {
-    addWarning(this.tally, `Not read: ${file.finding}.`);
+  /** Notes a file among others that is not a log. A dump's files of Events and of pod logs are only counted. */
+  passOver({ finding, tally }: UnusableFile): void {
+    const { 'event-or-lease': events = 0, 'pod-log': podLogLines = 0 } = tally?.skipped ?? {};
+    if (tally?.records && tally.records === events + podLogLines) addTally(this.tally, tally);
+    else addWarning(this.tally, `Not read: ${finding}.`);
   }
 
   private async *readPlain({ name, bytes }: PlainFile): AsyncGenerator<LogRecord[]> {
@@ -84,19 +85,18 @@ export class Ingest {
       lines.push(sample);
       return lines;
     };
-    const batches = new Batches();
     for await (const chunk of decoded.text) {
       if (text) text.push(chunk);
       else if ((sample += chunk).length >= SAMPLE_LENGTH) text = await begin();
-      yield* batches.add(reader.take());
+      // At once, since bodies that wait for a fuller batch are moved to the old heap, and swell it.
+      yield reader.take();
       const { damaged = 0, unrecognised = 0 } = reader.tally.skipped;
       if (!reader.isUsable && damaged + unrecognised > MAX_STRANGE_RECORDS) break;
       this.options.onProgress?.(this.tally.records + reader.tally.records);
     }
     (text ?? (await begin())).end();
-    if (!reader.isUsable) throw new UnusableFile(name, describeUnusable(sample, reader));
-    yield* batches.add(reader.take());
-    if (batches.open.length > 0) yield batches.open;
+    if (!reader.isUsable) throw new UnusableFile(name, describeUnusable(sample, reader), reader.tally);
+    yield reader.take();
     addTally(this.tally, reader.tally);
     if (!isValidText) {
       addWarning(
@@ -116,21 +116,6 @@ export class Ingest {
         );
       }
       for (let start = 0; start < chunk.length; start += CHUNK_BYTES) yield chunk.subarray(start, start + CHUNK_BYTES);
-    }
-  }
-}
-
-class Batches {
-  open: LogRecord[] = [];
-  private length = 0;
-
-  /** Gives the batches that are full. */
-  *add(records: LogRecord[]): Iterable<LogRecord[]> {
-    for (const record of records) {
-      this.length += record.body?.length ?? 0;
-      if (this.open.push(record) < MAX_BATCH_RECORDS && this.length < MAX_BATCH_LENGTH) continue;
-      yield this.open;
-      [this.open, this.length] = [[], 0];
     }
   }
 }

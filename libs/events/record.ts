@@ -30,16 +30,18 @@ export interface RecordHead {
   deletedAt?: string;
   /** Whether finalizers would delay a deletion. Absent if the record does not say. */
   finalizers?: boolean;
+  /** A patch adds or removes single finalizers, so only its result says whether any are left. */
+  editsFinalizers?: true;
   /** The body has `managedFields`. */
   managed?: true;
   /** A grace period is running, as for a Pod. */
   graceful?: true;
-  /** Part of the List that a watch starts from, so not a change in itself. */
+  /** The body shows no change: it is from the List that a watch starts from, or that a `deletecollection` answers with. */
   listed?: true;
   /** Of a `delete-collection`. */
   selectors?: { labels?: string; fields?: string };
   /** Of a CustomResourceDefinition. */
-  defines?: { group: string; kind: string; plural: string; namespaced: boolean };
+  defines?: { group: string; kind: string; plural: string; namespaced: boolean; replicasPath?: string };
   /** The hashes that stand for Secret values in the body. */
   secrets?: string[];
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isMap, type JsonMap } from '#kube';
 import { listOf, mapOf, textOf } from './formats/format.js';
 import type { Draft, LogRecord, RecordHead } from './record.js';
@@ -6,7 +6,7 @@ import { foldStringData, hashesIn, withoutSecretValues, type SecretHasher } from
 import { canonicalTime } from './time.js';
 
 export function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('base64url').slice(0, 22);
+  return hash('sha256', text, 'base64url').slice(0, 22);
 }
 
 /**
@@ -68,5 +68,10 @@ function describeObject(head: RecordHead, object: JsonMap): void {
 
 function definitionOf(spec: JsonMap): RecordHead['defines'] {
   const [group, kind, plural] = [spec.group, mapOf(spec.names).kind, mapOf(spec.names).plural].map(textOf);
-  return group && kind && plural ? { group, kind, plural, namespaced: spec.scope !== 'Cluster' } : undefined;
+  const replicasPath = listOf(spec.versions)
+    .map((version) => textOf(mapOf(mapOf(mapOf(version).subresources).scale).specReplicasPath))
+    .find(Boolean);
+  return group && kind && plural
+    ? { group, kind, plural, namespaced: spec.scope !== 'Cluster', replicasPath }
+    : undefined;
 }

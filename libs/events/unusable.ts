@@ -2,6 +2,7 @@ import { isMap } from '#kube';
 import { InputError } from '#limits';
 import type { FileReader } from './file-reader.js';
 import { printable } from './printable.js';
+import type { Tally } from './tally.js';
 
 export const EXPECTED =
   'Expected a Kubernetes audit log, a watch stream (kubectl get --watch --output-watch-events -o json), ' +
@@ -11,7 +12,11 @@ export const EXPECTED =
 export class UnusableFile extends InputError {
   readonly finding: string;
 
-  constructor(file: string, description: string) {
+  constructor(
+    file: string,
+    description: string,
+    readonly tally?: Tally,
+  ) {
     super(`${printable(file)} ${description}. ${EXPECTED}`);
     this.finding = `${printable(file)} ${description}`;
   }

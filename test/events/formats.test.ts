@@ -303,6 +303,7 @@ describe('several files', () => {
     writeFileSync(join(folder, 'logs/audit.log'), lines.slice(270).join('\n'));
     writeFileSync(join(folder, 'logs/old/audit.log.1.gz'), gzipSync(lines.slice(0, 300).join('\n')));
     writeFileSync(join(folder, 'logs/README.txt'), 'Collected after the outage.');
+    writeFileSync(join(folder, 'logs/events.json'), pretty(list(manifest('a', { kind: 'Event' }))));
     execFileSync('tar', ['-czf', 'logs.tgz', 'logs'], { cwd: folder });
   });
   afterAll(() => rmSync(folder, { recursive: true }));

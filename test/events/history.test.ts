@@ -49,6 +49,25 @@ describe('an audit log', () => {
       ['create', 'delete', 'update', 'delete gone'],
     ],
     [
+      'a deletecollection answers with objects as they were, so their finalizers hold them',
+      [
+        audit(1, 'create', web(1, { metadata: held })),
+        audit(2, 'deletecollection', web(1), { responseObject: list(web(1, { metadata: held })) }),
+        audit(3, 'patch', web(2, { metadata: terminating })),
+      ],
+      ['create', 'delete', 'update gone'],
+    ],
+    [
+      'patches that take single finalizers remove the object with the last one',
+      [
+        audit(1, 'create', web(1, { metadata: { finalizers: ['a.example/x', 'b.example/y'] } })),
+        bodiless(2, 'delete', web(1)),
+        bodiless(3, 'patch', web(1), sent([{ op: 'remove', path: '/metadata/finalizers/0' }])),
+        bodiless(4, 'patch', web(1), sent({ metadata: { '$deleteFromPrimitiveList/finalizers': ['b.example/y'] } })),
+      ],
+      ['create', 'delete', 'update', 'update gone'],
+    ],
+    [
       'an update that keeps its resourceVersion is no event',
       [audit(1, 'create', web(1)), audit(2, 'update', web(1))],
       ['create'],
@@ -128,6 +147,22 @@ describe('an audit log', () => {
     expect(await history.state()).toMatchObject([
       { kind: 'Deployment', metadata: { resourceVersion: '2' }, spec: { replicas: 0, paused: true } },
     ]);
+  });
+
+  test("/scale sets the field that a custom kind's definition names", async () => {
+    const versions = [{ name: 'v1', subresources: { scale: { specReplicasPath: '.spec.instances' } } }];
+    const definition = stored('pools.example.com', 1, {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      spec: { group: 'example.com', names: { kind: 'Pool', plural: 'pools' }, versions },
+    });
+    const pool = web(2, { apiVersion: 'example.com/v1', kind: 'Pool', spec: { instances: 1 } });
+    const scale = {
+      responseObject: web(3, { kind: 'Scale', spec: { replicas: 5 } }),
+      objectRef: { subresource: 'scale' },
+    };
+    const history = await historyOf([definition], [audit(1, 'create', pool), audit(2, 'patch', pool, scale)]);
+    expect((await history.state({ kind: 'Pool' }))[0]!.spec).toEqual({ instances: 5 });
   });
 
   test('at level Request, objects are rebuilt from what was sent', async () => {

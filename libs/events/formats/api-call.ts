@@ -125,7 +125,7 @@ function readRead(call: ApiCall, sink: RecordSink): void {
 
 function readCollectionDeletion(call: ApiCall, draft: Draft, query: URLSearchParams, sink: RecordSink): void {
   const objects = objectsIn(call.response, call.target!);
-  for (const object of objects) sink.keep({ ...draft, ...object });
+  for (const object of objects) sink.keep({ ...draft, ...object, listed: true });
   if (objects.length > 0) return;
   const { items } = mapOf(call.response);
   if (items === null || (Array.isArray(items) && items.length === 0)) return sink.skip('no-change');

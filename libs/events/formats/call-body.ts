@@ -5,6 +5,7 @@ import { listOf, mapOf, textOf } from './format.js';
 import { apiVersionOf, type Target } from './request-path.js';
 
 const NOT_THE_OBJECT = new Set<unknown>(['Status', 'Table', 'PartialObjectMetadata', 'DeleteOptions']);
+const FINALIZERS = '/metadata/finalizers';
 
 /** The object in a body, completed from the request's target. */
 export function storedObject(body: unknown, target: Target): Partial<Draft> | undefined {
@@ -36,7 +37,7 @@ export function bodyOfWrite(call: ApiCall, target: Target, draft: Draft): Partia
     return sent && { ...sent, form: 'request' };
   }
   if (typeof call.request !== 'object' || call.request === null) return undefined;
-  return { form: 'patch', body: call.request, finalizers: finalizersAfter(call.request) };
+  return { form: 'patch', body: call.request, ...finalizersAfter(call.request) };
 }
 
 function scalePatch({ verb, request, response }: ApiCall): Partial<Draft> | undefined {
@@ -50,11 +51,13 @@ function scalePatch({ verb, request, response }: ApiCall): Partial<Draft> | unde
   return { form: 'patch', body: { spec: { replicas } }, uid: textOf(uid), resourceVersion: textOf(resourceVersion) };
 }
 
-function finalizersAfter(patch: object): boolean | undefined {
+function finalizersAfter(patch: object): Pick<Draft, 'finalizers' | 'editsFinalizers'> {
   if (Array.isArray(patch)) {
-    const step = patch.map(mapOf).findLast(({ op, path }) => op !== 'test' && path === '/metadata/finalizers');
-    return step && listOf(step.value).length > 0;
+    const step = patch.map(mapOf).findLast(({ op, path }) => op !== 'test' && textOf(path)?.startsWith(FINALIZERS));
+    if (!step) return {};
+    return step.path === FINALIZERS ? { finalizers: listOf(step.value).length > 0 } : { editsFinalizers: true };
   }
-  const { finalizers } = mapOf((patch as JsonMap).metadata);
-  return finalizers === undefined ? undefined : listOf(finalizers).length > 0;
+  const { finalizers, '$deleteFromPrimitiveList/finalizers': removed } = mapOf((patch as JsonMap).metadata);
+  if (finalizers !== undefined) return { finalizers: listOf(finalizers).length > 0 };
+  return removed ? { editsFinalizers: true } : {};
 }

@@ -11,6 +11,8 @@ export interface Placed {
   id: string;
   /** Its place among the log's changes. What is inferred gets a fraction between two of them. */
   order: number;
+  /** Where a custom kind keeps the count that `/scale` sets, such as `.spec.instances`. */
+  replicasPath?: string;
 }
 
 /** An event without its bodies, and the way to work them out. */

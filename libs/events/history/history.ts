@@ -33,6 +33,8 @@ export class History implements HistorySource {
   private readonly entries: Entry[];
   private readonly secretNumbers = new Map<string, number>();
   private summarised?: Promise<LogSummary>;
+  /** Kept for the state's next page. */
+  private lastState?: { sequence: number; sorted: Entry[] };
 
   private constructor(
     private readonly store: RecordStore,
@@ -111,9 +113,13 @@ export class History implements HistorySource {
     query: EventFilter & { at?: number | string; after?: string; limit?: number } = {},
   ): Promise<KubeObject[]> {
     const matches = this.matcher(query);
-    const entries = [...this.latestAt(this.sequenceAt(query.at)).values()]
-      .filter((entry) => matches(entry) && entry.id > (query.after ?? ''))
-      .sort((a, b) => compareText(a.id, b.id))
+    const sequence = this.sequenceAt(query.at);
+    if (this.lastState?.sequence !== sequence) {
+      const sorted = [...this.latestAt(sequence).values()].sort((a, b) => compareText(a.id, b.id));
+      this.lastState = { sequence, sorted };
+    }
+    const entries = this.lastState.sorted
+      .filter((entry) => entry.id > (query.after ?? '') && matches(entry))
       .slice(0, query.limit);
     const objects = await loadObjects(entries, this.store, this.secretNumbers);
     return entries.map((entry) => objects.get(entry)!);

@@ -1,3 +1,5 @@
+import type { KubeObject } from '#kube';
+import { listOf } from '../formats/format.js';
 import { hasWholeBody, type RecordHead } from '../record.js';
 import { isFromServer } from '../seal.js';
 import type { SkipReason } from '../tally.js';
@@ -23,8 +25,8 @@ export class ObjectStory {
   /** The uids that have left storage; the empty one stands for the name itself. */
   private readonly ended = new Set<string>();
 
-  /** For each uid, the order of the last record that shows it terminating. */
-  private lastTerminating?: Map<string | undefined, number>;
+  /** For each uid, the last record that shows it terminating. */
+  private lastTerminating?: Map<string, Placed>;
 
   constructor(
     private readonly entries: Entry[],
@@ -65,6 +67,15 @@ export class ObjectStory {
     return this.isUnchangedBy(record) ? repeatOf(head) : void this.write(record);
   }
 
+  /** Takes the result of the patch that was just applied, whose record does not say whether finalizers are left. */
+  settleFinalizers({ metadata }: KubeObject): void {
+    const life = this.life!;
+    life.finalizers = listOf(metadata.finalizers).length > 0;
+    if (life.finalizers || !life.deletedAt) return;
+    life.shown!.heldSince = undefined;
+    if (!life.graceful) this.end(life.shown!);
+  }
+
   private isReplacedBy({ uid, operation, source }: RecordHead): boolean {
     if (!this.life) return false;
     return uid && this.life.uid ? uid !== this.life.uid : operation === 'create' && source === 'audit';
@@ -100,7 +111,7 @@ export class ObjectStory {
     life.uid ??= head.uid;
     life.finalizers = head.finalizers ?? life.finalizers;
     life.deletedAt = head.deletedAt ?? life.deletedAt;
-    life.graceful = head.form === 'object' ? head.graceful : life.graceful;
+    life.graceful = head.form === 'object' || (hasWholeBody(head) && head.deletedAt) ? head.graceful : life.graceful;
     if (isKnown) life.shown = entry;
     if (isKnown && life.finalizers) entry.heldSince = life.deletedAt;
   }
@@ -116,30 +127,39 @@ export class ObjectStory {
         this.add(record, releases ? { action: 'update', result: 'recorded' } : { action: 'delete' }),
       );
     }
-    const isAnswered = head.form === 'object' && head.source === 'audit';
-    const isHeld = isAnswered
-      ? head.deletedAt && (head.finalizers || head.graceful)
-      : !head.uid && (life?.finalizers || this.outlives(record));
+    const isAnswered = head.form === 'object' && head.source === 'audit' && !head.listed;
+    const isHeld = isAnswered ? head.deletedAt && (head.finalizers || head.graceful) : this.seemsHeld(record);
     if (!life || !isHeld) return void this.end(this.add(record, { action: 'delete' }));
     if (life.deletedAt && (!isAnswered || this.isUnchangedBy(record))) return 'no-change';
     life.shown = this.add(record, { action: 'delete', result: isAnswered ? 'recorded' : 'terminating' });
     life.deletedAt = (isAnswered ? head.deletedAt : head.time) ?? UNKNOWN_TIME;
     if (isAnswered) [life.finalizers, life.graceful] = [head.finalizers, head.graceful];
-    else life.graceful = !life.finalizers;
+    else [life.finalizers, life.graceful] = [head.finalizers ?? life.finalizers, head.graceful];
+    if (!life.finalizers) life.graceful = true;
     if (life.finalizers) life.shown.heldSince = life.deletedAt;
     return undefined;
   }
 
-  /** An eviction, or a delete without its answer, does not say that a grace period began. What follows it does. */
-  private outlives({ order }: Placed): boolean {
-    if (!this.life?.shown || !this.life.uid) return false;
+  /** For a delete whose answer does not show the object afterwards. One that gives only a uid says that it is gone. */
+  private seemsHeld(record: Placed): boolean {
+    const { uid, listed, finalizers, graceful } = record.head;
+    if (!this.life?.shown || (uid && !listed)) return false;
+    return !!(listed ? finalizers || graceful : this.life.finalizers) || this.isShownTerminatingAfter(record);
+  }
+
+  /** An eviction does not say that a grace period began, but the records that follow it do. */
+  private isShownTerminatingAfter({ order, head: { time = '~' } }: Placed): boolean {
     this.lastTerminating ??= new Map(
       this.records
-        .filter(({ head }) => head.deletedAt && !head.refusal)
+        .filter(({ head }) => head.deletedAt && head.uid && !head.refusal)
         .sort((a, b) => a.order - b.order)
-        .map((record) => [record.head.uid, record.order]),
+        .map((record) => [record.head.uid!, record]),
     );
-    return (this.lastTerminating.get(this.life.uid) ?? -Infinity) > order;
+    const { uid } = this.life!;
+    const last = uid
+      ? this.lastTerminating.get(uid)
+      : [...this.lastTerminating.values()].findLast(({ head }) => head.createdAt! < time);
+    return last !== undefined && last.order > order;
   }
 
   /** The name is taken anew, so its earlier holder went, although the log does not show how. */

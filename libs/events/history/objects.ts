@@ -44,14 +44,15 @@ export function standsAlone({ result, previous, record: { head } }: Entry): bool
 function objectAfter(entry: Entry, body: unknown, before: KubeObject | undefined): KubeObject {
   const { head } = entry.record;
   if (entry.result === 'terminating') {
-    const deletionTimestamp = wholeSeconds(entry.heldSince ?? entry.time ?? UNKNOWN_TIME);
+    const recorded = entry.previous!.record.head.deletedAt;
+    const deletionTimestamp = wholeSeconds(recorded ?? entry.heldSince ?? entry.time ?? UNKNOWN_TIME);
     const grace = mapOf(before!.spec).terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
     const isGraceful = !entry.heldSince && before!.kind === 'Pod';
     return withMetadata(before!, { deletionTimestamp, deletionGracePeriodSeconds: isGraceful ? grace : 0 });
   }
   if (head.form === 'metadata') return identified({ ...before!, ...(body as object) }, entry);
   if (head.form === 'patch') {
-    const patched = identified(applyPatch(before!, body), entry);
+    const patched = identified(applyPatch(before!, scaledAt(entry.record.replicasPath, body)), entry);
     return head.resourceVersion ? withMetadata(patched, { resourceVersion: head.resourceVersion }) : patched;
   }
   const object = identified(body as KubeObject, entry);
@@ -63,6 +64,12 @@ function objectAfter(entry: Entry, body: unknown, before: KubeObject | undefined
   const { uid, creationTimestamp, deletionTimestamp } = before.metadata;
   const kept = withMetadata(object, { uid, creationTimestamp, deletionTimestamp });
   return before.status && head.form === 'request' ? { ...kept, status: before.status } : kept;
+}
+
+function scaledAt(replicasPath: string | undefined, patch: unknown): unknown {
+  if (!replicasPath || !isMap(patch)) return patch;
+  const fields = replicasPath.split('.').slice(1);
+  return fields.reduceRight<unknown>((value, field) => ({ [field]: value }), mapOf(patch.spec).replicas);
 }
 
 /** The log does not say which kind of patch it was. One that does not fit leaves the object as last known. */

@@ -8,6 +8,7 @@ export class RefResolver {
   readonly guessed = new Set<string>();
   /** Those of manifests without a namespace, which were guessed to be cluster-scoped. */
   readonly unscoped = new Set<string>();
+  readonly replicasPaths = new Map<string, string | undefined>();
   private readonly kindOfPlural = new Map<string, string>();
   private readonly namespaced = new Map<string, boolean>();
   /** Where no manifest states a namespace, leaving one out says nothing about a kind's scope. */
@@ -16,8 +17,11 @@ export class RefResolver {
 
   constructor(heads: readonly RecordHead[]) {
     this.statesNamespaces = heads.some(({ source, namespace }) => source === 'manifests' && namespace);
-    for (const { apiVersion, kind, plural, namespace, source } of heads) {
-      if (!kind) continue;
+    const lastOfKind = new Map<string, RecordHead>();
+    for (const head of heads) {
+      const { apiVersion, kind, plural, namespace, source } = head;
+      if (!kind || saysTheSame(head, lastOfKind.get(kind))) continue;
+      lastOfKind.set(kind, head);
       const resource = `${groupOf(apiVersion)}/${plural ?? pluralOf(kind)}`;
       if (!this.kindOfPlural.has(resource)) this.kindOfPlural.set(resource, kind);
       if (namespace || source !== 'manifests') this.namespaced.set(groupKind({ apiVersion, kind }), !!namespace);
@@ -26,6 +30,7 @@ export class RefResolver {
       if (!defines) continue;
       this.kindOfPlural.set(`${defines.group}/${defines.plural}`, defines.kind);
       this.namespaced.set(`${defines.kind}.${defines.group}`, defines.namespaced);
+      this.replicasPaths.set(`${defines.kind}.${defines.group}`, defines.replicasPath);
     }
   }
 
@@ -57,4 +62,9 @@ export class RefResolver {
     this.kindOfPlural.set(resource, kind);
     return kind;
   }
+}
+
+function saysTheSame(head: RecordHead, last: RecordHead | undefined): boolean {
+  const isAlike = head.apiVersion === last?.apiVersion && head.plural === last.plural && head.source === last.source;
+  return isAlike && !head.namespace === !last.namespace;
 }

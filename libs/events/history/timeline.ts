@@ -1,3 +1,4 @@
+import { groupKind } from '#kube';
 import { hasWholeBody, versionOf, type RecordHead } from '../record.js';
 import { countSkipped, type Skipped, type Tally } from '../tally.js';
 import { CollectionDeletions, type ObjectLoader } from './collection-deletions.js';
@@ -16,13 +17,18 @@ export interface Timeline {
 
 const WATCH_DELAY_MS = 2000;
 
-/** Derives the events, in replay order, from the heads. It needs a body only to apply a bodiless selector. */
+/** Derives the events, in replay order, from the heads. It needs a body only for a selector or a patch of finalizers. */
 export async function buildTimeline(heads: RecordHead[], tally: Tally, load: ObjectLoader): Promise<Timeline> {
   const timeline: Timeline = { entries: [], skipped: {}, refs: new RefResolver(heads) };
   const keys = new Set<string>();
-  const records = heads.flatMap((head, position): Placed | [] =>
-    keys.size < keys.add(head.key).size ? { head, position, order: NaN, ...timeline.refs.resolve(head) } : [],
-  );
+  const records: Placed[] = [];
+  heads.forEach((head, position) => {
+    if (keys.size === keys.add(head.key).size) return;
+    const { ref, id } = timeline.refs.resolve(head);
+    const record: Placed = { head, position, order: NaN, ref, id };
+    if (head.subresource === 'scale') record.replicasPath = timeline.refs.replicasPaths.get(groupKind(ref));
+    records.push(record);
+  });
   countSkipped(timeline.skipped, 'duplicate', heads.length - records.length);
   const objects = groupBy(records, ({ id }) => id);
   for (const group of objects.values()) treatLaterSnapshotsAsChanges(group);
@@ -47,6 +53,8 @@ export async function buildTimeline(heads: RecordHead[], tally: Tally, load: Obj
       else {
         const reason = story.apply(step);
         if (reason) countSkipped(timeline.skipped, reason);
+        else if (step.head.editsFinalizers && story.shown?.record === step)
+          story.settleFinalizers((await load(story.shown))!);
       }
     }
   }

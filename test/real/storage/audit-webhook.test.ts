@@ -63,7 +63,8 @@ function kubectl(command: string, ...rest: string[]): string {
 async function expectStateOfKubectl(marker: string) {
   const rebuilt = () => allPages(server, `logs/${id}/state?namespace=shop`);
   const byId = (objects: KubeObject[]) => Object.fromEntries(objects.map((object) => [objectId(object), object]));
-  const { items } = JSON.parse(kubectl('get configmaps,services,deployments,ingresses -o json --show-managed-fields'));
+  const kinds = 'configmaps,services,serviceaccounts,pods,deployments,ingresses';
+  const { items } = JSON.parse(kubectl(`get ${kinds} -o json --show-managed-fields`));
   const version = items.find(({ metadata }: KubeObject) => metadata.name === marker).metadata.resourceVersion;
   await eventually(
     async () => (await rebuilt()).some(({ metadata }) => metadata.resourceVersion === version),
@@ -89,6 +90,17 @@ test('the state rebuilt from a real kube-apiserver is what kubectl gets', async 
     kubectl(`patch configmap ${name} -p {"metadata":{"finalizers":["example.com/hold"]}}`);
   kubectl('delete configmap plain held released --wait=false');
   kubectl('patch configmap released --type=merge -p {"metadata":{"finalizers":null}}');
+  const core = '/api/v1/namespaces/shop';
+  for (const name of ['swept', 'swept-but-held']) kubectl(`create configmap ${name}`);
+  kubectl('label configmap swept swept-but-held sweep=yes');
+  kubectl('patch configmap swept-but-held -p {"metadata":{"finalizers":["example.com/hold"]}}');
+  kubectl(`delete --raw ${core}/configmaps?labelSelector=sweep`);
+  kubectl('label configmap swept-but-held still=here');
+  kubectl('create serviceaccount default');
+  kubectl('run evicted --image=web:1 --overrides={"spec":{"nodeName":"node-1"}}');
+  const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: 'evicted' } };
+  kubectl(`create --raw ${core}/pods/evicted/eviction -f`, saved('eviction.json', eviction));
+  kubectl('label pod evicted still=here');
   kubectl('delete service web');
   kubectl('create service clusterip web --tcp=81:8081');
   kubectl('create configmap first-marker');
