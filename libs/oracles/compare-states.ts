@@ -61,9 +61,13 @@ export function refsOf(entries: Iterable<Entry>): Map<string, ObjectRef> {
 /** How the objects of interest on either side differ. */
 export function compareStates(expected: State, actual: State): Difference[] {
   const pairs = new Map<string, [KubeObject | undefined, KubeObject | undefined]>();
-  const consider = (ref: ObjectRef): void => {
+  const generated: ObjectRef[] = [];
+  const consider = (ref: ObjectRef, evenIfSame = false): void => {
     const objects = [expected.cluster.get(ref, ref), actual.cluster.get(ref, ref)] as const;
-    if (objects[0] && objects[1] && sameContent(objects[0], objects[1])) return;
+    if (!evenIfSame && objects[0] && objects[1] && sameContent(objects[0], objects[1])) {
+      if (objects[0].metadata.generateName) generated.push(ref);
+      return;
+    }
     for (const side of [0, 1] as const) {
       if (!objects[side]) continue;
       const stableId = (side === 0 ? expected : actual).stableId(ref);
@@ -81,6 +85,8 @@ export function compareStates(expected: State, actual: State): Difference[] {
   if (both.size > expected.refs.size || both.size > actual.refs.size) {
     return compareStates(new State(expected.cluster, both), new State(actual.cluster, both));
   }
+  // Replicas are numbered by age, so one that has the same name on both sides may be the match of another.
+  for (const ref of generated) if (expected.stableId(ref) !== actual.stableId(ref)) consider(ref, true);
   return [...pairs].flatMap(([stableId, [wanted, found]]) => {
     const ref = refOf((found ?? wanted)!);
     const fields = diffCanonical(

@@ -6,6 +6,7 @@ import { copyMemory } from './copy-memory.js';
 /** The items of one List that are tried one at a time. */
 const MOST_ITEMS_TRIED = 500;
 const MOST_ITEMS_PERMUTED = 6;
+const MOST_OUTER_ITEMS = 20;
 const SAMPLED_ORDERS = 200;
 
 /** One call of `map`, run again with other contents in one of its Lists. */
@@ -15,7 +16,29 @@ export class MapExperiment {
     private readonly watch: Watch,
     private readonly call: Call,
     readonly list: Read,
+    /** Other Lists, held at other contents than `call` got. */
+    private readonly held: readonly Read[] = [],
   ) {}
+
+  /** For a `map` whose loops are nested: experiments on the Lists that it goes on to, given one item of this one. */
+  async *inner(): AsyncGenerator<MapExperiment> {
+    for (const only of this.list.items.slice(0, MOST_OUTER_ITEMS)) {
+      const outer = { ...this.list, items: [only] };
+      for (const list of (await this.run(outer.items)).reads) {
+        if (list.query && list.items.length > 1 && !isSameList(list, outer))
+          yield new MapExperiment(this.world, this.watch, this.call, list, [outer]);
+      }
+    }
+  }
+
+  /** The same experiment on the outer List, with this one held at these items. */
+  outer(items: KubeObject[]): { experiment: MapExperiment; sufficient: KubeObject[] } | undefined {
+    const [held] = this.held;
+    const list = held && this.call.reads.find((read) => isSameList(read, held));
+    if (!list) return undefined;
+    const experiment = new MapExperiment(this.world, this.watch, this.call, list, [{ ...this.list, items }]);
+    return { experiment, sufficient: [...held.items] };
+  }
 
   /** The fewest items with which `map` does return the key; nothing if taking items out never helps. */
   async sufficientItems(item: Item): Promise<KubeObject[] | undefined> {
@@ -67,14 +90,22 @@ export class MapExperiment {
   }
 
   private async keysFor(items: readonly KubeObject[]): Promise<Set<string>> {
+    const { keys } = await this.run(items);
+    return new Set(keys.filter((key) => typeof key?.name === 'string').map(formatKey));
+  }
+
+  private async run(items: readonly KubeObject[]): Promise<Call> {
     const fork = this.world.fork();
-    const isSame = (a: Read, b: Read): boolean => a.kind === b.kind && equal(a.query, b.query);
-    fork.overrideList = (read) =>
-      isSame(read, this.list) ? items : this.call.reads.find((earlier) => isSame(read, earlier))?.items;
+    const lists = [{ ...this.list, items }, ...this.held, ...this.call.reads];
+    fork.overrideList = (read) => lists.find((list) => isSameList(read, list))?.items;
     const call = fork.begin(this.call.controller, undefined, this.call.argument);
     await startMap(fork, call, this.watch, copyMemory(call.controller.memory));
-    return new Set(call.keys.filter((key) => typeof key?.name === 'string').map(formatKey));
+    return call;
   }
+}
+
+function isSameList(a: Read, b: Read): boolean {
+  return a.kind === b.kind && equal(a.query, b.query);
 }
 
 function permutations<T>(items: readonly T[]): T[][] {

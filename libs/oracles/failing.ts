@@ -1,16 +1,26 @@
-import { messageOf } from '#runtime';
+import { refId } from '#kube';
+import { messageOf, type Item, type World } from '#runtime';
 import { isCrash } from './crash.js';
 import { triggerOf } from './finding.js';
-import type { Oracle, Scene } from './oracle.js';
+import { isRace, type Oracle, type Scene } from './oracle.js';
 import { isRejected } from './rejected-write.js';
+
+/** Whether the key's error is one of the server's answers to a race, with nothing left to race against. */
+export function isWedged({ last }: Item, { cluster }: World): boolean {
+  return (last?.attempts ?? []).some(
+    ({ error, ref }) => error === last!.error && isRace(error) && !cluster.get(ref, ref)?.metadata.deletionTimestamp,
+  );
+}
 
 export class Failing implements Oracle {
   constructor(private readonly scene: Scene) {}
 
   atEnd(): void {
     const { timers, suspended } = this.scene.manager;
+    const stuck = this.scene.findings.filter(({ kind }) => kind === 'stuck-deletion');
     for (const item of timers.retrying) {
       const { last: call, ref } = item;
+      if (stuck.some(({ subject }) => refId(subject) === refId(ref))) continue;
       // Loops, crashes and refusals have oracles of their own, and one cause is one divergence.
       if (call?.outcome !== 'threw' || suspended.has(item) || isCrash(call) || call.attempts.some(isRejected)) continue;
       const reason = (call.error as { reason?: unknown } | undefined)?.reason;

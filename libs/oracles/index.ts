@@ -6,6 +6,7 @@ export * from './failing.js';
 export * from './finding.js';
 export * from './history-dependent.js';
 export * from './hot-loop.js';
+export { firstComeShapes } from './intended/first-come.js';
 export * from './invariant.js';
 export * from './lost-status.js';
 export * from './missed-reconcile.js';

@@ -34,21 +34,25 @@ export async function findCause(world: World, item: Item, entry: Entry, explain:
       delivery,
     };
   }
-  for (const { watch, call } of maps) {
-    for (const list of call.reads.filter((read) => read.query && read.items.length > 0)) {
-      const experiment = new MapExperiment(world, watch, call, list);
-      const sufficient = await experiment.sufficientItems(item);
-      if (!sufficient) continue;
-      const blockers = explain ? await experiment.blockers(item, sufficient) : [];
-      const reason = `the ${kind} watch's map gives up when its List holds ${enumerate(blockers.map(formatRef))}`;
-      return {
-        cause: 'early-return',
-        reason,
-        blockers,
-        experiment,
-        delivery: { ...delivery, list: list.items.map(refOf) },
-      };
-    }
+  const experiments = maps.flatMap(({ watch, call }) =>
+    call.reads
+      .filter((read) => read.query && read.items.length > 0)
+      .map((list) => new MapExperiment(world, watch, call, list)),
+  );
+  for await (const tried of withInner(experiments)) {
+    const sufficient = await tried.sufficientItems(item);
+    if (!sufficient) continue;
+    const outer = tried.outer(sufficient);
+    const blockers = explain
+      ? [
+          ...((await outer?.experiment.blockers(item, outer.sufficient)) ?? []),
+          ...(await tried.blockers(item, sufficient)),
+        ]
+      : [];
+    const reason = `the ${kind} watch's map gives up when its List holds ${enumerate(blockers.map(formatRef))}`;
+    const experiment = outer?.experiment ?? tried;
+    const list = experiment.list.items.map(refOf);
+    return { cause: 'early-return', reason, blockers, experiment, delivery: { ...delivery, list } };
   }
   if (handlings.some(({ filtered }) => filtered)) {
     return {
@@ -66,6 +70,11 @@ export async function findCause(world: World, item: Item, entry: Entry, explain:
     ? `the ${kind} watch's map threw "${messageOf(thrown.call.error)}"`
     : `${kind} objects are watched, but that one is not mapped to the key that read it`;
   return { cause: 'not-mapped', reason, delivery: { ...delivery, list } };
+}
+
+async function* withInner(experiments: MapExperiment[]): AsyncGenerator<MapExperiment> {
+  yield* experiments;
+  for (const experiment of experiments) if (experiment.list.items.length > 1) yield* experiment.inner();
 }
 
 /** A call that failed and was not made good by the same call later on. */

@@ -42,15 +42,18 @@ export async function findTrigger(
   return { entry: firsts[low]!, differences: caused };
 }
 
-/** Those of the differences that are also there at the time of the key's last run, and with its Lists the other way round. */
+/** Those of the differences that are also there at the time of the key's last run, and in other List orders. */
 export async function regardlessOfClockAndOrder(
   world: World,
   item: Item,
   differences: Difference[],
 ): Promise<Difference[]> {
   const choices = [{ perturbation: 'list-order', order: 'reversed', value: 0 } as const];
-  const other = await Probe.run(world, item, [], { nowMs: item.last?.startedMs ?? world.nowMs, choices });
+  const nowMs = item.last?.startedMs ?? world.nowMs;
+  const others = [await Probe.run(world, item, [], { nowMs, choices })];
+  if (item.last?.reads.some(({ items }) => items.length > 2))
+    others.push(await Probe.run(world, item, [], { nowMs, listsAsIn: item.last }));
   return differences.filter(({ stableId, path }) =>
-    other.differences.some((theirs) => theirs.stableId === stableId && theirs.path === path),
+    others.every((other) => other.differences.some((theirs) => theirs.stableId === stableId && theirs.path === path)),
   );
 }

@@ -1,4 +1,4 @@
-import { formatRef, groupKind, refOf } from '#kube';
+import { formatRef, groupKind, refId, refOf } from '#kube';
 import { isControlPlane, objectOf, runFilter, type Call, type Entry, type Item } from '#runtime';
 import type { Difference } from './compare-states.js';
 import { isCrash } from './crash.js';
@@ -13,6 +13,13 @@ import { ReadIndex } from './read-index.js';
 const EXCUSING_REQUEUE_MS = 5 * 60_000;
 /** How soon Kubernetes follows one write with another, as a Pod's with its Deployment's status. */
 const FOLLOW_UP_MS = 5000;
+
+interface Miss {
+  finding: Finding;
+  experiment?: MapExperiment;
+  /** The event was lost to a crash, which is reported as that. */
+  crashed?: boolean;
+}
 
 /** Finds keys that should have been woken: their inputs changed, and a reconcile now would change something. */
 export class MissedReconcile implements Oracle {
@@ -91,7 +98,7 @@ export class MissedReconcile implements Oracle {
       if (item.retryAtMs !== undefined || requeueSoon || manager.suspended.has(item)) continue;
       this.suspects.delete(item);
       const miss = await this.judge(item, [...changes.values()]);
-      if (!miss || !this.open(item, miss.finding) || !miss.experiment || !this.scene.explain) continue;
+      if (!miss || !this.open(item, miss) || !miss.experiment || !this.scene.explain) continue;
       const group = experiments.get(miss.experiment.list) ?? { experiment: miss.experiment, misses: [] };
       group.misses.push([item, miss.finding]);
       experiments.set(miss.experiment.list, group);
@@ -102,10 +109,7 @@ export class MissedReconcile implements Oracle {
     }
   }
 
-  private async judge(
-    item: Item,
-    changes: Entry[][],
-  ): Promise<{ finding: Finding; experiment?: MapExperiment } | undefined> {
+  private async judge(item: Item, changes: Entry[][]): Promise<Miss | undefined> {
     const { world } = this.scene;
     const swallowed = this.swallowed(item);
 
@@ -130,7 +134,9 @@ export class MissedReconcile implements Oracle {
       .map((history) => history.filter((entry) => entry.by !== item.last))
       .filter((history) => history.length > 0);
     const outside = await findTrigger(world, item, probe, differences, others);
-    if (outside) return this.missed(item, probe, outside);
+    if (outside && swallowed && refId(failedAttempt(item.last)!.ref) === outside.entry.id && outside.entry.by)
+      return { finding: this.carriedOn(item, probe, differences) };
+    if (outside) return this.wouldRevive(item, probe) ? undefined : this.missed(item, probe, outside);
 
     const own = changes.filter(isOwn);
     if (!swallowed && own.length === 0) return undefined;
@@ -141,18 +147,14 @@ export class MissedReconcile implements Oracle {
     return attribution && this.missed(item, probe, attribution);
   }
 
-  private async missed(
-    item: Item,
-    probe: Probe,
-    { entry, differences }: Attribution,
-  ): Promise<{ finding: Finding; experiment?: MapExperiment }> {
+  private async missed(item: Item, probe: Probe, { entry, differences }: Attribution): Promise<Miss> {
     const { cause, reason, experiment, delivery, blockers } = await findCause(
       this.scene.world,
       item,
       entry,
       this.scene.explain,
     );
-    const what = `${formatRef(refOf(objectOf(entry)))} was ${actionOf(entry)}d${entry.by ? ' by the reconciler' : ''}`;
+    const what = `${formatRef(refOf(objectOf(entry)))} was ${actionOf(entry)}d${writerOf(entry, item)}`;
     const finding: Finding = {
       ...this.describe(item, probe, differences),
       cause,
@@ -163,7 +165,7 @@ export class MissedReconcile implements Oracle {
       fromMs: entry.atMs,
       summarize: (subjects) => `${subjects} went stale when ${what}: ${reason}.`,
     };
-    return { finding, experiment };
+    return { finding, experiment, crashed: entry.handlings?.some(({ maps }) => maps.some(isCrash)) };
   }
 
   private carriedOn(item: Item, probe: Probe, differences: Difference[]): Finding {
@@ -189,12 +191,12 @@ export class MissedReconcile implements Oracle {
   }
 
   /** False if the key is already stale for the same reason. */
-  private open(item: Item, finding: Finding): boolean {
+  private open(item: Item, { finding, crashed }: Miss): boolean {
     const open = this.stale.get(item) ?? [];
     if (open.some(({ cause, triggerKind }) => cause === finding.cause && triggerKind === finding.triggerKind))
       return false;
     this.stale.set(item, [...open, finding]);
-    this.scene.findings.push(finding);
+    if (!crashed) this.scene.findings.push(finding);
     return true;
   }
 
@@ -205,9 +207,18 @@ export class MissedReconcile implements Oracle {
       finding.untilMs = world.nowMs;
       // Relying on the control plane's own follow-up is how most controllers see their Pods change.
       const followedUp = isControlPlane(world.origin?.actor) && world.origin?.sequence !== finding.trigger?.sequence;
-      if (followedUp && world.nowMs - finding.fromMs <= FOLLOW_UP_MS) findings.splice(findings.indexOf(finding), 1);
+      if (followedUp && world.nowMs - finding.fromMs <= FOLLOW_UP_MS && findings.includes(finding))
+        findings.splice(findings.indexOf(finding), 1);
     }
     this.stale.delete(item);
+  }
+
+  /** Nothing need wake a deleted key only for it to make something again. */
+  private wouldRevive(item: Item, { call }: Probe): boolean {
+    const id = refId(item.ref);
+    if (!call.entries.every(({ before }) => !before)) return false;
+    const last = this.scene.world.journal.findLast((entry) => entry.id === id);
+    return last !== undefined && !last.after && item.last!.reads.every(({ position }) => position > last.position);
   }
 
   /** False once the key has been probed, which gives it other reads. */
@@ -232,4 +243,9 @@ export class MissedReconcile implements Oracle {
     if (changes.flat().some((entry) => isOwnObject(entry) && wasInScope(entry))) return false;
     return !item.last || this.scene.world.journal.some((entry) => isOwnObject(entry) && wasInScope(entry));
   }
+}
+
+function writerOf({ by }: Entry, item: Item): string {
+  if (!by) return '';
+  return by.item && refId(by.item.ref) !== refId(item.ref) ? ` for ${formatRef(by.item.ref)}` : ' by the reconciler';
 }

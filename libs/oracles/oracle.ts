@@ -1,3 +1,4 @@
+import type { ApiError } from '#kube';
 import type { Call, Manager, World } from '#runtime';
 import type { Finding } from './finding.js';
 
@@ -23,10 +24,14 @@ export interface Oracle {
 
 const RACES = new Set(['Conflict', 'AlreadyExists', 'NotFound']);
 
+export function isRace(error: ApiError | undefined): boolean {
+  return error !== undefined && RACES.has(error.reason);
+}
+
 /** Whether the call failed over something that will pass: an injected fault, or a race. */
 export function failedByChance(call: Call | undefined): boolean {
   return (
     call?.outcome === 'threw' &&
-    call.attempts.some(({ injected, raced, error }) => injected || (raced && RACES.has(error!.reason)))
+    call.attempts.some(({ injected, raced, error }) => injected || (raced && isRace(error)))
   );
 }

@@ -1,6 +1,6 @@
 import type { Cluster } from '#cluster';
-import { refOf } from '#kube';
-import { objectOf, type Call, type Entry, type Item, type World, type WorldOptions } from '#runtime';
+import { equal, objectId, refOf, type KubeObject } from '#kube';
+import { objectOf, type Call, type Entry, type Item, type Read, type World, type WorldOptions } from '#runtime';
 import { compareStates, refsOf, State, toChange, type Difference } from './compare-states.js';
 import { copyMemory } from './copy-memory.js';
 import type { FieldChange } from './finding.js';
@@ -32,14 +32,15 @@ export class Probe {
     this.memory = copyMemory(item.controller.memory);
   }
 
-  /** `undone` are changes to roll back first. */
+  /** `undone` are changes to roll back first. With `listsAsIn`, Lists come in the order that that call got them. */
   static async run(
     world: World,
     item: Item,
     undone: readonly Entry[] = [],
-    overrides: Partial<WorldOptions> = {},
+    { listsAsIn, ...overrides }: Partial<WorldOptions> & { listsAsIn?: Call } = {},
   ): Promise<Probe> {
     const probe = new Probe(world, item, overrides);
+    if (listsAsIn) probe.fork.overrideList = (read) => arrangedAsIn(listsAsIn, read);
     for (const entry of undone) {
       const ref = refOf(objectOf(entry));
       probe.fork.cluster.restore(ref, ref, entry.before);
@@ -99,6 +100,13 @@ export class Probe {
     await this.fork.run(call, (ctx) => controller.reconciler.reconcile({ ...key }, ctx), this.memory);
     return call;
   }
+}
+
+function arrangedAsIn({ reads }: Call, { kind, query, items }: Read): KubeObject[] | undefined {
+  const earlier = reads.find((read) => read.kind === kind && equal(read.query, query));
+  const places = earlier && new Map(earlier.items.map((object, index) => [objectId(object), index]));
+  const placeOf = (object: KubeObject): number => places!.get(objectId(object)) ?? places!.size;
+  return places && items.toSorted((a, b) => placeOf(a) - placeOf(b));
 }
 
 function isMembership({ before, after }: Difference): boolean {

@@ -22,9 +22,15 @@ export function rejectedWrites(call: Call): Finding[] {
         ? [{ object: attempt.ref, path: refused.field!, expected: 'a valid value', actual: refused.message }]
         : [],
       fromMs: call.startedMs,
-      summarize: (subjects) => `Reconciling ${subjects}, ${describeAttempt(attempt)} is refused: ${error.message}.`,
+      summarize: (subjects) =>
+        `Reconciling ${subjects}, ${describeAttempt(attempt)} is refused: ${abridged(error.message)}.`,
     };
   });
+}
+
+/** The server quotes the whole of a refused value, which may be a pod template. */
+function abridged(message: string): string {
+  return message.replace(/(Invalid value: [{[]).{80,}?([}\]]: )/g, '$1…$2');
 }
 
 /** A refusal that trying again cannot cure. */

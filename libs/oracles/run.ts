@@ -1,5 +1,6 @@
 import { isWithin } from '#kube';
 import type { Entry, Manager, World } from '#runtime';
+import { isBrokenCopy } from './broken-copy.js';
 import { canonical } from './canonical.js';
 import { compareStates, diffCanonical, type Difference, type State } from './compare-states.js';
 import { Noise } from './noise.js';
@@ -16,13 +17,19 @@ export interface Run {
   state: State;
   /** The ids of the keys that are failing or stuck at the end; absent if anything loops. */
   unsettled: ReadonlySet<string> | undefined;
+  /** Those of them that fail only because the server keeps answering Conflict, AlreadyExists or NotFound. */
+  wedged: ReadonlySet<string>;
   /** The same trial with other random numbers and another clock, for `variant` from 1. */
   rerun(variant: number): Promise<Run>;
 }
 
-/** One key that fails in both runs need not keep the others from being compared. */
-export function comparable({ unsettled: one }: Run, { unsettled: other }: Run): boolean {
-  return one !== undefined && one.size === other?.size && [...one].every((id) => other.has(id));
+/**
+ * One key that fails in both runs need not keep the others from being compared. Nor does one that trips for good over
+ * its own half-done work in the second run alone: what it never gets to is the finding.
+ */
+export function comparable({ unsettled: expected }: Run, { unsettled: actual, wedged }: Run): boolean {
+  if (!expected || !actual) return false;
+  return [...expected].every((id) => actual.has(id)) && [...actual].every((id) => expected.has(id) || wedged.has(id));
 }
 
 /** Learns, only as far as it is asked, which fields of a run are random. */
@@ -30,7 +37,7 @@ export class Variation {
   private readonly noise = new Noise();
   private reruns = 0;
 
-  constructor(private readonly run: Run) {}
+  constructor(readonly run: Run) {}
 
   /** Those of the differences in which this run's own value, `before` or `after`, is random. */
   async varying(differences: readonly Difference[], side: 'before' | 'after'): Promise<Difference[]> {
@@ -52,7 +59,12 @@ export async function withoutNoise(
 ): Promise<Difference[]> {
   if (differences.length === 0) return differences;
   const noise = new Set(await actual.varying(await expected.varying(differences, 'before'), 'after'));
-  return differences.filter((difference) => !noise.has(difference));
+  const isDrawn = (difference: Difference): boolean =>
+    [expected, actual].some(({ run }) => lastWrite(run, difference)?.by?.drewRandom);
+  return differences.filter(
+    (difference) =>
+      !noise.has(difference) || (isBrokenCopy(difference, expected.run.state, actual.run.state) && isDrawn(difference)),
+  );
 }
 
 const histories = new WeakMap<Run, Map<string, Entry[]>>();

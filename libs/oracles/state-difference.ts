@@ -1,14 +1,10 @@
-import { formatRef, refId } from '#kube';
-import type { Call, Entry } from '#runtime';
-import { awaitedInput } from './awaited-input.js';
+import { formatRef, refId, type ObjectRef } from '#kube';
+import { touches, type Entry, type Perturbation } from '#runtime';
 import { toChange, type Difference } from './compare-states.js';
-import { triggerOf, type Finding } from './finding.js';
+import { triggerOf, type FieldChange, type Finding } from './finding.js';
+import { EXCUSES } from './intended/index.js';
+import { sameItem, type Blamed, type Comparing } from './intended/suspect.js';
 import { historyOf, lastWrite, type Run } from './run.js';
-
-/** A difference between two final states for which the reconciler answers. */
-export interface Blamed extends Difference {
-  writer: Call;
-}
 
 /**
  * Keeps the differences in what the reconciler wrote. Where an outside writer had the last word, the two raced, and
@@ -19,7 +15,8 @@ export function blame(differences: Difference[], expected: Run, actual: Run, inp
     const [wanted, found] = [lastWrite(expected, difference), lastWrite(actual, difference)];
     const writer = (found?.by?.item ? found : wanted)?.by;
     if (!writer?.item || isOutsideEdit(wanted)) return [];
-    if ([wanted, found].some((entry) => entry?.by?.item && actual.unsettled?.has(refId(entry.by.item.ref)))) return [];
+    if ([wanted, found].some((entry) => entry?.by?.item && expected.unsettled?.has(refId(entry.by.item.ref))))
+      return [];
     const isInput = !historyOf(actual, actual.state.realId(difference.stableId)).some(
       ({ by, before }) => by && !before,
     );
@@ -31,63 +28,84 @@ function isOutsideEdit(entry: Entry | undefined): boolean {
   return entry !== undefined && !entry.by && entry.before !== undefined && entry.after !== undefined;
 }
 
-const DESCRIPTIONS = {
-  'history-dependent': {
-    cause: 'history',
-    actually: 'after this history',
-    otherwise: 'when built from the final inputs alone',
-  },
-  'order-dependent': { cause: 'list-order', actually: 'in one List order', otherwise: 'in another' },
-  'fault-dependent': { cause: 'fault', actually: 'long after a passing fault or delay', otherwise: 'without one' },
+const CAUSES = { 'history-dependent': 'history', 'order-dependent': 'list-order', 'fault-dependent': 'fault' };
+const FAULTS: Partial<Record<string, string>> = {
+  timing: 'an event that came before the last was dealt with',
+  'stale-cache': 'a read from a lagging cache',
+  restart: 'a restart',
+  'api-error': 'a failed call',
 };
 const LONGEST_QUOTED_VALUE = 40;
 
-export interface Comparing {
-  kind: keyof typeof DESCRIPTIONS;
-  expected: Run;
-  actual: Run;
-  scratch: Run;
-  /** Says why a difference may be harmless, if it may. */
-  excuse?(difference: Difference): string | undefined;
-}
+type Described = Comparing & { faults?: readonly Perturbation[] };
 
-export function findingsOf(differences: Blamed[], { kind, expected, actual, scratch, excuse }: Comparing): Finding[] {
-  const { cause, actually, otherwise } = DESCRIPTIONS[kind];
+/** `excuse` adds to the reasons for which a difference is only a warning. */
+export function findingsOf(
+  differences: Blamed[],
+  comparing: Described,
+  excuse: (difference: Blamed) => string | undefined,
+): Finding[] {
+  const { kind, expected, actual } = comparing;
   return differences.map((difference) => {
     const subject = difference.writer.item!.ref;
-    const awaited = awaitedInput(scratch, actual, difference.writer, difference);
     const reason =
-      (awaited && `it waits for a missing ${awaited.type.kind}`) ??
-      (difference.reordered && kind !== 'order-dependent' ? 'only the order differs' : excuse?.(difference));
+      EXCUSES.reduce<string | undefined>((found, next) => found ?? next(difference, comparing), undefined) ??
+      excuse(difference);
     const change = toChange(difference, expected.state, actual.state);
-    const what = change.path ? `${change.path} of ${formatRef(change.object)}` : formatRef(change.object);
-    const [found, wanted] = [change.actual, change.expected].map((value) =>
-      change.path ? quote(value) : (value ?? 'absent'),
-    );
-    const contrast =
-      found && wanted
-        ? `${found} ${actually}, and ${wanted} ${otherwise}`
-        : `one thing ${actually}, and another ${otherwise}`;
-    // A field that should have followed an edit of the subject went wrong at that edit, not when it was last written.
-    const edit = kind === 'history-dependent' ? historyOf(actual, refId(subject)).findLast(({ by }) => !by) : undefined;
-    const written = lastWrite(actual, difference);
-    const turn = edit && edit.position > (written?.position ?? -1) ? edit : written;
+    const sentence = describe(change, subject, comparing);
+    const turn = turningPoint(difference, comparing);
     return {
       kind,
-      cause,
+      cause: CAUSES[kind],
       severity: reason ? 'warning' : 'error',
       subject,
       trigger: triggerOf(turn?.origin ?? difference.writer.origin),
       changes: [change],
       fromMs: turn?.atMs ?? actual.world.nowMs,
-      summarize: (subjects) =>
-        `For ${subjects}, ${what} is ${contrast}${reason ? `; that may be intended, as ${reason}` : ''}.`,
+      summarize: (subjects) => `For ${subjects}, ${sentence}${reason ? `; that may be intended, as ${reason}` : ''}.`,
     };
   });
 }
 
-/** Nothing for a value too long for a sentence. */
-function quote(value: unknown): string | undefined {
+/** A field that should have followed a change went wrong at that change, not when it was last written. */
+function turningPoint(difference: Blamed, { kind, expected, actual }: Comparing): Entry | undefined {
+  const written = lastWrite(actual, difference);
+  if (kind !== 'history-dependent') {
+    const due = lastWrite(expected, difference);
+    return (due?.origin?.sequence ?? 0) > (written?.origin?.sequence ?? 0) ? due : written;
+  }
+  if (written && !written.by && written.before) return written;
+  const later = actual.world.journal.slice((written?.position ?? -1) + 1).filter(({ by }) => !by);
+  const subjectId = refId(difference.writer.item!.ref);
+  const reads = sameItem(expected, difference.writer)?.last?.reads ?? [];
+  return (
+    later.findLast(({ id }) => id === subjectId) ??
+    later.findLast((entry) => reads.some((read) => touches(entry, read))) ??
+    written
+  );
+}
+
+function describe({ object, path, expected, actual }: FieldChange, subject: ObjectRef, comparing: Described): string {
+  const [actually, otherwise] = circumstances(comparing);
+  if (!path) {
+    const [found, wanted] = actual ? ['left over', 'does not exist'] : ['missing', 'exists'];
+    return `${formatRef(object)} is ${found} ${actually}, and ${wanted} ${otherwise}`;
+  }
+  const field = refId(object) === refId(subject) ? path : `${path} of ${formatRef(object)}`;
+  const [found, wanted] = [quote(actual, expected), quote(expected, actual)];
+  return found && wanted
+    ? `${field} is ${found} ${actually}, and ${wanted} ${otherwise}`
+    : `${field} has one value ${actually}, and another ${otherwise}`;
+}
+
+function circumstances({ kind, faults }: Described): [actually: string, otherwise: string] {
+  if (kind === 'history-dependent') return ['after this history', 'when built from the final inputs alone'];
+  if (kind === 'order-dependent') return ['in one List order', 'in another'];
+  return [`long after ${FAULTS[faults?.join() ?? ''] ?? 'a passing fault or delay'}`, 'otherwise'];
+}
+
+/** Nothing for a value too long for a sentence, unless it is enough to say that there is one. */
+function quote(value: unknown, other: unknown): string | undefined {
   const text = value === null ? 'absent' : JSON.stringify(value);
-  return text.length <= LONGEST_QUOTED_VALUE ? text : undefined;
+  return text.length <= LONGEST_QUOTED_VALUE ? text : other === null ? 'set' : undefined;
 }

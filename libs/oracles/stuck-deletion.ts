@@ -1,6 +1,7 @@
-import { groupKind, refOf, type KubeObject } from '#kube';
-import { messageOf, type Entry } from '#runtime';
+import { formatRef, groupKind, objectId, refOf, type KubeObject, type ObjectRef } from '#kube';
+import { messageOf, type Entry, type Item } from '#runtime';
 import type { Reconciler } from '#sdk';
+import { isCrash } from './crash.js';
 import { actionOf, enumerate, triggerOfEntry } from './finding.js';
 import type { Oracle, Scene } from './oracle.js';
 import { Probe } from './probe.js';
@@ -28,6 +29,7 @@ export class StuckDeletion implements Oracle {
     const ref = refOf(object);
     const controller = manager.controllers.find(({ reconciler }) => reconciler === owners.get(held[0]!))!;
     const item = controller.reconciler.for.kind === ref.kind ? controller.item(ref) : undefined;
+    if (item?.last && isCrash(item.last)) return;
     const deletion = world.journal.findLast(
       (entry) => entry.after?.metadata.uid === object.metadata.uid && actionOf(entry) === 'delete',
     );
@@ -42,17 +44,47 @@ export class StuckDeletion implements Oracle {
     );
     const waitsItsTurn = object.metadata.finalizers!.length > held.length && item?.last?.outcome === 'returned';
     const error = item?.last?.outcome === 'threw' ? `; its reconcile fails with "${messageOf(item.last.error)}"` : '';
+    const user = item && (await this.userOf(object, item, held));
+    const excuse = user ? `; that may be intended, as it would let go if ${formatRef(user)} were gone` : '';
     findings.push({
       kind: 'stuck-deletion',
       cause: 'finalizer',
-      severity: waitsForOthers || waitsItsTurn ? 'warning' : 'error',
+      severity: waitsForOthers || waitsItsTurn || user ? 'warning' : 'error',
       subject: ref,
       trigger: deletion && triggerOfEntry(deletion),
       changes: [{ object: ref, path: 'metadata.finalizers', expected: null, actual: held }],
       fromMs: deletion?.atMs ?? world.nowMs,
       summarize: (subjects) =>
-        `The deletion of ${subjects} never ends, because the reconciler keeps its finalizer ${enumerate(held)}${error}.`,
+        `The deletion of ${subjects} never ends, because the reconciler keeps its finalizer ${enumerate(held)}${error}${excuse}.`,
     });
+  }
+
+  /** Somebody else's object for whose sake the finalizer stays, as a claim's does for a Pod that mounts it. */
+  private async userOf(object: KubeObject, item: Item, held: string[]): Promise<ObjectRef | undefined> {
+    const { world } = this.scene;
+    const { uid } = object.metadata;
+    const made = new Set(world.journal.filter(({ by, before }) => by && !before).map(({ id }) => id));
+    const users = (item.last?.reads ?? [])
+      .flatMap(({ items }) => items)
+      .filter((read) => !made.has(objectId(read)) && read.metadata.uid !== uid)
+      .filter(({ metadata }) => !metadata.ownerReferences?.some((owner) => owner.uid === uid));
+    const letsGoWithout = async (removed: KubeObject[]): Promise<boolean> => {
+      const fork = world.fork();
+      for (const user of removed) fork.cluster.restore(user, user.metadata, undefined);
+      const { call } = await Probe.run(fork, item);
+      return call.entries.some(
+        ({ before, after }) =>
+          before?.metadata.uid === uid && !after?.metadata.finalizers?.some((name) => held.includes(name)),
+      );
+    };
+    if (users.length === 0 || !(await letsGoWithout(users)) || (await letsGoWithout([]))) return undefined;
+    let [low, high] = [0, users.length - 1];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (await letsGoWithout(users.slice(0, middle + 1))) high = middle;
+      else low = middle + 1;
+    }
+    return refOf(users[low]!);
   }
 
   /** What the reconciler does to the object when it is new. In a log that starts in mid-life, nothing else shows its finalizer. */

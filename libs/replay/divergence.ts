@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { formatKey, groupKind, refId, type ObjectRef } from '#kube';
+import { formatKey, formatRef, groupKind, refId, type ObjectRef } from '#kube';
 import { enumerate, triggerOf, type Finding } from '#oracles';
 import { PERTURBATIONS, type Choice, type Perturbation } from '#runtime';
 import type { Reconciler } from '#sdk';
@@ -106,7 +106,8 @@ function summaryOf(findings: readonly Finding[]): string {
   );
   const covered = new Set(same.map(refId));
   const others = uniqueRefs(findings.map(({ subject }) => subject)).filter((ref) => !covered.has(refId(ref)));
-  const names = (refs: ObjectRef[]): string => `${refs[0]!.kind} ${enumerate(refs.map(formatKey))}`;
+  const names = (refs: ObjectRef[]): string =>
+    enumerate(refs.map((ref, index) => (ref.kind === refs[index - 1]?.kind ? formatKey(ref) : formatRef(ref))));
   const summary = first.summarize(names(same)).replace(/\.+$/, '');
   return others.length > 0 ? `${summary}; likewise ${names(others)}.` : `${summary}.`;
 }

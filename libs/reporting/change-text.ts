@@ -18,6 +18,10 @@ export function changeLines(changes: FieldChange[], expectedName: string, actual
   });
 }
 
+export function shortened(text: string): string {
+  return text.length > VALUE_CHARACTERS ? `${text.slice(0, VALUE_CHARACTERS)}…` : text;
+}
+
 function valueText(value: unknown, path: string): string {
   if (value === null || value === undefined) return path ? '(absent)' : '(does not exist)';
   return path ? JSON.stringify(value) : '(exists)';

@@ -1,7 +1,7 @@
 import { formatKey, formatRef, refId, type ObjectRef } from '../kube/object.js';
 import type { Divergence, Trigger } from '../replay/report.js';
 import { adviceFor } from './advice.js';
-import { changeLines } from './change-text.js';
+import { changeLines, shortened } from './change-text.js';
 import { count, firstFew, type Page, type Span } from './page.js';
 
 const TRACE_LINES = 12;
@@ -13,7 +13,7 @@ export function titleOf({ kind, cause }: Divergence): string {
 }
 
 export function writeDivergence(page: Page, divergence: Divergence, trials: number, file?: string): void {
-  const { severity, summary, trigger, blockers, orderings, changes, trace = [] } = divergence;
+  const { severity, summary, trigger, blockers, orderings, trace = [] } = divergence;
   page.line([severity === 'error' ? 'red' : 'yellow', `${severity}[${titleOf(divergence)}]`], ['bold', `: ${summary}`]);
   if (trigger?.line) page.line(['cyan', '       --> '], `${trigger.file}:${trigger.line}`);
 
@@ -22,14 +22,28 @@ export function writeDivergence(page: Page, divergence: Divergence, trials: numb
   page.field('watch', ...deliveryLines(divergence));
   page.field('blocker', ...firstFew(blockers, (blocker) => [formatRef(blocker)]));
   if (orderings) page.field('orders', `${orderings.affected} of ${orderings.tried} List orders are affected`);
-  page.field('wrong', ...changeLines(changes, 'expected', 'actual'));
+  page.field(...evidence(divergence));
   // A miss is explained above. For the others, the calls that led there are the evidence.
   if (divergence.kind !== 'missed-reconcile') {
-    page.field('trace', ...trace.slice(-TRACE_LINES).map((step): Span[] => [['dim', step]]));
+    page.field('trace', ...trace.slice(-TRACE_LINES).map((step): Span[] => [['dim', shortened(step)]]));
   }
   page.field('seen', ...seenLines(divergence, trials));
+  page.field('needs', needsText(divergence));
   page.field('usual fix', adviceFor(divergence));
   page.field('id', `${divergence.id}${file ? `, saved as ${file}` : ''}`);
+}
+
+/** The label and lines of `changes`, whose two sides mean something else for each kind. */
+function evidence({ kind, changes }: Divergence): [string, ...(Span[] | string)[]] {
+  if (kind === 'invariant' || kind === 'rejected-write') {
+    const lines = firstFew(changes, ({ object, path, actual }) => [
+      [formatRef(object), ['bold', path && `  ${path}`]],
+      ['  ', ['red', shortened(String(actual))]],
+    ]);
+    return [kind === 'invariant' ? 'wrong' : 'refused', ...lines];
+  }
+  if (kind === 'hot-loop') return ['rewritten', ...changeLines(changes, 'from', 'to')];
+  return ['wrong', ...changeLines(changes, 'expected', 'actual')];
 }
 
 function subjectLines({ subjects, occurrences, kind }: Divergence): (Span[] | string)[] {
@@ -62,11 +76,23 @@ function inline(items: string[]): string {
   return `${items.slice(0, shown).join(', ')} and ${items.length - shown} more`;
 }
 
-function seenLines({ trialsAffected, needs, whatIf, confirmed, reproduction }: Divergence, trials: number): string[] {
-  const conditions = needs.length > 0 ? needs.join(' + ') : 'no perturbation';
-  const size = count(reproduction.events.length, 'event');
-  const lines = [`in ${trialsAffected} of ${count(trials, 'trial')}; reproduced with ${size} and ${conditions}`];
-  if (whatIf) lines.push('only after an event that --what-if added, which the log does not hold');
+function seenLines(divergence: Divergence, trials: number): string[] {
+  const { confirmed } = divergence;
+  const lines = [whereSeen(divergence, trials)];
   if (confirmed !== undefined) lines.push(`${confirmed ? 'also' : 'but not'} on a real kube-apiserver`);
   return lines;
+}
+
+function whereSeen({ kind, trialsAffected, needs, whatIf }: Divergence, trials: number): string {
+  if (whatIf) return 'only after an event that --what-if added, which the log does not hold';
+  if (kind === 'recorded-drift') return 'in the state as the log leaves it';
+  if (kind === 'history-dependent') return 'in the calm trial, the only one that is compared with a run from scratch';
+  const share = `in ${trialsAffected.toLocaleString('en-US')} of ${count(trials, 'trial')}`;
+  return needs.length === 0 && trialsAffected < trials
+    ? `${share}; in the rest, a perturbation happens to hide it`
+    : share;
+}
+
+function needsText({ needs, reproduction }: Divergence): string {
+  return `${count(reproduction.events.length, 'event')} and ${needs.join(' + ') || 'no perturbation'}`;
 }

@@ -85,7 +85,10 @@ test('long values are cut around their first difference', () => {
   const object = { apiVersion: 'v1', kind: 'ConfigMap', name: 'big' };
   const padded = (word: string) => `${'x'.repeat(5000)}${word}${'y'.repeat(5000)}`;
   const text = formatReport(
-    reportWith('a', { changes: [{ object, path: 'data.a', expected: padded('NEW'), actual: padded('OLD') }] }),
+    reportWith('a', {
+      kind: 'fault-dependent',
+      changes: [{ object, path: 'data.a', expected: padded('NEW'), actual: padded('OLD') }],
+    }),
   );
 
   expect(text).toMatch(/expected +…x+NEWy+…\n.*actual +…x+OLDy+…/);
@@ -104,4 +107,22 @@ test('a shell gets the words of a printed command back unchanged', () => {
   expect(execFileSync('sh', ['-c', shellCommand(['printf', '%s|', ...words])], { encoding: 'utf8' })).toBe(
     `${words.join('|')}|`,
   );
+});
+
+test('an invariant shows its complaint, not two values', () => {
+  const object = { apiVersion: 'v1', kind: 'Service', name: 'web' };
+  const changes = [{ object, path: '', expected: 'no-admin-port', actual: 'exposes port 4191' }];
+
+  expect(formatReport(reportWith('a', { kind: 'invariant', changes }))).toMatch(
+    /wrong \| Service web\n +\| +exposes port 4191\n/,
+  );
+});
+
+test.each([
+  [{ trialsAffected: 97 }, 'in 97 of 100 trials; in the rest, a perturbation happens to hide it'],
+  [{ trialsAffected: 8, needs: ['restart'] }, 'in 8 of 100 trials'],
+  [{ kind: 'history-dependent' }, 'in the calm trial, the only one that is compared with a run from scratch'],
+  [{ whatIf: true }, 'only after an event that --what-if added, which the log does not hold'],
+] as [Partial<Divergence>, string][])('%j was seen "%s"', (overrides, expected) => {
+  expect(formatReport({ ...reportWith('a', overrides), trials: 100 })).toContain(`seen | ${expected}\n`);
 });

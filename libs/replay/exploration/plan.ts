@@ -5,6 +5,8 @@ const MOST_ITEMS_PUT_FIRST = 6;
 const MOST_EARLY_EVENTS = 500;
 /** How many moments with the same label get a trial of their own. */
 const MOST_PER_LABEL = 4;
+/** A draw may disturb nothing, and would only repeat the calm trial. */
+const MOST_DRAWS = 10;
 const LAGS = [2, 5, 12, 40];
 
 /** What the calm trial shows about where a perturbation can bite. */
@@ -39,9 +41,13 @@ export class Plan {
     if (single) return single;
     const random = new Random(this.seed, trial);
     const certain = random.pick(this.perturbations);
-    return this.perturbations.flatMap((perturbation) =>
-      perturbation === certain || random.chance(0.4) ? this.randomOf(perturbation, random) : [],
-    );
+    for (let draws = 0; draws < MOST_DRAWS; draws++) {
+      const choices = this.perturbations.flatMap((perturbation) =>
+        perturbation === certain || random.chance(0.4) ? this.randomOf(perturbation, random) : [],
+      );
+      if (choices.length > 0) return choices;
+    }
+    return [];
   }
 
   private singlesOf(perturbation: Perturbation): Choice[][] {
@@ -58,9 +64,14 @@ export class Plan {
       case 'timing':
         return [
           this.byEvent.slice(-MOST_EARLY_EVENTS).map(([first]) => ({ perturbation, after: first!.after, tick: 1 })),
+          ...interleave([this.bursts().map((choice) => [choice]), this.races().map((choice) => [choice])]),
         ];
-      case 'stale-cache':
-        return cachedKinds.map((kind) => [{ perturbation, kind, ticks: LAGS.at(-1)! }]);
+      case 'stale-cache': {
+        const lags = cachedKinds.map((kind) => ({ perturbation, kind, ticks: LAGS.at(-1)! }));
+        // A cache has caught up by the next rest, so most harm takes a second event before that.
+        const bursts = this.perturbations.includes('timing') ? this.bursts() : [];
+        return [...lags.map((lag) => [lag]), ...bursts.flatMap((burst) => lags.map((lag) => [burst, lag]))];
+      }
       case 'restart':
         // Stopping at one read or the next comes to the same: what counts is the last write.
         return this.sample(moments, ({ label }) => / after .*|^idle$|^queue$/.exec(label)?.[0] ?? '').map(
@@ -74,6 +85,29 @@ export class Plan {
             ]),
         );
     }
+  }
+
+  /** The next event lands before this one is handled. The last events come first. */
+  private bursts(): Choice[] {
+    return this.followed(this.byEvent.map(([first]) => first!))
+      .slice(-MOST_PER_LABEL)
+      .reverse()
+      .map(({ after }) => ({ perturbation: 'timing', after, tick: 1 }));
+  }
+
+  /** The next event lands between a reconcile's reads and one of its writes. */
+  private races(): Choice[] {
+    return this.sample(this.followed(this.serverMoments), ({ label }) => label).map(({ after, tick }) => ({
+      perturbation: 'timing',
+      after,
+      tick,
+    }));
+  }
+
+  /** Those with an event still to come. */
+  private followed(moments: readonly Moment[]): Moment[] {
+    const last = this.terrain.moments.at(-1)?.after;
+    return moments.filter(({ after }) => after !== last);
   }
 
   /** A few moments of each class, taking turns. The last of a class comes first, since no later event can hide its harm. */

@@ -2,7 +2,10 @@ import { Cluster } from '#cluster';
 import type { HistoryEvent } from '#events';
 import type { KubeObject } from '#kube';
 import {
-  firstComeExcuse,
+  compareStates,
+  differencesFromScratch,
+  FieldSet,
+  firstComeShapes,
   historyDependent,
   perturbationDependent,
   Variation,
@@ -10,7 +13,16 @@ import {
   type FromScratch,
   type Reference,
 } from '#oracles';
-import { hashText, Random, withCompanions, type Call, type Choice, type Moment, type Observations } from '#runtime';
+import {
+  hashText,
+  Random,
+  withCompanions,
+  type Call,
+  type Choice,
+  type Moment,
+  type Observations,
+  type Origin,
+} from '#runtime';
 import type { Invariant, Reconciler } from '#sdk';
 import { celInvariant } from '../cel-invariant.js';
 import type { CelInvariant } from '../report.js';
@@ -57,19 +69,20 @@ export class Judge {
   readonly calmVariation = once(async () => new Variation(await this.calm()));
   private readonly identities: Identities;
   private readonly rules: Invariant[];
+  private earlier: { length: number; judge: Judge } | undefined;
   private prefixes: Prefixes | undefined;
   private readonly scratch = once(() => this.buildFromScratch());
-  private readonly history = once(async () =>
-    historyDependent(await this.calm(), await this.calmVariation(), await this.scratch()),
-  );
+  private readonly history = once(async () => historyDependent(await this.scratch()));
   private readonly initial = once(() => this.initialCluster(this.schedule, 0));
-  private readonly reference = once(async (): Promise<Reference> => ({
-    calm: await this.calm(),
-    calmVariation: await this.calmVariation(),
-    scratch: (await this.scratch()).run,
-    historyFields: (await this.history()).fields,
-    firstComeExcuse: once(async () => firstComeExcuse(await this.scratch())),
-  }));
+  private readonly reference = once(async (): Promise<Reference> => {
+    const { state, final } = await this.calm();
+    return {
+      scratch: await this.scratch(),
+      calmVariation: await this.calmVariation(),
+      historyFields: (await this.history()).fields,
+      missedFields: new FieldSet(state === final ? [] : compareStates(state, final)),
+    };
+  });
 
   constructor(
     readonly reconciler: Reconciler,
@@ -91,7 +104,11 @@ export class Judge {
     if (!sameEventsLanded(trial, await this.calm())) return trial.findings;
     const faults = choices.filter(({ perturbation }) => perturbation !== 'list-order');
     const sorted = faults.length > 0 ? (): Promise<Trial> => this.run(faults) : undefined;
-    const perturbed = { run: trial, reordersLists: faults.length < choices.length, sorted };
+    const perturbed = {
+      run: trial,
+      perturbations: [...new Set(choices.map(({ perturbation }) => perturbation))],
+      sorted,
+    };
     return [...trial.findings, ...(await perturbationDependent(await this.reference(), perturbed))];
   }
 
@@ -111,6 +128,7 @@ export class Judge {
     if (choices.length > 0) {
       const calm = await this.calm();
       setup.followers = calm.waited;
+      setup.looping = calm.looping;
       if (!extras) setup.prefix = await this.prefixes?.longestFor(choices, calm);
     }
     const shape = [
@@ -169,12 +187,30 @@ export class Judge {
 
   private async buildFromScratch(): Promise<FromScratch> {
     const lastMs = this.schedule.steps.at(-1)?.atMs ?? this.schedule.startMs;
-    const schedule = scratchSchedule(await this.calm(), this.inputs(), lastMs);
+    const calm = await this.calm();
+    const schedule = scratchSchedule(calm, this.inputs(), lastMs);
+    const run = await this.run([], { schedule });
     return {
-      run: await this.run([], { schedule }),
-      reversed: once(() => this.run([], { schedule, startsReversed: true })),
+      calm,
+      run,
+      differences: once(async () => differencesFromScratch(run, calm, await this.calmVariation())),
+      firstComeShapes: once(async () => firstComeShapes(run, await this.run([], { schedule, startsReversed: true }))),
       aged: once(() => this.run([], { schedule, extraMs: lastMs - this.schedule.startMs })),
+      until: (origin) => this.until(origin).scratch(),
     };
+  }
+
+  /** The judge of the history that ends with this event. */
+  private until(origin: Origin | undefined): Judge {
+    const { initial, steps } = this.schedule;
+    const length = steps.findIndex(({ event }) => event === origin) + 1;
+    if (length === steps.length) return this;
+    if (this.earlier?.length !== length) {
+      const events = [...initial, ...steps.slice(0, length).map(({ event }) => event)];
+      const subject = { ...this.subject, events, invariants: [] };
+      this.earlier = { length, judge: new Judge(this.reconciler, subject, this.session) };
+    }
+    return this.earlier.judge;
   }
 }
 

@@ -7,6 +7,7 @@ import {
   Failing,
   HotLoop,
   Invariants,
+  isWedged,
   lostStatus,
   MissedReconcile,
   refsOf,
@@ -30,6 +31,7 @@ const TAIL_MS = 3_600_000;
 /** How long an event waits for a name that a terminating object holds. */
 const NAME_WAIT_MS = 600_000;
 const MOST_WAITS = 30;
+const NO_KEYS: ReadonlySet<string> = new Set();
 
 export interface TrialSetup {
   reconciler: Reconciler;
@@ -43,6 +45,8 @@ export interface TrialSetup {
   invariants?: { rules: readonly Invariant[]; inputs: Inputs };
   /** The events that had to wait in the calm trial, and so may not land early in this one. */
   followers?: ReadonlySet<HistoryEvent>;
+  /** The keys that loop in the calm trial. */
+  looping?: ReadonlySet<string>;
   clockOffsetMs?: number;
   /** Time to pass after the last event, beyond the usual hour. */
   extraMs?: number;
@@ -68,6 +72,9 @@ export class Trial implements Run {
   /** How many steps landed before the first List with an order to disturb. */
   orderFreeSteps = 0;
   unsettled: ReadonlySet<string> | undefined;
+  wedged: ReadonlySet<string> = NO_KEYS;
+  /** The ids of the keys that never rest. */
+  looping: ReadonlySet<string> = NO_KEYS;
   state!: State;
   /** As the trial left it, before the missed keys were reconciled. */
   final!: State;
@@ -112,7 +119,7 @@ export class Trial implements Run {
     this.stuck = new StuckDeletion(scene);
     this.oracles = [
       new PerCall(scene, [crashes, rejectedWrites, lostStatus]),
-      new HotLoop(scene),
+      new HotLoop(scene, setup.looping),
       this.misses,
       this.stuck,
       new Failing(scene),
@@ -171,7 +178,7 @@ export class Trial implements Run {
   }
 
   private async finish(): Promise<void> {
-    const { world, manager } = this;
+    const { world } = this;
     const written = (): State['refs'] => refsOf(world.journal.filter(({ by }) => by));
     if (this.misses.stale.size > 0) {
       this.final = new State(world.cluster.fork(), written());
@@ -180,9 +187,22 @@ export class Trial implements Run {
     for (const oracle of this.oracles) await oracle.atEnd?.();
     this.state = new State(world.cluster, written());
     this.final ??= this.state;
-    if (this.findings.some(({ kind }) => kind === 'hot-loop')) return;
-    const stuck = this.findings.filter(({ kind }) => kind === 'stuck-deletion').map(({ subject }) => subject);
-    this.unsettled = new Set([...stuck, ...[...manager.timers.retrying].map(({ ref }) => ref)].map(refId));
+    this.classifyKeys();
+  }
+
+  private classifyKeys(): void {
+    const retrying = [...this.manager.timers.retrying];
+    if (this.findings.length === 0 && retrying.length === 0) return void (this.unsettled = NO_KEYS);
+    const subjects = (kind: Finding['kind']): string[] =>
+      this.findings
+        .filter((finding) => finding.kind === kind && finding.untilMs === undefined)
+        .map(({ subject }) => refId(subject));
+    this.looping = new Set(subjects('hot-loop'));
+    if (this.looping.size > 0) return;
+    const reported = [...subjects('stuck-deletion'), ...subjects('rejected-write')];
+    this.unsettled = new Set([...reported, ...retrying.map(({ ref }) => refId(ref))]);
+    const wedged = retrying.filter((item) => isWedged(item, this.world)).map(({ ref }) => refId(ref));
+    this.wedged = new Set(wedged.filter((id) => !reported.includes(id)));
   }
 
   /** Reconciles the missed keys, so that one miss is not reported again as a wrong final state. */

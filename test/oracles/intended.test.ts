@@ -1,0 +1,194 @@
+import {
+  ConfigMap,
+  configMap,
+  deleted,
+  generationChanged,
+  ifPresent,
+  keepChild,
+  named,
+  outline,
+  ownedBy,
+  Source,
+  source,
+  tell,
+  Widget,
+  widget,
+} from '../support/story.js';
+
+const Job = { apiVersion: 'batch/v1', kind: 'Job' };
+const resized = [widget('a', { size: 'S' }), widget('a', { size: 'M' }), widget('a', { size: 'M', note: 'x' })];
+const STALE = ['error history-dependent/history a'];
+const EXCUSED = ['warning history-dependent/history a'];
+const wakeAll = (type) => ({
+  ...type,
+  map: async (_, { client }) => (await client.list(Widget)).map(({ metadata }) => metadata),
+});
+const keepStatus = (statusOf) =>
+  ifPresent(async (object, ctx) => {
+    await ctx.client.updateStatus({ ...object, status: await statusOf(object.status ?? {}, object, ctx) });
+  });
+/** Adds `note` to the status whenever the size changes. */
+const onResize = (note) =>
+  keepStatus((old, { spec: { size } }, ctx) =>
+    old.size && old.size !== size ? { ...old, ...note(old, ctx), size } : { ...old, size },
+  );
+
+describe('a record of what happened is not stale:', () => {
+  test.each([
+    ['a revision number', (old) => ({ revision: (old.revision ?? 0) + 1 }), []],
+    ['the time of a restart', (_, ctx) => ({ restartedAt: ctx.now().toISOString() }), []],
+    ['a condition put back to False', () => ({ conditions: [{ type: 'Resizing', status: 'False' }] }), []],
+    ['the previous value', (old) => ({ previous: old.size }), EXCUSED],
+    ['a list of earlier values', (old) => ({ history: [...(old.history ?? []), old.size] }), EXCUSED],
+    ['but any other list that only grows is', (old) => ({ sizes: [...(old.sizes ?? []), old.size] }), STALE],
+  ])('%s', async (_, note, expected) => {
+    expect(outline(await tell(resized, { reconcile: onResize(note) }))).toEqual(expected);
+  });
+
+  test('but a number that was right when it was written is', async () => {
+    const reconcile = keepStatus((old, { spec }) => ({ size: Math.max(old.size ?? 0, spec.size) }));
+    const events = [1, 2, 1].map((size) => widget('a', { size }));
+    expect(outline(await tell(events, { reconcile }))).toEqual(STALE);
+  });
+
+  test.each([
+    [
+      'the count and time of failures',
+      (old, ctx) => ({ failures: (old.failures ?? 0) + 1, at: ctx.now().toISOString() }),
+      [],
+    ],
+    ['but an error that is never cleared is', () => ({ error: 'cannot write' }), ['error fault-dependent/fault a']],
+  ])('%s', async (_, note, expected) => {
+    const reconcile = ifPresent((object, ctx) =>
+      keepChild(object, ctx, {}).catch(async (error) => {
+        await ctx.client.updateStatus({ ...object, status: note(object.status ?? {}, ctx) });
+        throw error;
+      }),
+    );
+    expect(outline(await tell([widget('a')], { reconcile }, { perturb: ['api-error'] }))).toEqual(expected);
+  });
+});
+
+describe('a child that stays while the reconciler stands back', () => {
+  const reconcile = ifPresent(async (object, ctx) => {
+    if (object.spec.size === 'huge') await ctx.client.updateStatus({ ...object, status: { phase: 'InvalidSpec' } });
+    else if (object.spec.size === '1') await keepChild(object, ctx, { size: '1' });
+  });
+
+  test.each([
+    ['spec.suspend', widget('a', { suspend: true }), EXCUSED],
+    ['a pause annotation', widget('a', {}, { annotations: { 'example.com/paused': '' } }), EXCUSED],
+    ['a spec that the status calls invalid', widget('a', { size: 'huge' }), EXCUSED],
+    ['spec.suspend set to false', widget('a', { suspend: false }), STALE],
+    ['a feature that is switched off', widget('a', { alertmanager: false }), STALE],
+  ])('for %s', async (_, last, expected) => {
+    expect(outline(await tell([widget('a', { size: '1' }), last], { reconcile }, { perturb: [] }))).toEqual(expected);
+  });
+});
+
+test('a table of all keys may outlive the last, and nothing need wake that key to make it again', async () => {
+  const reconcile = async (_, { client }) => {
+    const names = (await client.list(Widget)).map(({ metadata }) => metadata.name).sort();
+    await client.apply(configMap('table', { names: names.join() }), { fieldManager: 'w' });
+  };
+  const report = await tell(
+    [widget('a'), deleted(widget('a'))],
+    { reconcile, watches: [wakeAll(ConfigMap)] },
+    { whatIf: true },
+  );
+  expect(outline(report)).toEqual(EXCUSED);
+});
+
+describe('a choice that is kept', () => {
+  const picking = (isKept) =>
+    keepStatus(async (old, _, { client }) => {
+      const names = (await client.list(Source)).map(({ metadata }) => metadata.name).sort();
+      return isKept(old.source, names) ? old : { source: names[0] };
+    });
+  const events = [source('y', ''), widget('a'), source('x', '')];
+
+  test.each([
+    ['while the object is still there', events, (name, names) => names.includes(name), EXCUSED],
+    ['after it has gone', [...events, deleted(source('y', ''))], (name) => name, STALE],
+  ])('%s', async (_, history, isKept, expected) => {
+    const report = await tell(history, { reconcile: picking(isKept), watches: [wakeAll(Source)] }, { perturb: [] });
+    expect(outline(report)).toEqual(expected);
+  });
+});
+
+describe('the lowest free slot', () => {
+  const allocating = (reader) => async (key, ctx) => {
+    const object = await ctx.live.get(Widget, key);
+    if (!object || object.status) return;
+    const taken = (await ctx[reader].list(Widget)).map(({ status }) => status?.slot);
+    await ctx.client.updateStatus({
+      ...object,
+      status: { slot: ['p', 'q', 'r'].find((slot) => !taken.includes(slot)) },
+    });
+  };
+
+  test('stays with the last key left', async () => {
+    const events = [widget('b'), widget('a'), deleted(widget('b'))];
+    expect(outline(await tell(events, { reconcile: allocating('live') }))).toEqual(EXCUSED);
+  });
+
+  test.each([
+    ['live', 'clean'],
+    ['client', 'diverged'],
+  ])('found through ctx.%s is %s: no two keys may get the same', async (reader, verdict) => {
+    const report = await tell([widget('a'), widget('b'), widget('c')], { reconcile: allocating(reader) });
+    expect(report.verdict).toBe(verdict);
+  });
+});
+
+test('a finished Job that is deleted need not run again', async () => {
+  const spec = { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'c', image: 'x' }] } } };
+  const reconcile = ifPresent(async (object, { client }) => {
+    if (object.status?.done) return;
+    const job =
+      (await client.get(Job, object.metadata)) ??
+      (await client.create({ ...Job, metadata: named('a', ownedBy(object)), spec }));
+    if (job.status?.succeeded) await client.updateStatus({ ...object, status: { done: true } });
+  });
+  const events = [widget('a'), { ...Job, metadata: named('a'), spec, status: { succeeded: 1 } }];
+  expect((await tell(events, { reconcile, owns: [Job] }, { whatIf: true })).verdict).toBe('clean');
+});
+
+test('replicas with generated names are alike, whichever of them remain', async () => {
+  const reconcile = ifPresent(async (object, { client, live }) => {
+    const labels = { widget: object.metadata.name };
+    const replicas = await live.list(ConfigMap, { labels });
+    const metadata = { namespace: 'shop', generateName: `${labels.widget}-`, labels, ...ownedBy(object) };
+    if (replicas.length < object.spec.size) await client.create({ ...ConfigMap, metadata });
+    if (replicas.length > object.spec.size) await client.delete(ConfigMap, replicas[0].metadata);
+  });
+  const events = [
+    widget('a', { size: 3 }),
+    widget('b', { size: 1 }),
+    widget('a', { size: 1 }),
+    widget('b', { size: 3 }),
+  ];
+  const for_ = { ...Widget, filter: generationChanged };
+  expect(outline(await tell(events, { for: for_, reconcile, owns: [ConfigMap] }))).toEqual([]);
+});
+
+describe('a finalizer that waits', () => {
+  const holding = (mustWait) =>
+    ifPresent(async (object, ctx) => {
+      const isDeleted = object.metadata.deletionTimestamp !== undefined;
+      if (!isDeleted) await keepChild(object, ctx, {});
+      else if (await mustWait(ctx)) return;
+      await ctx.client.patch(Widget, object.metadata, {
+        metadata: { finalizers: isDeleted ? null : ['example.com/f'] },
+      });
+    });
+
+  test.each([
+    ["for somebody else's object may be protecting it", Source, 'warning'],
+    ['for its own child never ends', ConfigMap, 'error'],
+  ])('%s', async (_, type, severity) => {
+    const reconcile = holding(async ({ client }) => (await client.list(type)).length > 0);
+    const report = await tell([source('user', ''), widget('a'), deleted(widget('a'))], { reconcile }, { perturb: [] });
+    expect(outline(report)).toEqual([`${severity} stuck-deletion/finalizer a`]);
+  });
+});
