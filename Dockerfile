@@ -13,7 +13,7 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/bin bin
 COPY --from=build /app/dist dist
 COPY --from=build /app/examples/logs examples/logs
-RUN install -d -o node -g node -m 700 /data && install -d /reconcilers
+RUN install -d -o node -g node -m 700 /data && install -d /reconcilers && ln -s /app/bin/relist.js /usr/local/bin/relist
 ENV NODE_ENV=production RELIST_HOST=0.0.0.0 RELIST_DATA=/data RELIST_RECONCILERS=/reconcilers
 # A number, so that Kubernetes can verify runAsNonRoot. It is the image's user "node".
 USER 1000:1000

@@ -13,6 +13,18 @@ x-relist: &relist
 
 x-reconcilers: &reconcilers ${RELIST_RECONCILERS:-./examples/reconcilers}:/reconcilers:ro
 
+# A name without a value is passed on only if it is set in the shell or in .env.
+x-settings: &settings
+  RELIST_TOKEN:
+  RELIST_ALLOWED_HOSTS:
+  RELIST_PUBLIC_URL:
+  RELIST_SECRET_KEY:
+  RELIST_WEBHOOK_URLS:
+  RELIST_WEBHOOK_SECRET:
+  RELIST_WEBHOOK_NOTIFY:
+  RELIST_RETAIN_LOGS:
+  RELIST_RETAIN_REPLAYS:
+
 x-ready: &ready
   test: [CMD, node, -e, "fetch('http://127.0.0.1:3000/readyz').then((r) => process.exit(r.ok ? 0 : 1))"]
   interval: 10s
@@ -22,8 +34,7 @@ services:
   relist:
     <<: *relist
     command: [serve]
-    environment:
-      RELIST_TOKEN: ${RELIST_TOKEN:-}
+    environment: *settings
     ports: ['127.0.0.1:3000:3000']
     volumes: ['data:/data', *reconcilers]
     healthcheck: *ready
@@ -33,9 +44,9 @@ services:
     profiles: [scale]
     command: [serve]
     environment:
+      <<: *settings
       RELIST_DATABASE_URL: postgres://relist:${POSTGRES_PASSWORD:-relist}@postgres:5432/relist
       RELIST_REDIS_URL: redis://redis:6379
-      RELIST_TOKEN: ${RELIST_TOKEN:-}
     ports: ['127.0.0.1:3001:3000']
     volumes: [*reconcilers]
     healthcheck: *ready

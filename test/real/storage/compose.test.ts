@@ -7,7 +7,8 @@ import { startServer } from '../../support/server.js';
 
 interface Service {
   command: string[];
-  environment: Record<string, string>;
+  /** Null for a variable that is passed on only if set. */
+  environment: Record<string, string | null>;
   ports?: { host_ip: string }[];
   volumes: { source: string; target: string }[];
   healthcheck: { test: string[] };
@@ -24,7 +25,7 @@ function started<T extends { stop(): Promise<unknown> }>(part: T): T {
 }
 
 function services(...flags: string[]): Record<string, Service> {
-  const env = { PATH: process.env.PATH, RELIST_TOKEN: 'compose-token' };
+  const env = { PATH: process.env.PATH, RELIST_TOKEN: 'compose-token', RELIST_RETAIN_LOGS: '30d' };
   return JSON.parse(
     execFileSync('docker-compose', [...flags, 'config', '--format=json'], { cwd: root, env }).toString(),
   ).services;
@@ -35,7 +36,9 @@ async function expectToReplay({ command, environment, volumes, healthcheck }: Se
   expect(command).toEqual(['serve']);
   const RELIST_RECONCILERS = volumes.find(({ target }) => target === '/reconcilers')!.source;
   expect(Object.keys(environment)).toEqual(expect.arrayContaining(Object.keys(addresses)));
-  const server = started(await startServer({ env: { ...environment, ...addresses, RELIST_RECONCILERS } }));
+  expect(environment).toMatchObject({ RELIST_TOKEN: 'compose-token', RELIST_RETAIN_LOGS: '30d' });
+  const given = Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, value ?? undefined]));
+  const server = started(await startServer({ env: { ...given, ...addresses, RELIST_RECONCILERS } }));
   const [, , ...probe] = healthcheck.test.map((word) => word.replace('http://127.0.0.1:3000', server.url));
   execFileSync(process.execPath, probe);
   const logId = await server.upload(exampleLog('ingress-foreign-class.audit.jsonl'));
@@ -56,6 +59,6 @@ test('the scale profile replays through PostgreSQL, Redis and a worker, and publ
   expect(worker!.environment.RELIST_REDIS_URL).toBe(server!.environment.RELIST_REDIS_URL);
   const RELIST_DATABASE_URL = started(await startPostgres()).createDatabase();
   const RELIST_REDIS_URL = started(await startRedis()).url;
-  started(await startWorker({ ...worker!.environment, RELIST_REDIS_URL }));
+  started(await startWorker({ RELIST_REDIS_URL }));
   await expectToReplay(server!, { RELIST_DATABASE_URL, RELIST_REDIS_URL });
 });
