@@ -75,6 +75,7 @@ export interface Sighting extends Omit<Divergence, 'reproduction'> {
   reconciler: { name: string; version: string };
   /** The replay or comparison. */
   replayId: string;
+  seenBy: 'replay' | 'comparison';
   logId: string | null;
   /** Left out of `GET /divergences`. */
   reproduction?: Reproduction;
@@ -86,10 +87,16 @@ export interface DivergenceView extends Sighting {
   mutes: Mute[];
   firstSeenAt: string;
   lastSeenAt: string;
+  /** Replays that saw it. Comparisons do not count. */
   timesSeen: number;
   resolvedAt: string | null;
   /** The version that passed the reproduction. */
   resolvedBy: string | null;
+}
+
+export interface DivergenceDetail extends DivergenceView {
+  /** Runs the downloaded reproduction through the version that showed it. */
+  command: string;
 }
 
 export interface ScheduledReplay extends RunOptions {

@@ -1,4 +1,7 @@
 import { createHmac } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { exampleLog, relist } from '../support/cli.js';
 import { startServer, type TestServer } from '../support/server.js';
 import {
   configMap,
@@ -12,7 +15,7 @@ import {
 } from '../support/service.js';
 
 // A divergence's id comes from its reconciler's name, so each story has a reconciler of its own.
-const modules = moduleFolder(['life', 'muted', 'expiring', 'compared', 'staged', 'marked']);
+const modules = moduleFolder(['life', 'muted', 'expiring', 'compared', 'staged', 'marked', 'candidate', 'told']);
 const leak = (name: string) => configMap(name, { password: 'hunter2' });
 let receiver: Awaited<ReturnType<typeof startReceiver>>;
 let server: TestServer;
@@ -84,6 +87,18 @@ test('a divergence is resolved only by a version that passes its reproduction, a
   expect(await noticesOf(seen.id)).toEqual(['divergence.regressed']);
 });
 
+test('a version that misses the same keys for another cause resolves nothing', async () => {
+  const log = await server.upload(exampleLog('ingress-foreign-class.audit.jsonl'));
+  const stateAfter = async (version: string) => {
+    await replayed(server, log, `tailscale-ingress@${version}`, { trials: 1 });
+    return (await server.get('divergences?cause=early-return')).body.items[0].state;
+  };
+
+  expect(await stateAfter('early-return')).toBe('open');
+  expect(await stateAfter('no-backend-watch')).toBe('open');
+  expect(await stateAfter('fixed')).toBe('resolved');
+});
+
 test('a warning notifies nobody', async () => {
   const [warning] = (await server.get('divergences?reconciler=life&severity=warning')).body.items;
 
@@ -109,7 +124,10 @@ test('a mute for one subject holds until the divergence reaches another', async 
 
   expect((await after(logs.two, 'muted@v1')).state).toBe('open');
   expect(await noticesOf(id)).toHaveLength(2);
-  expect((await server.patch(`divergences/${id}`, { state: 'muted' })).body.state).toBe('muted');
+  const mute = async (subject?: string) => (await server.patch(`divergences/${id}`, { state: 'muted', subject })).body;
+  expect((await mute('Secret shop/cache')).state).toBe('open');
+  expect((await mute('ConfigMap shop/cache')).state).toBe('muted');
+  expect((await mute()).state).toBe('muted');
   expect((await server.patch(`divergences/${id}`, { state: 'open' })).body).toMatchObject({ state: 'open', mutes: [] });
 });
 
@@ -150,6 +168,44 @@ test('a comparison with an old version regresses nothing', async () => {
     true,
   );
   expect((await server.get(`divergences/${id}`)).body.state).toBe('resolved');
+});
+
+test('what only a comparison has seen raises no alert, and is news when a replay sees it', async () => {
+  const request = { logId: logs.one, reconcilers: ['candidate@v1', 'candidate@v2'], trials: 2 };
+  await finished(server, await server.post('comparisons', request), 'comparisons');
+  const gauge = 'relist_divergences{reconciler="candidate"';
+
+  const [seen] = (await server.get('divergences?reconciler=candidate')).body.items;
+  expect(seen).toMatchObject({ seenBy: 'comparison', timesSeen: 0 });
+  expect((await server.get('/metrics')).body).not.toContain(gauge);
+
+  expect(await after(logs.one, 'candidate@v1')).toMatchObject({ seenBy: 'replay', timesSeen: 1 });
+  expect((await server.get('/metrics')).body).toContain(gauge);
+  expect(await noticesOf(seen.id)).toEqual(['divergence.new']);
+});
+
+test("the incident summary gives an invariant's complaint, no made-up date, and a command that works", async () => {
+  const { id } = await after(logs.one, 'told@v1');
+  const { body: summary } = await server.get(`divergences/${id}/summary`);
+  expect(summary).toContain('- `ConfigMap shop/db`\n  - Complaint: `holds hunter2`\n');
+  expect(summary).not.toContain('For how long');
+
+  writeFileSync(
+    join(modules.path, `${id}.json`),
+    JSON.stringify((await server.get(`divergences/${id}/reproduction`)).body),
+  );
+  const command = /^relist (.*)$/m.exec(summary)![1]!.split(' ');
+  expect(await relist(command, { cwd: modules.path })).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('no-password'),
+  });
+});
+
+test.each(['divergences?stat=open', 'replays?schedule=1'])('the misspelt filter in %s is refused', async (path) => {
+  expect(await server.get(path)).toMatchObject({
+    status: 400,
+    body: { detail: expect.stringContaining('Unrecognized') },
+  });
 });
 
 test("a schedule on the fix does not resolve what the deployed version's schedule still sees", async () => {
@@ -208,6 +264,6 @@ test('metrics count divergences by state, and runs by outcome', async () => {
   const { body } = await server.get('/metrics');
 
   expect(body).toContain('relist_divergences{reconciler="life",kind="invariant",severity="error",state="regressed"} 1');
-  expect(body).toContain('relist_runs_finished_total{type="comparison",status="succeeded"} 1');
+  expect(body).toContain('relist_runs_finished_total{type="comparison",status="succeeded"} 2');
   expect(body).toContain('relist_webhook_attempts_total{outcome="retried"} 2');
 });

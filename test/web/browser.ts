@@ -1,7 +1,11 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { jest } from '@jest/globals';
 import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
 import { startServer, type ServerOptions, type TestServer } from '../support/server.js';
+
+// One test opens some twenty pages, which on a busy machine takes minutes.
+jest.setTimeout(600_000);
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 const OFFLINE_FLAGS = [

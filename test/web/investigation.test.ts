@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Page } from 'playwright-core';
+import type { Locator, Page } from 'playwright-core';
 import { exampleLog, relist, scratchFolder } from '../support/cli.js';
 import { button, finished, link, text, texts, useSite } from './browser.js';
 
@@ -35,10 +35,13 @@ async function drop(page: Page, name: string, content: string) {
 
 const step = (page: Page, name: string) => page.getByRole('listitem', { name, exact: true });
 
-test('an empty install is one click from an example', async () => {
-  const page = await site.open('/');
+test('an empty install is one click from an example log, or from its divergence', async () => {
+  const [page, other] = [await site.open('/'), await site.open('/')];
+  await button(other, 'Replay the example').waitFor();
   await button(page, 'Load the example').click();
   expect(await texts(page.locator('.lane-name'))).toContain('Ingress shop/ingress-nginx');
+  await button(other, 'Replay the example').click();
+  await link(other, EARLY_RETURN).waitFor();
 });
 
 test('a dropped log leads to a page that explains its divergence, and its script tag stays text', async () => {
@@ -105,6 +108,10 @@ test('a comparison shows which version introduced a divergence and which fixed i
 
   await link(page, EARLY_RETURN).click();
   expect(await text(page.locator('.item.blocker'))).toContain('shop/ingress-nginx');
+  await link(page, 'this comparison').click();
+  expect(await page.locator('.notice.good').innerText()).toBe(
+    'No regression\nThe last version, fixed, has no errors on these events.',
+  );
 });
 
 test('a divergence is muted for one object, with a note, and unmuted', async () => {
@@ -127,6 +134,31 @@ test('a divergence is muted for one object, with a note, and unmuted', async () 
   expect((await site.server.get(route)).body).toMatchObject({ state: 'open', mutes: [] });
 });
 
+test('the keyboard alone leads from the list to a divergence, and mutes it', async () => {
+  const logId = await site.server.upload(exampleLog('flagger-linkerd.audit.jsonl'));
+  const { report } = await finished(site.server, 'replays', { logId, reconciler: 'flagger-services@linkerd-leak' });
+  const page = await site.open('/divergences?kind=invariant');
+  const hasFocus = (target: Locator) => target.evaluate((element) => element === document.activeElement);
+  const press = async (target: Locator) => {
+    for (let tabs = 0; tabs < 20 && !(await hasFocus(target)); tabs++) await page.keyboard.press('Tab');
+    expect(await hasFocus(target)).toBe(true);
+    await page.keyboard.press('Enter');
+  };
+
+  await press(link(page, 'The invariant no-sidecar-ports is broken'));
+  await press(button(page, 'Mute…'));
+  await page.getByRole('dialog').waitFor();
+  await page.keyboard.type('known');
+  await press(button(page, 'Mute'));
+  await button(page, 'Unmute').waitFor();
+
+  expect(await hasFocus(button(page, 'Mute…'))).toBe(true);
+  expect((await site.server.get(`divergences/${report.divergences[0].id}`)).body).toMatchObject({
+    state: 'muted',
+    note: 'known',
+  });
+});
+
 test('a replay or comparison that could not judge never looks clean', async () => {
   const logId = await site.server.upload(exampleLog(LOG));
   const replay = await finished(site.server, 'replays', { logId, reconciler: 'flagger-services@fixed' });
@@ -138,7 +170,7 @@ test('a replay or comparison that could not judge never looks clean', async () =
     ['comparisons', comparison.id],
   ]) {
     const page = await site.open(`/${list}`);
-    expect(await text(page.getByRole('row', { name: 'flagger-services' }))).toContain('inconclusive');
+    expect(await text(page.getByRole('row', { name: 'flagger-services' }).first())).toContain('inconclusive');
     await page.goto(`/${list}/${id}`);
     expect(await text(page.locator('.notice-title'))).toMatch(/^Inconclusive/);
     expect(await page.locator('main .good').count()).toBe(0);

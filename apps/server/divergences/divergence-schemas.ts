@@ -3,7 +3,8 @@ import { pageQuerySchema } from '../http/paging.js';
 
 const stateSchema = z.enum(['open', 'muted', 'resolved', 'regressed']);
 
-export const divergenceFilterSchema = pageQuerySchema.extend({
+export const divergenceFilterSchema = z.strictObject({
+  ...pageQuerySchema.shape,
   kind: z.string().optional(),
   cause: z.string().optional(),
   reconciler: z.string().optional().describe('NAME, or NAME@VERSION of the latest sighting'),
@@ -18,16 +19,19 @@ export const sightingQuerySchema = z.object({
 });
 export type SightingQuery = z.infer<typeof sightingQuerySchema>;
 
+/** As reports print one: `Ingress shop/web`. */
+const SUBJECT = /^(?:([A-Z]\w*) )?(?:([^/]+)\/)?([^/]+)$/;
+
 const nameSchema = z.string().min(1).max(300);
 
 const subjectSchema = z.union([
   z
     .string()
     .max(600)
-    .regex(/^([^/]+\/)?[^/]+$/, 'expected "namespace/name", or "name" if cluster-scoped')
+    .regex(SUBJECT, 'expected "namespace/name", or "name" if cluster-scoped, optionally after a kind and a space')
     .transform((text) => {
-      const [name, namespace] = text.split('/').reverse();
-      return { namespace, name: name! };
+      const [, kind, namespace, name] = SUBJECT.exec(text)!;
+      return { kind, namespace, name: name! };
     }),
   z.object({ kind: nameSchema.optional(), namespace: z.string().max(300).optional(), name: nameSchema }),
 ]);
@@ -60,4 +64,5 @@ export const divergenceViewSchema = z.looseObject({
   lastSeenAt: z.string(),
   timesSeen: z.int(),
   replayId: z.string(),
+  seenBy: z.enum(['replay', 'comparison']),
 });

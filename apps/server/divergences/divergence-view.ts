@@ -13,7 +13,7 @@ export function stateOf({ state, mutedUntil }: StoredDivergence): DivergenceStat
 }
 
 export function sightingOf(run: Run, { reconciler: { name, version } }: Report, divergence: Divergence): Sighting {
-  return { ...divergence, reconciler: { name, version }, replayId: run.id, logId: run.logId };
+  return { ...divergence, reconciler: { name, version }, replayId: run.id, seenBy: run.type, logId: run.logId };
 }
 
 export function latestSighting({ sighting, reproduction }: StoredDivergence): Sighting {

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Header, Param, Patch, Query, StreamableFile } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { type Page, pageSchema } from '../http/paging.js';
-import type { DivergenceView } from '../views.js';
+import type { DivergenceDetail, DivergenceView } from '../views.js';
 import {
   type DivergenceFilter,
   divergenceFilterSchema,
@@ -39,8 +39,11 @@ export class DivergencesController {
   @Get('divergences/:id')
   @ApiOperation({ summary: 'One divergence, with its state and latest sighting' })
   @ApiResponse({ status: 200, standardSchema: divergenceViewSchema })
-  get(@Param('id') id: string, @Query({ schema: sightingQuerySchema }) query: SightingQuery): Promise<DivergenceView> {
-    return this.divergences.get(id, query.replayId);
+  get(
+    @Param('id') id: string,
+    @Query({ schema: sightingQuerySchema }) query: SightingQuery,
+  ): Promise<DivergenceDetail> {
+    return this.divergences.detail(id, query.replayId);
   }
 
   @Patch('divergences/:id')
@@ -72,6 +75,6 @@ export class DivergencesController {
     @Param('id') id: string,
     @Query({ schema: sightingQuerySchema }) query: SightingQuery,
   ): Promise<string> {
-    return incidentSummary(await this.divergences.get(id, query.replayId));
+    return incidentSummary(await this.divergences.detail(id, query.replayId));
   }
 }

@@ -7,9 +7,9 @@ import { Database } from '../database/database.js';
 import { pageOfArray } from '../http/array-page.js';
 import { type Page, pageOf } from '../http/paging.js';
 import { notFound, Problem } from '../http/problem.js';
-import { splitReference } from '../reconcilers/reconcilers.service.js';
+import { ReconcilersService, splitReference } from '../reconcilers/reconcilers.service.js';
 import { reportOf, Run } from '../runs/run.entity.js';
-import type { DivergenceView, Mute, Sighting } from '../views.js';
+import type { DivergenceDetail, DivergenceView, Mute, Sighting } from '../views.js';
 import type { DivergenceFilter, DivergencePatch } from './divergence-schemas.js';
 import { divergenceView, latestSighting, sightingOf, STATE_SQL, stateOf } from './divergence-view.js';
 import { namespaceTag, StoredDivergence } from './divergence.entity.js';
@@ -17,6 +17,8 @@ import { lockDivergences } from './life.js';
 import { covers, inForce, mutedUntil } from './mutes.js';
 
 const MAX_MUTES = 1000;
+
+const shellWord = (text: string): string => (/^[\w@./+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
 
 function matches(
   view: DivergenceView,
@@ -47,7 +49,10 @@ function patchedMutes(earlier: Mute[], { state, note, subject, until }: Divergen
 
 @Injectable()
 export class DivergencesService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly reconcilers: ReconcilersService,
+  ) {}
 
   async list(filter: DivergenceFilter): Promise<Page<DivergenceView>> {
     const { kind, cause, severity, state, namespace, reconciler } = filter;
@@ -82,6 +87,14 @@ export class DivergencesService {
     const sighting = (await this.sightingsOf(runId)).findLast((each) => each.id === id);
     if (!sighting) throw new Problem(404, `The replay ${runId} did not see the divergence ${id}.`);
     return divergenceView(row, sighting);
+  }
+
+  async detail(id: string, runId?: string): Promise<DivergenceDetail> {
+    const view = await this.get(id, runId);
+    const { name, version } = view.reconciler;
+    const module = (await this.reconcilers.commandLineName(name)) ?? 'PATH';
+    const option = module === name ? '' : ` --reconciler ${shellWord(`${module}@${version}`)}`;
+    return { ...view, command: `relist reproduce ${id}.json${option}` };
   }
 
   async patch(id: string, patch: DivergencePatch): Promise<DivergenceView> {

@@ -1,7 +1,8 @@
 import { formatRef, type ObjectRef } from '#kube';
 import type { FieldChange, Occurrence, Trigger } from '#replay';
-import type { DivergenceView } from '../views.js';
+import type { DivergenceDetail, DivergenceView } from '../views.js';
 import { code, codeBlock } from './markdown.js';
+import { isTimed, type Wording, wordingOf } from './wording.js';
 
 const MAX_ITEMS = 25;
 
@@ -20,10 +21,14 @@ function describeTrigger({ action, object, actor, time, file, line }: Trigger): 
   return `${action ?? 'change'} of ${code(formatRef(object))}${who}${when} (${code(`${file}:${line}`)})`;
 }
 
-function describeChange({ object, path, expected, actual }: FieldChange): string {
+function describeChange({ object, path, expected, actual }: FieldChange, { evidence }: Wording): string {
   const value = (json: unknown): string =>
     json === null || json === undefined ? 'absent' : code(JSON.stringify(json));
-  return `${code(formatRef(object))}${path ? ` ${code(path)}` : ''} is ${value(actual)}, and should be ${value(expected)}`;
+  const [, expectedLabel, actualLabel] = evidence;
+  const values = expectedLabel
+    ? [`${expectedLabel}: ${value(expected)}`, `${actualLabel}: ${value(actual)}`]
+    : [`${actualLabel}: ${code(String(actual))}`];
+  return [`${code(formatRef(object))}${path ? ` ${code(path)}` : ''}`, ...values].join('\n  - ');
 }
 
 function describeOccurrence({ subject, staleFrom, staleUntil }: Occurrence): string {
@@ -34,7 +39,7 @@ function facts(divergence: DivergenceView): string[] {
   const { reconciler, subjects, trigger, blockers, orderings, needs, note } = divergence;
   return [
     `Reconciler: ${code(`${reconciler.name}@${reconciler.version}`)}`,
-    `Severity: ${divergence.severity}`,
+    `Kind: ${divergence.kind} (${code(divergence.cause)}), ${divergence.severity}`,
     `State: ${divergence.state}, first seen ${divergence.firstSeenAt}, last seen ${divergence.lastSeenAt}`,
     subjects.length > 0 && `Affected: ${refs(subjects)}`,
     trigger && `Trigger: ${describeTrigger(trigger)}`,
@@ -50,19 +55,25 @@ function bullets(lines: string[]): string {
   return lines.map((line) => `- ${line}`).join('\n');
 }
 
-export function incidentSummary(divergence: DivergenceView): string {
-  const { id, kind, cause, summary, changes, occurrences } = divergence;
+export function incidentSummary(divergence: DivergenceDetail): string {
+  const { id, kind, summary, changes, occurrences, command } = divergence;
+  const wording = wordingOf(divergence);
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`## ${title}`, bullets(lines)] : [];
   const blocks = [
-    `# ${kind}: ${code(cause)}`,
+    // The title of an invariant holds its name, which is a user's text.
+    `# ${kind === 'invariant' ? `The invariant ${code(divergence.cause)} is broken` : wording.title}`,
     codeBlock([summary]),
     bullets(facts(divergence)),
-    ...section('What is wrong', some(changes, describeChange)),
-    ...section('For how long', some(occurrences, describeOccurrence)),
-    '## To see it again',
-    `Download ${code(`/api/v1/divergences/${id}/reproduction`)} from the Relist server, and run:`,
-    codeBlock([`relist reproduce ${id}.json`], 'sh'),
+    ...section(
+      wording.evidence[0],
+      some(changes, (change) => describeChange(change, wording)),
+    ),
+    ...section('For how long', some(occurrences.filter(isTimed), describeOccurrence)),
+    '## What to do',
+    wording.advice,
+    `To see it again, download ${code(`/api/v1/divergences/${id}/reproduction`)} from the Relist server as ${code(`${id}.json`)}, and run:`,
+    codeBlock([command], 'sh'),
   ];
   return `${blocks.join('\n\n')}\n`;
 }

@@ -39,7 +39,7 @@ function sighted(earlier: StoredDivergence | null, run: Run, report: Report, fou
     note: earlier?.note ?? null,
     told: !isBack && (earlier?.told ?? false),
     scheduleId: run.scheduleId ?? earlier?.scheduleId ?? null,
-    timesSeen: (earlier?.timesSeen ?? 0) + 1,
+    timesSeen: (earlier?.timesSeen ?? 0) + Number(run.type === 'replay'),
     firstSeenAt: earlier?.firstSeenAt ?? now,
     lastSeenAt: now,
     resolvedAt: null,

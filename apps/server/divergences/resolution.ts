@@ -49,7 +49,7 @@ export class Resolution {
   }
 
   private async passes(id: string, run: Run, module: ReconcilerModule, signal: AbortSignal): Promise<boolean> {
-    const select = { id: true, reproduction: true };
+    const select = { id: true, kind: true, reproduction: true };
     const row = await this.database.read.findOne(StoredDivergence, { select, where: { id } });
     if (!row?.reproduction) return false;
     try {
@@ -57,8 +57,10 @@ export class Resolution {
         signal,
         allowNetwork: run.options.allowNetwork,
       });
+      // A key that is still missed, though for another cause, is no better off.
+      const masking = row.kind === 'missed-reconcile' ? [...MASKING, row.kind] : MASKING;
       return (
-        verdict !== 'inconclusive' && !divergences.some((found) => found.id === id || MASKING.includes(found.kind))
+        verdict !== 'inconclusive' && !divergences.some((found) => found.id === id || masking.includes(found.kind))
       );
     } catch (error) {
       signal.throwIfAborted();

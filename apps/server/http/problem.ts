@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
+import { type ArgumentsHost, BadRequestException, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { z } from 'zod';
 import { InputError, LimitError } from '#limits';
@@ -37,6 +37,8 @@ export function sendProblem(response: Response, { status, message, extensions }:
 function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof InputError) return new Problem(error instanceof LimitError ? 413 : 400, error.message);
+  // Nest passes on the body parser's and the router's own words, which do not say what they are about.
+  if (error instanceof BadRequestException) return new Problem(400, `The request cannot be read: ${error.message}.`);
   if (error instanceof HttpException) return new Problem(error.getStatus(), error.message);
   if (isDiskFull(error))
     return new Problem(

@@ -1,4 +1,5 @@
 import { Gauge } from 'prom-client';
+import { MoreThan } from 'typeorm';
 import type { Database } from '../database/database.js';
 import { stateOf } from '../divergences/divergence-view.js';
 import { StoredDivergence } from '../divergences/divergence.entity.js';
@@ -31,14 +32,20 @@ export function storedGauges(database: Database): Gauge[] {
     ]);
   const divergences = async (): Promise<Sample[]> => {
     const select = { id: true, reconciler: true, kind: true, severity: true, state: true, mutedUntil: true };
-    const rows = await database.read.find(StoredDivergence, { select });
+    // A comparison runs versions that are not deployed, and what only those showed should raise no alert.
+    const rows = await database.read.find(StoredDivergence, { select, where: { timesSeen: MoreThan(0) } });
     return rows.map((row) => [
       { reconciler: row.reconciler, kind: row.kind, severity: row.severity, state: stateOf(row) },
       1,
     ]);
   };
   return [
-    gauge('relist_divergences', 'Known divergences', ['reconciler', 'kind', 'severity', 'state'], divergences),
+    gauge(
+      'relist_divergences',
+      'Divergences that a replay has seen',
+      ['reconciler', 'kind', 'severity', 'state'],
+      divergences,
+    ),
     gauge('relist_runs', 'Replays and comparisons that have not finished', ['status'], () =>
       Promise.all(
         UNFINISHED.map(async (status): Promise<Sample> => [{ status }, await database.read.countBy(Run, { status })]),

@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs';
+import { relative } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { InputError } from '#limits';
-import { listReconcilers, loadReconciler, type ReconcilerModule } from '#replay';
+import { listReconcilers, loadReconciler, type ReconcilerListing, type ReconcilerModule } from '#replay';
 import { ServerConfig } from '../config.js';
 
-export type ReconcilerView = Omit<Awaited<ReturnType<typeof listReconcilers>>[number], 'path'>;
+export type ReconcilerView = Omit<ReconcilerListing, 'path'>;
 
 /** A burst of requests shares one reading of the folder. */
 const LISTING_LIFE_MS = 1000;
@@ -28,7 +29,7 @@ function pinAmong(known: ReconcilerView[], reference: string): string | undefine
 @Injectable()
 export class ReconcilersService {
   private readonly folder?: string;
-  private listing?: { items: Promise<ReconcilerView[]>; staleAtMs: number };
+  private listing?: { items: Promise<ReconcilerListing[]>; staleAtMs: number };
 
   constructor(config: ServerConfig) {
     this.folder = config.reconcilersFolder || undefined;
@@ -36,19 +37,22 @@ export class ReconcilersService {
       throw new InputError(`--reconcilers (RELIST_RECONCILERS) must be a folder, and ${this.folder} is not one.`);
   }
 
-  list(): Promise<ReconcilerView[]> {
-    const items = listReconcilers({ folder: this.folder }).then((all) =>
-      all.map(({ name, versions, builtIn, description, kinds, error }) => ({
-        name,
-        versions,
-        builtIn,
-        description,
-        kinds,
-        error,
-      })),
-    );
-    const listing = (this.listing = { items, staleAtMs: Infinity });
-    return items.finally(() => (listing.staleAtMs = Date.now() + LISTING_LIFE_MS));
+  async list(): Promise<ReconcilerView[]> {
+    return (await this.readFolder()).map(({ name, versions, builtIn, description, kinds, error }) => ({
+      name,
+      versions,
+      builtIn,
+      description,
+      kinds,
+      error,
+    }));
+  }
+
+  /** How the command line names it: a built-in one by its name, and another by its file within the folder. */
+  async commandLineName(name: string): Promise<string | undefined> {
+    const named = (all?: ReconcilerListing[]): ReconcilerListing | undefined => all?.find((each) => each.name === name);
+    const found = named(await this.listing?.items.catch(() => [])) ?? named(await this.readFolder());
+    return found?.path ? `./${relative(this.folder!, found.path)}` : found?.name;
   }
 
   /** `NAME` or `NAME@VERSION` as `NAME@VERSION`, so that a run keeps its meaning if the module gains a version. */
@@ -63,6 +67,12 @@ export class ReconcilersService {
 
   load(reference: string): Promise<ReconcilerModule> {
     return loadReconciler(reference, { folder: this.folder, allowPaths: false });
+  }
+
+  private readFolder(): Promise<ReconcilerListing[]> {
+    const items = listReconcilers({ folder: this.folder });
+    const listing = (this.listing = { items, staleAtMs: Infinity });
+    return items.finally(() => (listing.staleAtMs = Date.now() + LISTING_LIFE_MS));
   }
 
   private refuse(known: ReconcilerView[], reference: string, field: string): never {

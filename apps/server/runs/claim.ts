@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 
 // A claim names the host, process and attempt that hold a run. Every write to a running run is conditional on its
@@ -6,14 +7,18 @@ import { hostname } from 'node:os';
 
 const incarnation = randomUUID();
 
+// Containers on the host's network share its name, but cannot see each other's processes.
+const PID_NAMESPACE = '/proc/self/ns/pid';
+const place = hostname() + (existsSync(PID_NAMESPACE) ? `/${readlinkSync(PID_NAMESPACE)}` : '');
+
 export function newClaim(): string {
-  return [hostname(), process.pid, incarnation, randomUUID()].join(' ');
+  return [place, process.pid, incarnation, randomUUID()].join(' ');
 }
 
 /** Lets a restarted server take up its own runs at once, without waiting for their leases to end. */
 export function isHolderDead(claim: string): boolean {
   const [host, pid, holder] = claim.split(' ');
-  if (host !== hostname() || holder === incarnation) return false;
+  if (host !== place || holder === incarnation) return false;
   // A container's server has the same process id every time.
   if (Number(pid) === process.pid) return true;
   try {

@@ -43,7 +43,8 @@ export const runOptionFields = {
 
 const statusSchema = z.enum(['queued', 'running', 'succeeded', 'failed', 'cancelled']);
 
-export const runFilterSchema = pageQuerySchema.extend({
+export const runFilterSchema = z.strictObject({
+  ...pageQuerySchema.shape,
   logId: z.string().optional(),
   scheduleId: z.string().optional(),
   status: statusSchema.optional(),

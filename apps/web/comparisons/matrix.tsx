@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { Comparison, Divergence, Report } from '#replay';
 import { reconcilerRef } from '../core/format.js';
+import { wordingOf } from '../core/shared.js';
 import { divergenceHref } from '../divergences/divergence-list.js';
-import { wordingOf } from '../divergences/wording.js';
 import { tallyOf, VerdictBadges } from '../replays/verdict.js';
 import { Badge } from '../ui/page.js';
 

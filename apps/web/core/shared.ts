@@ -1,3 +1,4 @@
 // The libraries' entry points need Node, so the pages import only types from them, and these few values by file.
 export * from '../../../libs/kube/object.js';
 export * from '../../../libs/runtime/choice.js';
+export * from '../../server/divergences/wording.js';

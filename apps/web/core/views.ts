@@ -2,7 +2,14 @@
 import type { HistoryEvent } from '#events';
 import type { FieldDiff, ObjectRef } from '#kube';
 
-export type { ComparisonView, DivergenceView, ReplayView, RunOptions, ScheduleView } from '../../server/views.js';
+export type {
+  ComparisonView,
+  DivergenceDetail,
+  DivergenceView,
+  ReplayView,
+  RunOptions,
+  ScheduleView,
+} from '../../server/views.js';
 
 export interface LogView {
   id: string;

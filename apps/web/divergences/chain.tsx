@@ -1,11 +1,10 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { formatKey, refId, type ObjectKey, type ObjectRef } from '../core/shared.js';
+import { formatKey, refId, type ObjectKey, type ObjectRef, PERTURBATION_TEXTS, wordingOf } from '../core/shared.js';
 import type { Trigger } from '#replay';
 import { baseName, formatCount, formatTime, plural } from '../core/format.js';
 import type { DivergenceView } from '../core/views.js';
 import { Changes } from '../ui/changes.js';
 import { Few, Ref, RefList } from '../ui/text.js';
-import { PERTURBATION_TEXTS, wordingOf } from './wording.js';
 
 interface Step {
   title: string;
@@ -177,7 +176,8 @@ function stepsOf(divergence: DivergenceView, triggerHref?: string): Step[] {
 /** From the event to the damage, with the step that went wrong marked. */
 export function Chain({ divergence, triggerHref }: { divergence: DivergenceView; triggerHref?: string }): VNode {
   const steps = stepsOf(divergence, triggerHref);
-  const [heading, expected, actual] = wordingOf(divergence).evidence;
+  const { evidence, neutral } = wordingOf(divergence);
+  const [heading, expected, actual] = evidence;
   return (
     <ol
       class={`chain of-${steps.length} ${steps.some(({ title }) => title.endsWith('as returned')) ? 'with-list' : ''}`}
@@ -196,7 +196,10 @@ export function Chain({ divergence, triggerHref }: { divergence: DivergenceView;
           <h3>{heading}</h3>
           <Changes
             changes={divergence.changes}
-            sides={[expected ? { label: expected, tone: 'good' } : undefined, { label: actual, tone: 'bad' }]}
+            sides={[
+              expected ? { label: expected, tone: neutral ? 'plain' : 'good' } : undefined,
+              { label: actual, tone: neutral ? 'info' : 'bad' },
+            ]}
           />
         </li>
       )}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { reconcilerRef } from '../core/format.js';
 import { path, useLocation, withQuery } from '../core/router.js';
+import { DIVERGENCE_KINDS, wordingOf } from '../core/shared.js';
 import type { DivergenceView } from '../core/views.js';
 import { ChoiceFilter, Filters, TextFilter } from '../ui/filters.js';
 import { PageHeader } from '../ui/page.js';
@@ -9,7 +10,6 @@ import { Empty } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Ago } from '../ui/text.js';
 import { SeverityBadges, StateBadge } from './badges.js';
-import { DIVERGENCE_KINDS, wordingOf } from './wording.js';
 
 export const divergenceHref = (id: string, replayId?: string): string =>
   withQuery(path`/divergences/${id}`, { replayId });

@@ -4,16 +4,16 @@ import { plural, reconcilerRef } from '../core/format.js';
 import { API, requestText } from '../core/http.js';
 import { path, useLocation, withQuery } from '../core/router.js';
 import { useResource } from '../core/use-resource.js';
-import type { DivergenceView } from '../core/views.js';
+import { wordingOf } from '../core/shared.js';
+import type { DivergenceDetail } from '../core/views.js';
 import { eventHref } from '../logs/selection.js';
-import { PageHeader, Section } from '../ui/page.js';
+import { Notice, PageHeader, Section } from '../ui/page.js';
 import { Failure, Loaded } from '../ui/states.js';
-import { CodeBlock, CopyButton } from '../ui/text.js';
+import { Ago, CodeBlock, CopyButton } from '../ui/text.js';
 import { SeverityBadges, StateBadge } from './badges.js';
 import { Chain } from './chain.js';
 import { Likelihood, Occurrences } from './evidence.js';
 import { MuteButton, Mutes } from './muting.js';
-import { wordingOf } from './wording.js';
 
 /** Fetched ahead, since some browsers let a click write to the clipboard only at once. */
 function useMarkdown(route: string, state: string): { text?: string; error?: string } {
@@ -29,20 +29,26 @@ function useMarkdown(route: string, state: string): { text?: string; error?: str
   return result;
 }
 
-function NextSteps({ divergence }: { divergence: DivergenceView }): VNode {
-  const { id, reproduction } = divergence;
-  const command = `relist reproduce ${id}.json`;
+function NextSteps({ divergence }: { divergence: DivergenceDetail }): VNode {
+  const { reproduction, command, logId, reconciler } = divergence;
   return (
     <Section title="What to do">
       <p>{wordingOf(divergence).advice}</p>
       <p class="quiet">
         The reproduction {reproduction && `has ${plural(reproduction.events.length, 'event')} and `}runs without the
-        log. Add <code>--reconciler</code> to try a fix, and commit the file as a regression test.
+        log. Try a fix on it with <code>--reconciler</code>, and commit it as a regression test.
       </p>
       <div class="command">
         <CodeBlock label="Command" text={command} />
         <CopyButton text={command} />
       </div>
+      {logId && (
+        <p>
+          <a href={withQuery('/comparisons/new', { logId, reconciler: reconciler.name })}>
+            Find the version that introduced it
+          </a>
+        </p>
+      )}
     </Section>
   );
 }
@@ -52,11 +58,11 @@ function Explanation({
   replayId,
   reload,
 }: {
-  divergence: DivergenceView;
+  divergence: DivergenceDetail;
   replayId?: string;
   reload(): void;
 }): VNode {
-  const { id, kind, cause, trigger, logId, trace, occurrences, whatIf } = divergence;
+  const { id, kind, cause, trigger, logId, trace, occurrences, whatIf, resolvedAt } = divergence;
   const markdown = useMarkdown(withQuery(path`/divergences/${id}/summary`, { replayId }), divergence.state);
   const actions = (
     <>
@@ -84,12 +90,18 @@ function Explanation({
           <StateBadge state={divergence.state} />
           <code>{reconcilerRef(divergence.reconciler)}</code>
           <span>
-            {kind}
+            · {kind}
             {kind === 'missed-reconcile' && `, ${cause}`}
           </span>
         </PageHeader>
         <p class="lead">{divergence.summary}</p>
       </div>
+      {resolvedAt && (
+        <Notice tone="good">
+          <strong>Resolved</strong> <Ago time={resolvedAt} />, when <code>{divergence.resolvedBy}</code> passed the
+          reproduction.
+        </Notice>
+      )}
       <Mutes divergence={divergence} onChange={reload} />
       <Section title="How it happened">
         <Chain divergence={divergence} triggerHref={triggerHref} />
@@ -98,27 +110,24 @@ function Explanation({
         <Likelihood divergence={divergence} />
         <NextSteps divergence={divergence} />
       </div>
+      {trace && trace.length > 0 && (
+        <Section title="Last steps of the reproduction">
+          <CodeBlock label="Trace" text={trace.join('\n')} />
+        </Section>
+      )}
       {occurrences.length > 0 && <Occurrences occurrences={occurrences} />}
-      <div class="stack">
-        {trace && trace.length > 0 && (
-          <details open={divergence.changes.length === 0}>
-            <summary>Last steps of the reproduction</summary>
-            <CodeBlock label="Trace" text={trace.join('\n')} />
-          </details>
-        )}
-        <details>
-          <summary>Markdown summary, for an incident report</summary>
-          {markdown.text && <CodeBlock label="Markdown summary" text={markdown.text} />}
-          <Failure message={markdown.error} />
-        </details>
-      </div>
+      <details>
+        <summary>Markdown summary, for an incident report</summary>
+        {markdown.text && <CodeBlock label="Markdown summary" text={markdown.text} />}
+        <Failure message={markdown.error} />
+      </details>
     </>
   );
 }
 
 export function DivergencePage({ id }: { id: string }): VNode {
   const { replayId } = useLocation().query;
-  const resource = useResource<DivergenceView>(withQuery(path`/divergences/${id}`, { replayId }));
+  const resource = useResource<DivergenceDetail>(withQuery(path`/divergences/${id}`, { replayId }));
   return (
     <Loaded from={resource}>
       {(divergence) => <Explanation divergence={divergence} replayId={replayId} reload={resource.reload} />}

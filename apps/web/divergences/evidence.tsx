@@ -2,14 +2,14 @@ import type { VNode } from 'preact';
 import type { Occurrence } from '#replay';
 import { baseName, formatCount, formatDuration, formatTime, plural } from '../core/format.js';
 import { path } from '../core/router.js';
+import { isTimed, PERTURBATION_TEXTS } from '../core/shared.js';
 import type { DivergenceView } from '../core/views.js';
 import { Facts, Section } from '../ui/page.js';
-import { Table } from '../ui/table.js';
+import { Table, type Column } from '../ui/table.js';
 import { Ago, Few, Ref } from '../ui/text.js';
-import { PERTURBATION_TEXTS } from './wording.js';
 
 export function Likelihood({ divergence }: { divergence: DivergenceView }): VNode {
-  const { needs, orderings, whatIf, confirmed } = divergence;
+  const { needs, orderings, whatIf, confirmed, timesSeen, seenBy, replayId } = divergence;
   const unprovoked = whatIf
     ? 'No fault, but a what-if event that the log lacks'
     : 'Nothing injected: the recorded events are enough';
@@ -27,7 +27,11 @@ export function Likelihood({ divergence }: { divergence: DivergenceView }): VNod
                 )),
           'List orders':
             orderings && `${formatCount(orderings.affected)} of ${formatCount(orderings.tried)} tried are affected`,
-          'Seen in': plural(divergence.trialsAffected, 'trial'),
+          'Seen in': (
+            <>
+              {plural(divergence.trialsAffected, 'trial')} of <a href={path`/${seenBy}s/${replayId}`}>this {seenBy}</a>
+            </>
+          ),
           'Real server':
             confirmed !== undefined &&
             (confirmed ? 'A real API server shows it too' : 'A real API server did not show it'),
@@ -35,12 +39,9 @@ export function Likelihood({ divergence }: { divergence: DivergenceView }): VNod
           'Last seen': (
             <>
               <Ago time={divergence.lastSeenAt} />
-              {divergence.timesSeen > 1 && ` (${formatCount(divergence.timesSeen)} replays in all)`}
-            </>
-          ),
-          Resolved: divergence.resolvedAt && (
-            <>
-              <Ago time={divergence.resolvedAt} />, when <code>{divergence.resolvedBy}</code> passed the reproduction
+              {timesSeen === 0
+                ? ', only in a comparison'
+                : timesSeen > 1 && ` (${formatCount(timesSeen)} replays in all)`}
             </>
           ),
           Log: divergence.logId && (
@@ -54,8 +55,16 @@ export function Likelihood({ divergence }: { divergence: DivergenceView }): VNod
   );
 }
 
-const staleFor = ({ staleFrom, staleUntil }: Occurrence): string =>
-  staleUntil === null ? 'To the end of the replay' : formatDuration(Date.parse(staleUntil) - Date.parse(staleFrom));
+function staleFor(occurrence: Occurrence): string {
+  const { staleFrom, staleUntil } = occurrence;
+  if (staleUntil === null) return 'To the end of the replay';
+  return isTimed(occurrence) ? formatDuration(Date.parse(staleUntil) - Date.parse(staleFrom)) : 'Until a later event';
+}
+
+const FROM: Column<Occurrence> = {
+  title: 'From',
+  cell: (occurrence) => isTimed(occurrence) && <time>{formatTime(occurrence.staleFrom)}</time>,
+};
 
 export function Occurrences({ occurrences }: { occurrences: Occurrence[] }): VNode {
   return (
@@ -76,7 +85,7 @@ export function Occurrences({ occurrences }: { occurrences: Occurrence[] }): VNo
                     </>
                   ),
               },
-              { title: 'From', cell: ({ staleFrom }) => <time>{formatTime(staleFrom)}</time> },
+              ...(occurrences.some(isTimed) ? [FROM] : []),
               { title: 'Lasted', cell: staleFor },
             ]}
           />

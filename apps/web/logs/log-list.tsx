@@ -3,7 +3,7 @@ import { formatCount } from '../core/format.js';
 import { send } from '../core/http.js';
 import { navigate, path } from '../core/router.js';
 import { useAction } from '../core/use-action.js';
-import type { LogView } from '../core/views.js';
+import type { LogView, ReplayView } from '../core/views.js';
 import { Badge, PageHeader } from '../ui/page.js';
 import { Paged } from '../ui/paged.js';
 import { Failure } from '../ui/states.js';
@@ -29,9 +29,16 @@ const COLUMNS: Column<LogView>[] = [
   { title: 'Added', cell: ({ createdAt }) => <Ago time={createdAt} /> },
 ];
 
+const EXAMPLE_RECONCILER = 'tailscale-ingress@early-return';
+
 function Example(): VNode {
   const action = useAction();
-  const load = async (): Promise<void> => navigate(path`/logs/${(await send<LogView>('POST', '/logs/example')).id}`);
+  const store = async (): Promise<string> => (await send<LogView>('POST', '/logs/example')).id;
+  const browse = async (): Promise<void> => navigate(path`/logs/${await store()}`);
+  const replay = async (): Promise<void> => {
+    const body = { logId: await store(), reconciler: EXAMPLE_RECONCILER };
+    navigate(path`/replays/${(await send<ReplayView>('POST', '/replays', body)).id}`);
+  };
   return (
     <div class="stack">
       <div class="card padded example">
@@ -42,9 +49,14 @@ function Example(): VNode {
             go on sending traffic to the old one.
           </p>
         </div>
-        <button type="button" class="primary" aria-busy={action.busy} onClick={() => action.run(load)}>
-          Load the example
-        </button>
+        <p class="actions">
+          <button type="button" aria-busy={action.busy} onClick={() => action.run(browse)}>
+            Load the example
+          </button>
+          <button type="button" class="primary" aria-busy={action.busy} onClick={() => action.run(replay)}>
+            Replay the example
+          </button>
+        </p>
       </div>
       <Failure message={action.error} />
     </div>

@@ -60,16 +60,22 @@ interface Props extends Choices {
   /** `NAME` or `NAME@VERSION` */
   reconciler?: string;
   versions: (reconciler: ReconcilerView) => ComponentChildren;
+  /** Shown under the choice of log. */
+  children?: ComponentChildren;
 }
 
-/** The share of the reconciler's kinds that the log has, or 0 if it lacks the kind that is reconciled. */
-function fitOf({ kinds }: ReconcilerView, log: LogView): number {
+/**
+ * 0 if the log lacks the kind that is reconciled. Otherwise the user's own modules lead, then those of a kind that not
+ * every log has, and the share of their kinds in the log decides the rest.
+ */
+function fitOf({ kinds, builtIn }: ReconcilerView, log: LogView): number {
   const logged = kinds.map((type) => Object.hasOwn(log.kinds, groupKind(type)));
-  return logged[0] ? logged.filter(Boolean).length / kinds.length : 0;
+  if (!logged[0]) return 0;
+  return (builtIn ? 0 : 2) + (kinds[0]!.apiVersion === 'v1' ? 0 : 1) + logged.filter(Boolean).length / kinds.length;
 }
 
 /** Until the reader picks a reconciler, the one that fits the log best is chosen. */
-export function LogAndReconciler({ logs, reconcilers, versions, ...initial }: Props): VNode {
+export function LogAndReconciler({ logs, reconcilers, versions, children, ...initial }: Props): VNode {
   const [logId, setLogId] = useState(initial.logId);
   const [picked, setPicked] = useState(initial.reconciler?.split('@')[0]);
   const log = logs.find(({ id }) => id === logId) ?? logs[0]!;
@@ -87,6 +93,12 @@ export function LogAndReconciler({ logs, reconcilers, versions, ...initial }: Pr
           ))}
         </select>
       </Field>
+      {children}
+      {picked && !named(picked) && (
+        <Notice tone="warn">
+          The server cannot load <code>{picked}</code>, so another reconciler is chosen below.
+        </Notice>
+      )}
       <Field
         label="Reconciler"
         hint={

@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
-import { PERTURBATIONS, type Perturbation } from '../core/shared.js';
+import { PERTURBATIONS, type Perturbation, PERTURBATION_TEXTS } from '../core/shared.js';
 import type { RunOptions } from '../core/views.js';
-import { PERTURBATION_TEXTS } from '../divergences/wording.js';
 import { Check, Field, textOf } from '../ui/form.js';
 
 /** The reverse of `OptionFields`. What is left empty is left to the server's defaults. */

@@ -18,10 +18,14 @@ export function Outcome({ replay }: { replay: ReplayView }): VNode {
 const COLUMNS: Column<ReplayView>[] = [
   {
     title: 'Reconciler',
-    cell: ({ id, reconciler }) => (
-      <a class="row-title" href={path`/replays/${id}`}>
-        {reconciler}
-      </a>
+    cell: ({ id, reconciler, error }) => (
+      <>
+        {' '}
+        <a class="row-title" href={path`/replays/${id}`}>
+          {reconciler}
+        </a>
+        {error && <p class="hint clamped">{error}</p>}
+      </>
     ),
   },
   { title: 'Result', cell: (replay) => <Outcome replay={replay} /> },

@@ -58,13 +58,14 @@ function ScheduleForm({ schedule }: { schedule?: ScheduleView }): VNode {
             logId={logId}
             reconciler={reconciler}
             versions={({ versions }) => <VersionField versions={versions} initial={reconciler?.split('@')[1]} latest />}
-          />
-          <Field
-            label="Follow a name instead"
-            hint="With a pattern such as prod-*, each run takes the newest log that matches, not the one above."
           >
-            <input name="logName" defaultValue={logName} />
-          </Field>
+            <Field
+              label="Follow a name instead"
+              hint="With a pattern such as prod-*, each run takes the newest log that matches, not the one above."
+            >
+              <input name="logName" defaultValue={logName} />
+            </Field>
+          </LogAndReconciler>
           <div class="pair">
             <Field label="Window" hint="Such as 24h or 7d">
               <input name="window" placeholder="the whole log" defaultValue={schedule?.window ?? undefined} />

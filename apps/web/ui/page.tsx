@@ -63,7 +63,7 @@ export function Notice({ tone, title, children }: { tone: Tone; title?: string; 
   return (
     <div class={`notice ${tone}`} role="status">
       {title && <strong class="notice-title">{title}</strong>}
-      {children}
+      {children && <div>{children}</div>}
     </div>
   );
 }

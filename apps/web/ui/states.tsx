@@ -31,6 +31,12 @@ export function Loaded<T>({ from, children }: { from: Resource<T>; children: (da
   return (
     <>
       <Failure message={error && error.message + stale} retry={error?.status === 404 ? undefined : reload} />
+      {error?.status === 404 && data === undefined && (
+        <p class="quiet">
+          It may have been deleted, or removed by retention.{' '}
+          <a href={`/${location.pathname.split('/')[1]}`}>Back to the list</a>
+        </p>
+      )}
       {data !== undefined
         ? children(data)
         : !error && (

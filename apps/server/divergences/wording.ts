@@ -1,4 +1,5 @@
-import type { Divergence, DivergenceKind } from '#replay';
+// The pages import this too, so it must load nothing that needs Node.
+import type { Divergence, DivergenceKind, Occurrence } from '#replay';
 import type { Perturbation } from '#runtime';
 
 export interface Wording {
@@ -9,6 +10,8 @@ export interface Wording {
   causeLabel?: string;
   /** The heading of the fields, and the names of their values. A complaint has no expected value to show. */
   evidence: [heading: string, expected: string | undefined, actual: string];
+  /** Neither of the two values is the right one. */
+  neutral?: boolean;
   advice: string;
 }
 
@@ -21,22 +24,24 @@ const KINDS: Record<DivergenceKind, Wording> = {
   },
   'order-dependent': {
     title: 'The result depends on the order of a List',
-    fault: 'Given the same objects in another order, it ended in another state.',
+    fault: 'Given the same objects in another order, it ended in a different state.',
     evidence: ['What differs', 'Sorted', 'Reordered'],
+    neutral: true,
     advice: 'A cached List has no fixed order. Sort the items before you pick from them or write them out.',
   },
   'fault-dependent': {
     title: 'The reconciler never recovers from a fault',
-    fault: 'After the faults had stopped, it came to rest in another state than without them.',
+    fault: 'After the faults had stopped, it came to rest in a different state than it does without them.',
     evidence: ['What differs', 'No faults', 'After faults'],
     advice:
       'A reconcile can stop between any two calls and can read an old cache. Decide each step from what is in the cluster now.',
   },
   'history-dependent': {
     title: 'The result depends on history',
-    fault: 'Given only the final inputs, it builds something else than it left after this history.',
+    fault: 'Given only the final inputs, it builds something other than what it left after this history.',
     evidence: ['What differs', 'From scratch', 'After this log'],
-    advice: 'Look for a value that is carried over from an existing object, or for a child that is never removed.',
+    advice:
+      'Look for a value that is carried over from an existing object, or a child that is never removed or rebuilt.',
   },
   'rejected-write': {
     title: 'The API server refuses a write',
@@ -56,6 +61,7 @@ const KINDS: Record<DivergenceKind, Wording> = {
     fault: 'Its writes keep triggering more writes, with no new input.',
     causeLabel: 'Loop',
     evidence: ['What keeps changing', 'One write', 'The next'],
+    neutral: true,
     advice: 'Write only when something differs, and look for a timestamp, an unsorted list or a second writer.',
   },
   'stuck-deletion': {
@@ -67,7 +73,6 @@ const KINDS: Record<DivergenceKind, Wording> = {
   failing: {
     title: 'A reconcile keeps failing',
     fault: 'It still returns an error at the end, after the faults have stopped.',
-    causeLabel: 'Reason',
     evidence: ['What differs', 'Expected', 'Actual'],
     advice: 'If it waits for an object, check whether the log holds that object: a snapshot can supply it.',
   },
@@ -90,7 +95,7 @@ const KINDS: Record<DivergenceKind, Wording> = {
     fault: 'It threw a programming error, never returned, or ran out of memory.',
     causeLabel: 'Crash',
     evidence: ['What differs', 'Expected', 'Actual'],
-    advice: 'Run the reproduction to get the failing call again.',
+    advice: 'Look for an optional field that is read without a check, or a loop that has no way out.',
   },
 };
 
@@ -161,6 +166,9 @@ export function wordingOf({ kind, cause, delivery }: Pick<Divergence, 'kind' | '
   const wording = { ...KINDS[kind], ...MISSES.get(cause) };
   return delivery ? wording : { ...wording, fault: UNSEEN_FAULTS.get(cause) ?? wording.fault };
 }
+
+/** Events without times are replayed on a made-up clock, whose dates would mislead. */
+export const isTimed = ({ trigger }: Occurrence): boolean => trigger?.time !== undefined;
 
 export const PERTURBATION_TEXTS: Record<Perturbation, string> = {
   'list-order': 'Cached Lists come in another order',
