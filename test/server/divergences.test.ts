@@ -257,6 +257,7 @@ test("a log's text stays text in the incident summary and in Slack", async () =>
   await noticesSent(server);
   const { text } = receiver.requests.at(-1)!.body;
   expect(text).toContain('&lt;!channel&gt;');
+  expect(text).toContain("\nLog: '&lt;b&gt;name&lt;/b&gt;```");
   expect(text.match(/```/g)).toHaveLength(2);
 });
 

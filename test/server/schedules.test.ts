@@ -99,11 +99,19 @@ test('the next run follows the time zone, and a paused schedule has none', async
 });
 
 test('a schedule follows the newest log whose name matches, and reports a run of failures once', async () => {
-  const id = await create({}, { logName: 'prod-*.jsonl' });
+  const id = await create({ name: 'production' }, { logName: 'prod-*.jsonl' });
   expect(await runNow(id)).toMatchObject({ status: 'failed', error: `No log's name matches "prod-*.jsonl".` });
   await runNow(id);
   await noticesSent(server);
-  expect(receiver.requests.splice(0)).toMatchObject([{ body: { event: 'replay.failed', replay: { scheduleId: id } } }]);
+  expect(receiver.requests.splice(0)).toMatchObject([
+    {
+      body: {
+        event: 'replay.failed',
+        text: expect.stringContaining('the schedule "production" failed'),
+        replay: { scheduleId: id },
+      },
+    },
+  ]);
 
   for (const name of ['prod-1.jsonl', 'prod-2.jsonl', 'staging-3.jsonl'])
     await uploadObjects(server, [configMap('a')], name);

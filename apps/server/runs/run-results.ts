@@ -55,11 +55,11 @@ export class RunResults {
 
   /** A schedule that keeps failing is reported once, until it has worked again. */
   async noteFailure(manager: EntityManager, run: Run, error: string): Promise<void> {
-    if (run.scheduleId !== null) {
-      const { affected } = await manager.update(Schedule, { id: run.scheduleId, failing: false }, { failing: true });
-      if (!affected) return;
-    }
-    await this.webhooks.tellFailure(manager, run, error);
+    const { scheduleId: id } = run;
+    if (id === null) return this.webhooks.tellFailure(manager, run, error);
+    const { affected } = await manager.update(Schedule, { id, failing: false }, { failing: true });
+    if (affected)
+      await this.webhooks.tellFailure(manager, run, error, (await manager.findOneByOrFail(Schedule, { id })).name);
   }
 
   /** Call once the outcome is committed. */

@@ -13,14 +13,15 @@ export interface Notice {
 }
 
 /** Slack makes mentions and links of `<…>`, and formats nothing inside a code block. */
-function slackText(headline: string, detail: string, link?: string): string {
+function slackText(headline: string, detail: string, { logName }: Run, link?: string): string {
   const escape = (text: string): string =>
     oneLine(text, MAX_TEXT_LENGTH)
       .replaceAll('&', '&amp;')
       .replaceAll('<', '&lt;')
       .replaceAll('>', '&gt;')
       .replaceAll('`', "'");
-  return [escape(headline), `\`\`\`${escape(detail)}\`\`\``, ...(link ? [link] : [])].join('\n');
+  const lines = logName === null ? [detail] : [detail, `Log: ${logName}`];
+  return [escape(headline), `\`\`\`${lines.map(escape).join('\n')}\`\`\``, ...(link ? [link] : [])].join('\n');
 }
 
 function describeRun({ id, scheduleId, logId, logName, reconcilers }: Run): object {
@@ -36,7 +37,7 @@ export function divergenceNotice(run: Run, divergence: DivergenceView, publicUrl
   const subjects = divergence.subjects.slice(0, MAX_SUBJECTS);
   return {
     event: isBack ? 'divergence.regressed' : 'divergence.new',
-    text: slackText(headline, summary, url),
+    text: slackText(headline, summary, run, url),
     url,
     divergence: {
       id,
@@ -56,8 +57,15 @@ export function divergenceNotice(run: Run, divergence: DivergenceView, publicUrl
   };
 }
 
-export function failureNotice(run: Run, error: string, publicUrl?: string): Notice {
-  const headline = `Relist: a ${run.scheduleId ? 'scheduled ' : ''}${run.type} of ${run.reconcilers.join(', ')} failed`;
+export function failureNotice(run: Run, error: string, scheduleName?: string, publicUrl?: string): Notice {
+  const what = scheduleName === undefined ? `a ${run.type}` : `the schedule "${scheduleName}"`;
+  const headline = `Relist: ${what} failed for ${run.reconcilers.join(', ')}`;
   const url = publicUrl && `${publicUrl}/${run.type}s/${run.id}`;
-  return { event: `${run.type}.failed`, text: slackText(headline, error, url), url, error, replay: describeRun(run) };
+  return {
+    event: `${run.type}.failed`,
+    text: slackText(headline, error, run, url),
+    url,
+    error,
+    replay: describeRun(run),
+  };
 }

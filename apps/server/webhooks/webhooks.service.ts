@@ -27,8 +27,8 @@ export class WebhooksService {
     return this.store(manager, divergenceNotice(run, divergence, this.settings.publicUrl));
   }
 
-  tellFailure(manager: EntityManager, run: Run, error: string): Promise<void> {
-    return this.store(manager, failureNotice(run, error, this.settings.publicUrl));
+  tellFailure(manager: EntityManager, run: Run, error: string, scheduleName?: string): Promise<void> {
+    return this.store(manager, failureNotice(run, error, scheduleName, this.settings.publicUrl));
   }
 
   sendSoon(): void {
