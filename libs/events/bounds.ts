@@ -1,4 +1,5 @@
 import { LimitError, limits } from '#limits';
+import { printable } from './printable.js';
 
 export function formatSize(sizeBytes: number): string {
   if (sizeBytes % 2 ** 30 === 0) return `${sizeBytes / 2 ** 30} GiB`;
@@ -15,6 +16,15 @@ export function recordTooLarge(where: string, what = 'a record'): LimitError {
 export function nestedTooDeep(where: string): LimitError {
   return new LimitError(
     `${where}: a record is past the nesting limit of ${limits.nesting()} levels. Remove it, or raise RELIST_MAX_NESTING.`,
+  );
+}
+
+/** Logs compress some tens of times. Far more is a bomb, which would take hours to read up to the limit on an upload. */
+export function checkExpansion(file: string, packedBytes: number, unpackedBytes: number): void {
+  if (unpackedBytes <= limits.recordBytes() || unpackedBytes <= packedBytes * limits.expansion()) return;
+  throw new LimitError(
+    `${printable(file)} expands past the limit of ${limits.expansion()} times its compressed size. ` +
+      'If it is a log, decompress it, or raise RELIST_MAX_EXPANSION.',
   );
 }
 

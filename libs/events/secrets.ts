@@ -29,7 +29,7 @@ export function withPlaceholders(json: string, numbers: ReadonlyMap<string, numb
 
 /** A refusal may quote what was sent, so only the part before any value is kept. */
 export function withoutSecretValues(message: string): string {
-  const start = message.search(/(?<=value): |[{]|map\[|, error found|denied the request\b|(?<=: )"/);
+  const start = message.search(/(?<=value): |[{]|map\[|, error found|denied (the )?request\b|(?<=: )"/);
   return start < 0 ? message : `${message.slice(0, start).trimEnd()} (the rest is hidden, as it may quote the Secret)`;
 }
 

@@ -20,6 +20,7 @@ export const limits = {
   uploadBytes: (): number => configured('RELIST_MAX_UPLOAD_BYTES', 20 * 2 ** 30),
   recordBytes: (): number => configured('RELIST_MAX_RECORD_BYTES', 16 * 2 ** 20),
   nesting: (): number => configured('RELIST_MAX_NESTING', 200),
+  expansion: (): number => configured('RELIST_MAX_EXPANSION', 500),
   trials: (): number => configured('RELIST_MAX_TRIALS', 1_000_000),
   callMs: (): number => configured('RELIST_MAX_CALL_MS', 10_000),
   workerMemoryMb: (): number => configured('RELIST_MAX_WORKER_MEMORY_MB', 2048),

@@ -71,8 +71,9 @@ describe('limits', () => {
 
   test.each<[string, string | Buffer, RegExp]>([
     ['a gzip bomb', gzipSync(`${a}\n`.repeat(5000)), /limit of 1 MiB for one upload.*RELIST_MAX_UPLOAD_BYTES/],
+    ['a gzip bomb of short lines', gzipSync(`${a}\n${'x\n'.repeat(5e6)}`), /limit of 500 times.*RELIST_MAX_EXPANSION/],
     ['an endless line', `${a}\n${big}${big}${big}`, /line 2.*RELIST_MAX_RECORD_BYTES/],
-    ['endless blank lines', gzipSync('\n'.repeat(200_000)), /RELIST_MAX_RECORD_BYTES/],
+    ['endless blank lines', '\n'.repeat(200_000), /RELIST_MAX_RECORD_BYTES/],
     ['a large record', JSON.stringify(manifest('a', { data: { big } })), /line 1.*RELIST_MAX_RECORD_BYTES/],
     ['a large YAML document', stringify(manifest('a', { data: { big } })), /RELIST_MAX_RECORD_BYTES/],
     ['deep JSON', `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"spec":${deep}}`, /nesting limit of 200/],

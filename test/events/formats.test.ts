@@ -276,6 +276,11 @@ describe('YAML', () => {
     expect(history.warnings).toEqual(['log, line 7: a YAML key is repeated, so its last value is taken.']);
   });
 
+  test('a no-break space after a colon is named', async () => {
+    const { warnings } = await summaryOf(`${stringify(manifest('a'))}data:\n  mode:\u00a0new\n`);
+    expect(warnings).toEqual([expect.stringMatching(/line 6: .*no-break space/)]);
+  });
+
   test('each manifest with generateName is an object of its own', async () => {
     const job = 'apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: run-}\n---\n';
     expect(await storyOf(historyOfText(job + job))).toEqual([

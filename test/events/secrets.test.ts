@@ -43,6 +43,12 @@ test.each<[string, unknown]>([
     }),
   ],
   [
+    'a refusal by a policy',
+    bodiless(2, 'patch', empty, {
+      responseStatus: { code: 422, message: `policy 'p' denied request: ${VALUE} is weak` },
+    }),
+  ],
+  [
     'a Secret inside another object',
     manifest('t', { apiVersion: 'example.com/v1', kind: 'Template', objects: [JSON.parse(applied)], note: applied }),
   ],

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { InputError, LimitError } from '#limits';
-import { formatSize } from '../bounds.js';
+import { checkExpansion, formatSize } from '../bounds.js';
 import type { Bytes } from './peek.js';
 
 export interface Member {
@@ -40,6 +40,7 @@ export async function* zipMembers(bytes: Bytes, file: string, onDamage: () => vo
     for await (const entry of zip.eachEntry()) {
       if (entry.fileName.endsWith('/')) continue;
       if (entry.isEncrypted()) throw new InputError(`${file} is encrypted. Unpack it, and give the folder.`);
+      checkExpansion(file, entry.compressedSize, entry.uncompressedSize);
       yield { name: entry.fileName, bytes: untilDamage(await zip.openReadStreamPromise(entry), onDamage) };
     }
   } catch (error) {

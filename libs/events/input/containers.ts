@@ -24,7 +24,7 @@ export async function* plainFiles(file: PlainFile, unpacking: Unpacking, layers 
   const onDamage = (): void =>
     unpacking.warn(`${name}: the archive is damaged or cut short. Only what comes before the damage was read.`);
   if (start[0] === 0x1f && start[1] === 0x8b) {
-    yield* plainFiles({ ...file, bytes: gunzip(bytes, onDamage) }, unpacking, layers + 1);
+    yield* plainFiles({ ...file, bytes: gunzip(bytes, name, onDamage) }, unpacking, layers + 1);
     return;
   }
   const isZip = start.toString('latin1', 0, 4) === 'PK\x03\x04';

@@ -42,6 +42,8 @@ export function readYamlDocument(text: string, lineOf: (line: number) => number,
   }
   // Charts often repeat a label, and clusters run them.
   if (repeated) sink.warn(lineAt(repeated.key.range?.[0]), 'a YAML key is repeated, so its last value is taken');
+  const glued = /^[ -]*[\w./-]+:\u00a0/m.exec(text);
+  if (glued) sink.warn(lineAt(glued.index), 'a colon is followed by a no-break space, which YAML takes for text');
   if (OLD_SCALAR.test(text)) readScalarsAsKubectl(document);
   const value = toJson(document, where);
   if (value === undefined) return sink.damaged(lineOf(1), 'it has a YAML alias or merge key that cannot be resolved');
