@@ -1,5 +1,5 @@
 import { refId } from '#kube';
-import { messageOf, type Item, type World } from '#runtime';
+import { messageOf, type Call, type Item, type World } from '#runtime';
 import { isCrash } from './crash.js';
 import { triggerOf } from './finding.js';
 import { isRace, type Oracle, type Scene } from './oracle.js';
@@ -13,25 +13,35 @@ export function isWedged({ last }: Item, { cluster }: World): boolean {
 }
 
 export class Failing implements Oracle {
+  /** For each failing key, the first of its unbroken run of failures. */
+  private readonly onsets = new Map<Item, Call>();
+
   constructor(private readonly scene: Scene) {}
+
+  called(call: Call): void {
+    const { item, outcome } = call;
+    if (item && outcome === 'threw' && item.failures === 1) this.onsets.set(item, call);
+  }
 
   atEnd(): void {
     const { timers, suspended } = this.scene.manager;
+    if (timers.retrying.size === 0) return;
     const stuck = this.scene.findings.filter(({ kind }) => kind === 'stuck-deletion');
     for (const item of timers.retrying) {
       const { last: call, ref } = item;
       if (stuck.some(({ subject }) => refId(subject) === refId(ref))) continue;
       // Loops, crashes and refusals have oracles of their own, and one cause is one divergence.
       if (call?.outcome !== 'threw' || suspended.has(item) || isCrash(call) || call.attempts.some(isRejected)) continue;
+      const onset = this.onsets.get(item) ?? call;
       const reason = (call.error as { reason?: unknown } | undefined)?.reason;
       this.scene.findings.push({
         kind: 'failing',
         cause: typeof reason === 'string' ? reason : 'error',
         severity: 'warning',
         subject: ref,
-        trigger: triggerOf(call.origin),
+        trigger: triggerOf(onset.origin),
         changes: [],
-        fromMs: call.startedMs,
+        fromMs: onset.startedMs,
         summarize: (subjects) =>
           `An hour after the last event, the reconcile of ${subjects} still fails: ${messageOf(call.error)}.`,
       });

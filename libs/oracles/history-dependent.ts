@@ -1,6 +1,7 @@
 import type { Origin } from '#runtime';
 import { compareStates, type Difference } from './compare-states.js';
 import type { Finding } from './finding.js';
+import { isCarriedOut } from './intended/carried-out.js';
 import { FIRST_COME } from './intended/first-come.js';
 import { isTally, mayBeRecord } from './intended/records.js';
 import { shapeOf, type Blamed } from './intended/suspect.js';
@@ -38,7 +39,7 @@ export async function differencesFromScratch(scratch: Run, calm: Run, calmVariat
 
 export async function historyDependent(scratch: FromScratch): Promise<HistoryVerdict> {
   const { calm, run } = scratch;
-  let differences = await scratch.differences();
+  let differences = (await scratch.differences()).filter((difference) => !isCarriedOut(difference, scratch));
   const fields = new FieldSet(differences);
   if (differences.length > 0 && run.manager.timers.size > 0) {
     const lasting = new FieldSet(compareStates((await scratch.aged()).state, calm.state));

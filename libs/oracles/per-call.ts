@@ -17,9 +17,14 @@ export class PerCall implements Oracle {
   called(call: Call): void {
     const known = call.item && this.ongoing.get(call.item);
     if (!known && call.outcome === 'returned' && call.attempts.length === 0) return;
-    const current = this.checks
-      .flatMap((check) => check(call, this.scene))
-      .map((finding) => known?.find((other) => isSame(finding, other)) ?? (this.scene.findings.push(finding), finding));
+    const current: Finding[] = [];
+    for (const check of this.checks) {
+      for (const finding of check(call, this.scene)) {
+        const ongoing = known?.find((other) => isSame(finding, other));
+        if (!ongoing) this.scene.findings.push(finding);
+        current.push(ongoing ?? finding);
+      }
+    }
     for (const finding of known ?? []) if (!current.includes(finding)) finding.untilMs = this.scene.world.nowMs;
     if (call.item && current.length > 0) this.ongoing.set(call.item, current);
     else if (known) this.ongoing.delete(call.item);

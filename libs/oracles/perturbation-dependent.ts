@@ -4,8 +4,9 @@ import type { Finding } from './finding.js';
 import type { FromScratch } from './history-dependent.js';
 import { FIRST_COME, isHandedOutTwice } from './intended/first-come.js';
 import { isScar, isTime } from './intended/records.js';
-import { shapeOf } from './intended/suspect.js';
+import { shapeOf, type Blamed } from './intended/suspect.js';
 import { FieldSet } from './noise.js';
+import type { RestlessFields } from './restless-fields.js';
 import { comparable, Variation, withoutNoise, type Run } from './run.js';
 import { blame, findingsOf } from './state-difference.js';
 
@@ -13,6 +14,7 @@ export interface Reference {
   scratch: FromScratch;
   calmVariation: Variation;
   historyFields: FieldSet;
+  restless: RestlessFields;
   /** What the calm trial's missed keys left wrong. A restart can hide such a miss from its own oracle. */
   missedFields: FieldSet;
 }
@@ -26,7 +28,7 @@ export interface Perturbed {
 
 /** `order-dependent` and `fault-dependent`: how a perturbed trial's final state differs from the calm one's. */
 export async function perturbationDependent(
-  { scratch, calmVariation, historyFields, missedFields }: Reference,
+  { scratch, calmVariation, historyFields, missedFields, restless }: Reference,
   { run, perturbations, sorted }: Perturbed,
 ): Promise<Finding[]> {
   const { calm } = scratch;
@@ -39,7 +41,9 @@ export async function perturbationDependent(
       (!historyFields.overlaps(difference) || isLostRollout(difference, faults)),
   );
   if (all.length === 0) return [];
-  const differences = blame(await withoutNoise(all, calmVariation, new Variation(run)), calm, run, false);
+  const differences: Blamed[] = [];
+  for (const difference of blame(await withoutNoise(all, calmVariation, new Variation(run)), calm, run, false))
+    if (!(await restless.has(difference))) differences.push(difference);
   if (differences.length === 0) return [];
 
   const stays =

@@ -3,16 +3,22 @@ import { runFilter, type Controller, type World } from '#runtime';
 import type { Difference } from './compare-states.js';
 import { enumerate, type Finding } from './finding.js';
 import { regardlessOfClockAndOrder } from './miss-trigger.js';
+import { FieldSet } from './noise.js';
 import { Probe } from './probe.js';
 
-/** Reconciles every key once on the state as recorded. What that changes, production itself has wrong. */
+/**
+ * Reconciles every key once on the state as recorded. What that changes, production itself has wrong.
+ * `otherwise` is the same state with other values for what the log does not fix, such as resourceVersions.
+ */
 export async function recordedDrift(
   world: World,
+  otherwise: () => World,
   controllers: Controller[],
   isUnknowable: (difference: Difference) => boolean,
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   const drifted = new Map<string, ObjectRef>();
+  let other: World | undefined;
   for (const controller of controllers) {
     const source = controller.reconciler.for;
     for (const object of world.cluster.list(source)) {
@@ -26,7 +32,14 @@ export async function recordedDrift(
           'secrets',
           'Secret values are hashed, so their drift cannot be seen. Use --keep-secrets.',
         );
-      const changes = knowable.length > 0 ? probe.changes(await regardlessOfClockAndOrder(world, item, knowable)) : [];
+      if (knowable.length === 0) continue;
+      const again = await Probe.run((other ??= otherwise()), item);
+      const [made, unsure] = [new FieldSet(again.differences), probe.notIn(again, knowable)];
+      // A field that is missing is wrong, whatever value it would get.
+      const certain = knowable.filter(
+        (difference) => made.overlaps(difference) && (difference.after === undefined || !unsure.includes(difference)),
+      );
+      const changes = probe.changes(await regardlessOfClockAndOrder(world, item, certain));
       if (changes.length === 0) continue;
       for (const change of changes) drifted.set(refId(change.object), change.object);
       findings.push({

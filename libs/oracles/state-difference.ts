@@ -11,12 +11,12 @@ import { historyOf, lastWrite, type Run } from './run.js';
  * either result is right; but with `inputsCount`, a reconciler must hold its own against edits to its inputs.
  */
 export function blame(differences: Difference[], expected: Run, actual: Run, inputsCount: boolean): Blamed[] {
+  const isUnsettled = (id: string): boolean | undefined => expected.unsettled?.has(id) && !expected.wedged.has(id);
   return differences.flatMap((difference) => {
     const [wanted, found] = [lastWrite(expected, difference), lastWrite(actual, difference)];
     const writer = (found?.by?.item ? found : wanted)?.by;
     if (!writer?.item || isOutsideEdit(wanted)) return [];
-    if ([wanted, found].some((entry) => entry?.by?.item && expected.unsettled?.has(refId(entry.by.item.ref))))
-      return [];
+    if ([wanted, found].some((entry) => entry?.by?.item && isUnsettled(refId(entry.by.item.ref)))) return [];
     const isInput = !historyOf(actual, actual.state.realId(difference.stableId)).some(
       ({ by, before }) => by && !before,
     );
@@ -77,7 +77,8 @@ function turningPoint(difference: Blamed, { kind, expected, actual }: Comparing)
   if (written && !written.by && written.before) return written;
   const later = actual.world.journal.slice((written?.position ?? -1) + 1).filter(({ by }) => !by);
   const subjectId = refId(difference.writer.item!.ref);
-  const reads = sameItem(expected, difference.writer)?.last?.reads ?? [];
+  const calls = [lastWrite(expected, difference)?.by, sameItem(expected, difference.writer)?.last];
+  const reads = calls.flatMap((call) => call?.reads ?? []);
   return (
     later.findLast(({ id }) => id === subjectId) ??
     later.findLast((entry) => reads.some((read) => touches(entry, read))) ??

@@ -11,13 +11,15 @@ export class StuckDeletion implements Oracle {
 
   async atEnd(): Promise<void> {
     const { world, manager } = this.scene;
-    const primary = manager.controllers.flatMap(({ reconciler }) => world.cluster.list(reconciler.for));
-    const terminating = [...primary, ...world.journal.map(({ after }) => after)].filter(
-      (object) => object?.metadata.deletionTimestamp,
-    );
-    for (const object of new Set(terminating.map((last) => world.cluster.get(last!, last!.metadata)))) {
-      if (object?.metadata.deletionTimestamp) await this.check(object);
-    }
+    let terminating: Set<KubeObject> | undefined;
+    const note = (seen: KubeObject | undefined): void => {
+      const object = seen?.metadata.deletionTimestamp ? world.cluster.get(seen, seen.metadata) : undefined;
+      if (object?.metadata.deletionTimestamp) (terminating ??= new Set()).add(object);
+    };
+    for (const { reconciler } of manager.controllers)
+      for (const object of world.cluster.list(reconciler.for)) note(object);
+    for (const { after } of world.journal) note(after);
+    for (const object of terminating ?? []) await this.check(object);
   }
 
   /** Reports a terminating object, if the reconciler is what holds it. */

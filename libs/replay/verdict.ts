@@ -49,7 +49,7 @@ function doubtsOf({ survey, job, readKinds, doubts }: Exploration, module: Recon
         'Audit it at level RequestResponse, or record it with `relist record`.',
     ),
     ...(survey?.reconciles === 0
-      ? [`No reconcile ran: nothing that was replayed holds a ${module.kinds[0]!.kind} that ${module.name} takes on.`]
+      ? [`No reconcile ran: what was replayed holds no ${module.kinds[0]!.kind} that ${module.name} takes on.`]
       : []),
     ...[...doubts.values()].sort(),
   ];

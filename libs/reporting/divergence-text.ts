@@ -25,7 +25,12 @@ export function writeDivergence(page: Page, divergence: Divergence, trials: numb
   page.field(...evidence(divergence));
   // A miss is explained above. For the others, the calls that led there are the evidence.
   if (divergence.kind !== 'missed-reconcile') {
-    page.field('trace', ...trace.slice(-TRACE_LINES).map((step): Span[] => [['dim', shortened(step)]]));
+    page.field(
+      'trace',
+      ...withoutRepeats(trace)
+        .slice(-TRACE_LINES)
+        .map((step): Span[] => [['dim', shortened(step)]]),
+    );
   }
   page.field('seen', ...seenLines(divergence, trials));
   page.field('needs', needsText(divergence));
@@ -44,6 +49,14 @@ function evidence({ kind, changes }: Divergence): [string, ...(Span[] | string)[
   }
   if (kind === 'hot-loop') return ['rewritten', ...changeLines(changes, 'from', 'to')];
   return ['wrong', ...changeLines(changes, 'expected', 'actual')];
+}
+
+/** A failed call is followed by the same error from `reconcile`. */
+function withoutRepeats(trace: string[]): string[] {
+  return trace.map((step, index) => {
+    const error = /^ {2}returns an error: (.+)/s.exec(step)?.[1];
+    return error && trace[index - 1]?.endsWith(error) ? '  returns that error' : step;
+  });
 }
 
 function subjectLines({ subjects, occurrences, kind }: Divergence): (Span[] | string)[] {

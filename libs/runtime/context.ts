@@ -1,4 +1,4 @@
-import { format } from 'node:util';
+import { format, types } from 'node:util';
 import { formatKey } from '#kube';
 import type { Client, Context, Reader } from '#sdk';
 import type { Call } from './call.js';
@@ -36,6 +36,11 @@ export function createContext(world: World, call: Call, memory: Map<unknown, unk
       },
     },
     now: () => new Date(world.nowMs),
-    log: (...values) => void world.trace?.push(`  log: ${format(...values)}`),
+    log: (...values) => void world.trace?.push(`  log: ${format(...values.map(withoutStack))}`),
   };
+}
+
+/** A stack names this machine's files, and a report must be the same everywhere. */
+function withoutStack(value: unknown): unknown {
+  return types.isNativeError(value) ? `${value.name}: ${value.message}` : value;
 }

@@ -47,7 +47,10 @@ export function ownerKey(world: World, controller: Controller, object: KubeObjec
   if (!owner || groupKind(owner) !== groupKind(type)) return undefined;
   const key = { namespace: object.metadata.namespace, name: owner.name };
   // A kind that has no schema shows its scope only through its objects.
-  const clusterScoped =
-    !isNamespaced(world, type) || (!world.cluster.kindOf(type) && world.cluster.get(type, { name: owner.name }));
-  return clusterScoped ? { name: owner.name } : key;
+  if (!isNamespaced(world, type)) return { name: owner.name };
+  if (world.cluster.kindOf(type)) return key;
+  if (world.cluster.get(type, { name: owner.name })) return { name: owner.name };
+  // A manifest that names no namespace is read into `default`.
+  const unplaced = { namespace: 'default', name: owner.name };
+  return world.cluster.get(type, unplaced)?.metadata.uid === owner.uid ? unplaced : key;
 }

@@ -163,11 +163,18 @@ export class Manager {
       await world.run(call, (ctx) => item.controller.reconciler.reconcile({ ...item.key }, ctx));
       if (call.outcome === 'killed') return;
       if (call.outcome === 'threw') world.trace?.push(`  returns an error: ${messageOf(call.error)}`);
+      else if (call.value) this.checkResult(call.value);
       item.last = call;
       this.timers.afterReconcile(item, call, world.nowMs);
       this.hooks.called(call);
       if (world.cache.arrived.length > 0) return;
     }
+  }
+
+  private checkResult(result: unknown): void {
+    const { requeueAfter, RequeueAfter } = result as Record<string, unknown>;
+    if (typeof result !== 'number' && (requeueAfter ?? RequeueAfter) === undefined) return;
+    this.world.observations.warnings.add('A reconcile returned a delay that was ignored. Return { requeueAfterMs }.');
   }
 
   /** A point between two calls into the module. True if it was disturbed. */

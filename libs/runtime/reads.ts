@@ -33,6 +33,10 @@ export async function readAll(
   live: boolean,
 ): Promise<KubeObject[]> {
   checkType('list', type);
+  for (const name in options) {
+    if (name !== 'namespace' && name !== 'labels' && /selector|label|field/i.test(name))
+      throw new TypeError(`list takes { namespace, labels }, and has no option "${name}"`);
+  }
   const namespace = options?.namespace && isNamespaced(world, type) ? options.namespace : undefined;
   const kind = open(world, call, 'list', type, { namespace, name: '' }, live);
   if (kind === undefined) return never();

@@ -41,6 +41,7 @@ export function checkType(verb: string, type: ObjectType | undefined): void {
 export function scopedKey(world: World, type: ObjectType, key: ObjectKey | undefined): ObjectKey {
   if (typeof key !== 'object' || key === null)
     throw new TypeError(`a ${type.kind} is named by a key: { namespace, name }`);
+  if (key.name === undefined && 'metadata' in key) return scopedKey(world, type, key.metadata as ObjectKey);
   const name = key.name ?? '';
   return key.namespace && isNamespaced(world, type) ? { namespace: key.namespace, name } : { name };
 }

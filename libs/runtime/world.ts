@@ -139,6 +139,11 @@ export class World {
     this.observations.monitor?.enter(call);
     try {
       call.value = body();
+      if (isThenable(call.value)) {
+        call.value.then(undefined, () => {});
+        call.value = undefined;
+        throw new TypeError('a filter or a check must give its answer at once, not a promise');
+      }
       call.outcome = 'returned';
     } catch (error) {
       call.error = error;

@@ -49,7 +49,7 @@ export async function patch(
     subresource: options?.subresource,
     manager: call.controller.manager,
   };
-  const answer = send(world, call, attempt, () => world.cluster.patch(type, attempt.ref, clone(body), settings));
+  const answer = send(world, call, attempt, () => world.cluster.patch(type, attempt.ref, body, settings));
   return answer === STOPPED ? never() : clone(answer!);
 }
 
@@ -57,7 +57,7 @@ export async function apply(world: World, call: Call, object: NewObject, options
   if (!options?.fieldManager) throw new TypeError('apply needs { fieldManager }');
   const attempt = attemptOn(world, 'apply', object, keyOf(object), options.subresource === 'status');
   const settings = { manager: options.fieldManager, force: options.force, subresource: options.subresource };
-  const answer = send(world, call, attempt, () => world.cluster.apply(clone(object) as KubeObject, settings));
+  const answer = send(world, call, attempt, () => world.cluster.apply(object as KubeObject, settings));
   return answer === STOPPED ? never() : clone(answer!);
 }
 

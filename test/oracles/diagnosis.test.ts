@@ -163,3 +163,54 @@ test('a child that a fault leaves behind is traced to the deletion that should h
     },
   ]);
 });
+
+test.each([
+  ['after', FAULT],
+  ['before', []],
+])("somebody else's volume that is resized %s the evidence is overwritten", async (when, expected) => {
+  const reconcile = ifPresent(async (object, ctx) => {
+    const old = await ctx.live.get(ConfigMap, object.metadata);
+    const resize = () =>
+      old &&
+      old.data.size !== object.spec.size &&
+      ctx.client.patch(Source, named('volume'), { spec: { value: object.spec.size } });
+    if (when === 'before') await resize();
+    await keepChild(object, ctx, object.spec);
+    await resize();
+  });
+  const start = { apiVersion: 'v1', kind: 'List', items: [source('volume', '1Gi'), widget('a', { size: '1Gi' })] };
+  const report = await tell([start, widget('a', { size: '2Gi' })], { reconcile });
+
+  expect(outline(report)).toEqual(expected);
+  for (const { needs } of report.divergences) expect(needs).toEqual(['restart']);
+});
+
+test('a child that is only ever created is stale, although the key fails from scratch too', async () => {
+  const reconcile = ifPresent(({ spec, metadata }, { client }) => client.create(configMap(metadata.name, spec)));
+  const watches = [{ ...ConfigMap, map: ({ metadata }) => [metadata] }];
+  const report = await tell(
+    [widget('a', { size: '1' }), widget('a', { size: '2' })],
+    { reconcile, watches },
+    { perturb: [] },
+  );
+
+  expect(outline(report)).toEqual(['error history-dependent/history a', 'warning failing/AlreadyExists a']);
+  expect(report.divergences.map(({ trigger }) => trigger.line)).toEqual([2, 1]);
+});
+
+describe('a child in another namespace than its owner', () => {
+  const reconcile = ifPresent((object, ctx) =>
+    apply(ctx, { ...ConfigMap, metadata: { namespace: 'system', name: 'a', ...ownedBy(object) } }),
+  );
+
+  test('would be collected', async () => {
+    expect(outline(await tell([widget('a')], { reconcile }))).toEqual([
+      'warning rejected-write/metadata.ownerReferences a',
+    ]);
+  });
+
+  test('is fine, and wakes it, when the owner names no namespace', async () => {
+    const events = [{ ...Widget, metadata: { name: 'a' } }];
+    expect(outline(await tell(events, { reconcile, owns: [ConfigMap] }, { whatIf: true }))).toEqual([]);
+  });
+});

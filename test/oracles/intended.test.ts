@@ -192,3 +192,72 @@ describe('a finalizer that waits', () => {
     expect(outline(report)).toEqual([`${severity} stuck-deletion/finalizer a`]);
   });
 });
+
+describe('an old child that is still there', () => {
+  /** Makes a ConfigMap for each size, and deletes all but the newest few. */
+  const keeping = (most) =>
+    ifPresent(async (object, { client, live }) => {
+      await client.apply(configMap(`a-${object.spec.size}`), { fieldManager: 'w' });
+      for (const { metadata } of (await live.list(ConfigMap)).slice(0, -most)) await client.delete(ConfigMap, metadata);
+    });
+
+  test.each([
+    ['as one of the last two', 2, {}, EXCUSED],
+    ['under a policy to retain it', 9, { deletionPolicy: 'Retain' }, EXCUSED],
+    ['under a policy to delete it', 9, { deletionPolicy: 'Delete' }, STALE],
+  ])('%s', async (_, most, spec, expected) => {
+    const events = [1, 2, 3].map((size) => widget('a', { size, ...spec }));
+    expect(outline(await tell(events, { reconcile: keeping(most) }, { perturb: [] }))).toEqual(expected);
+  });
+});
+
+test.each([
+  ['says so', { phase: 'ResizeNotSupported' }, EXCUSED],
+  ['says nothing', { phase: 'Ready' }, STALE],
+])('a reconciler that does not follow an edit, and %s', async (_, status, expected) => {
+  const reconcile = ifPresent(async (object, ctx) => {
+    const size = (await ctx.live.get(ConfigMap, object.metadata))?.data.size ?? object.spec.size;
+    await keepChild(object, ctx, { size });
+    await ctx.client.updateStatus({ ...object, status: size === object.spec.size ? { phase: 'Ready' } : status });
+  });
+  expect(outline(await tell(resized, { reconcile }, { perturb: [] }))).toEqual(expected);
+});
+
+test.each([
+  ['Completed', EXCUSED],
+  ['Ready', STALE],
+])('the result of an object that is %s ignores a later input', async (phase, expected) => {
+  const reconcile = keepStatus(async (old, _, { client }) =>
+    old.phase ? old : { phase, value: (await client.get(Source, named('db'))).spec.value },
+  );
+  const events = [source('db', 'old'), widget('a'), source('db', 'new')];
+  expect(outline(await tell(events, { reconcile }, { perturb: [] }))).toEqual(expected);
+});
+
+test('a count of runs is higher after a restart', async () => {
+  const reconcile = keepStatus((old) => ({ runs: (old.runs ?? 0) + 1 }));
+  expect(outline(await tell([widget('a')], { for: { ...Widget, filter: generationChanged }, reconcile }))).toEqual([]);
+});
+
+describe('a snapshot, which has no managedFields and no time,', () => {
+  const snapshot = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
+  const apply = (ctx, data) => ctx.client.apply(configMap('a', data), { fieldManager: 'w' });
+
+  test('lets an apply change and remove what the reconciler had set', async () => {
+    const events = [
+      snapshot(widget('a', { x: '1', y: '1' }), configMap('a', { x: '1', y: '1' })),
+      widget('a', { x: '2' }),
+    ];
+    expect(outline(await tell(events, { reconcile: ifPresent((object, ctx) => apply(ctx, object.spec)) }))).toEqual([]);
+  });
+
+  test.each([
+    ['a copied resourceVersion', (object) => object.metadata.resourceVersion, []],
+    ['what depends on the time', (_, ctx) => (ctx.now() < new Date('2025-06-01') ? 'valid' : '77'), []],
+    ['anything else', () => 'other', ['error recorded-drift/stale-in-production a']],
+  ])('and drift in %s', async (_, valueOf, expected) => {
+    const events = [snapshot(widget('a', {}, { resourceVersion: '77' }), configMap('a', { value: '77' }))];
+    const reconcile = ifPresent((object, ctx) => apply(ctx, { value: valueOf(object, ctx) }));
+    expect(outline(await tell(events, { reconcile }, { drift: true, perturb: [] }))).toEqual(expected);
+  });
+});

@@ -1,21 +1,39 @@
-import { isMap, type KubeObject } from '#kube';
+import { isMap, refId, type KubeObject } from '#kube';
+import { historyOf, lastWrite } from '../run.js';
 import { sameItem, type Excuse } from './suspect.js';
 
 // A paused object and a switched-off feature both build nothing from scratch. Only the customary words tell them apart.
 const PAUSE = /pause|suspend|frozen|freeze|unmanaged|skip.?reconcil|ignore$/i;
 const SWITCH = /reconcil|\bmanaged$|managementState$/i;
 const OFF = /^(false|no|off|disabled?|0|)$/i;
-const REFUSAL = /invalid|error|fail|reject|unsupported|denied|conflict|forbidden/i;
+const REFUSAL =
+  /invalid|error|fail|reject|unsupported|denied|conflict|forbidden|immutable|not.?(supported|allowed)|cannot/i;
+const FINISHED = /^(Completed?|Succeeded)$/;
 const VERDICT_FIELD = /^(reason|phase|state|status)$/;
 
-/** A reconciler leaves what it built alone while its object is paused, or has a spec that it turns down. */
-export const declined: Excuse = ({ writer, before }, { kind, scratch, actual }) => {
+/** A reconciler leaves what it built alone while its object is paused, finished, or has a spec that it turns down. */
+export const declined: Excuse = (difference, { kind, scratch, actual }) => {
+  const { writer, before, after } = difference;
   const item = sameItem(scratch, writer);
   const [fresh, aged] = [scratch, actual].map(({ world }) => item && world.cluster.get(item.ref, item.key));
   if (!fresh || !aged || kind === 'order-dependent') return undefined;
   if (isPaused(fresh)) return `the ${fresh.kind} is paused`;
-  const isRefused = before === undefined && reportsRefusal(fresh['status']) && reportsRefusal(aged['status']);
-  return isRefused ? `the ${fresh.kind}'s status says that its spec was not accepted` : undefined;
+  const refusal = `the ${fresh.kind}'s status says that its spec was not accepted`;
+  if (before === undefined)
+    return reportsRefusal(fresh['status']) && reportsRefusal(aged['status']) ? refusal : undefined;
+  if (after === undefined) return undefined;
+
+  const changes = historyOf(actual, refId(item!.ref));
+  const editedAt = changes.findLast(({ by }) => !by)?.position ?? -1;
+  if ((lastWrite(actual, difference)?.position ?? -1) > editedAt) {
+    const isOver = [fresh, aged].every(({ status }) => FINISHED.test(String(status?.phase)));
+    return isOver ? `the ${fresh.kind} has run to completion` : undefined;
+  }
+  const refusedEdit = changes.findLast(
+    (entry) =>
+      entry.position > editedAt && !reportsRefusal(entry.before?.['status']) && reportsRefusal(entry.after?.['status']),
+  );
+  return kind === 'history-dependent' && refusedEdit && reportsRefusal(aged['status']) ? refusal : undefined;
 };
 
 function isPaused({ metadata, spec }: KubeObject): boolean {

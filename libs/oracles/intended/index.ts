@@ -1,5 +1,6 @@
 import { awaitedInput } from './awaited-input.js';
 import { declined } from './declined.js';
+import { retained } from './retained.js';
 import { sharedObject } from './shared-object.js';
 import { standingChoice } from './standing-choice.js';
 import type { Excuse } from './suspect.js';
@@ -8,11 +9,18 @@ import { unreportedStatus } from './unreported-status.js';
 const onlyReordered: Excuse = ({ reordered }, { kind }) =>
   reordered && kind !== 'order-dependent' ? 'only the order differs' : undefined;
 
+const onlyWording: Excuse = ({ path }, { kind }) =>
+  kind === 'fault-dependent' && /\bconditions\[.*\]\.(reason|message)$/.test(path)
+    ? 'a condition may say how it came about'
+    : undefined;
+
 /** Each turns an error into a warning. */
 export const EXCUSES: readonly Excuse[] = [
   awaitedInput,
   onlyReordered,
+  onlyWording,
   declined,
+  retained,
   sharedObject,
   standingChoice,
   unreportedStatus,

@@ -24,6 +24,7 @@ export function isScar(difference: Difference): boolean {
   const { before, after, path } = difference;
   if (!mayBeRecord(difference)) return false;
   if (after === undefined) return isCleared(before);
+  if (isTime(before) && isTime(after)) return String(after) > String(before) || path.endsWith('lastTransitionTime');
   return (before === undefined || (before === 0 && /fail|err|retr|attempt/i.test(path))) && isTally(difference);
 }
 

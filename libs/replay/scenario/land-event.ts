@@ -23,8 +23,18 @@ export function landEvent(cluster: Cluster, event: HistoryEvent): string | undef
   return void requestDeletion(cluster, event, current);
 }
 
-function managerOf({ manager, actor }: HistoryEvent): string {
-  return manager ?? actor ?? 'kubectl';
+/** Shifts every later resourceVersion, so that one which the reconciler copies into a field shows as random. */
+export function skipVersions(cluster: Cluster, times: number): void {
+  const filler = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'default', name: 'relist-filler' } };
+  for (let count = 0; count < times; count++) {
+    cluster.put(filler);
+    cluster.remove(filler, filler.metadata);
+  }
+}
+
+/** What was there already may well be the reconciler's own work, and must not be held against its applies. */
+function managerOf({ manager, actor, action }: HistoryEvent): string | undefined {
+  return manager ?? (action === 'exists' ? undefined : (actor ?? 'kubectl'));
 }
 
 function create(cluster: Cluster, event: HistoryEvent, holder: KubeObject | undefined): void {

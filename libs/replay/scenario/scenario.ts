@@ -21,6 +21,8 @@ export interface Scenario {
   bodiless: Record<string, number>;
   /** The cluster as the log leaves it, the recorded controller's writes included, as `exists` events. */
   recorded: HistoryEvent[];
+  /** The time of the window's last event, whoever made it. */
+  endTime?: string;
   /** The ids of the objects that the recorded controller wrote. */
   recordedWrites: string[];
 }
@@ -79,6 +81,7 @@ export function buildScenario(history: readonly HistoryEvent[], options: Scenari
     } else scenario.events.push(completed(event));
   }
   scenario.recorded = finalState(window).map(withoutManagedFields);
+  scenario.endTime = window.findLast(({ time }) => time)?.time;
   scenario.recordedWrites = [...written];
   return scenario;
 }

@@ -8,6 +8,7 @@ import {
   firstComeShapes,
   historyDependent,
   perturbationDependent,
+  RestlessFields,
   Variation,
   type Finding,
   type FromScratch,
@@ -29,7 +30,7 @@ import type { CelInvariant } from '../report.js';
 import { scratchSchedule } from '../scenario/from-scratch.js';
 import { Identities } from '../scenario/identities.js';
 import { inputsOf } from '../scenario/inputs.js';
-import { landEvent } from '../scenario/land-event.js';
+import { landEvent, skipVersions } from '../scenario/land-event.js';
 import { scheduleOf, type Schedule } from '../scenario/schedule.js';
 import { Prefixes } from './prefixes.js';
 import { Trial, type TrialSetup } from './trial.js';
@@ -80,6 +81,7 @@ export class Judge {
       scratch: await this.scratch(),
       calmVariation: await this.calmVariation(),
       historyFields: (await this.history()).fields,
+      restless: new RestlessFields(await this.calm()),
       missedFields: new FieldSet(state === final ? [] : compareStates(state, final)),
     };
   });
@@ -151,7 +153,12 @@ export class Judge {
     const { schedule = this.schedule, extraMs, startsReversed } = extras;
     const judged = variant === 0 && !extras.schedule;
     return {
-      ...extras,
+      extraMs,
+      startsReversed,
+      explain: extras.explain,
+      trace: extras.trace,
+      moments: extras.moments,
+      onCall: extras.onCall,
       reconciler: this.reconciler,
       schedule,
       choices,
@@ -175,12 +182,7 @@ export class Judge {
 
   private initialCluster({ initial, startMs }: Schedule, variant: number): Cluster {
     const cluster = new Cluster({ nowMs: () => startMs, seed: this.subject.seed });
-    // Shifts every resourceVersion, so that one which the reconciler copies into a field shows as random.
-    for (let count = 0; count < variant; count++) {
-      const filler = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'default', name: 'relist-filler' } };
-      cluster.put(filler);
-      cluster.remove(filler, filler.metadata);
-    }
+    skipVersions(cluster, variant);
     for (const event of initial) landEvent(cluster, event);
     return cluster;
   }

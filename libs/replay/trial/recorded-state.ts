@@ -5,13 +5,16 @@ import { compareStates, recordedDrift, State, type Difference, type Finding } fr
 import { Controller, withCompanions, World } from '#runtime';
 import type { Reconciler } from '#sdk';
 import type { Report } from '../report.js';
-import { landEvent } from '../scenario/land-event.js';
+import { landEvent, skipVersions } from '../scenario/land-event.js';
 import type { Scenario } from '../scenario/scenario.js';
 import { scheduleOf } from '../scenario/schedule.js';
 import type { Case, Judge, Session } from './judge.js';
 
-function clusterOf(events: readonly HistoryEvent[], nowMs: number): Cluster {
+const YEAR_MS = 365 * 86_400_000;
+
+function clusterOf(events: readonly HistoryEvent[], nowMs: number, versionsSkipped = 0): Cluster {
   const cluster = new Cluster({ nowMs: () => nowMs, seed: 0 });
+  skipVersions(cluster, versionsSkipped);
   for (const event of events) landEvent(cluster, event);
   return cluster;
 }
@@ -33,8 +36,11 @@ export function judgeDrift(reconciler: Reconciler, subject: Case, session: Sessi
   session.beginRun?.(0, subject, []);
   session.work += subject.events.length;
   const world = new World({ observations: session, seed: subject.seed, nowMs, from });
+  // A snapshot does not say when it was taken.
+  const laterMs = steps.length > 0 ? nowMs : nowMs + YEAR_MS;
   return recordedDrift(
     world,
+    () => world.fork({ seed: subject.seed, nowMs: laterMs, from: clusterOf(subject.events, nowMs, 1) }),
     withCompanions(reconciler).map((member) => new Controller(member)),
     hidesSecret(from),
   );

@@ -5,6 +5,7 @@ import {
   crashes,
   failedByChance,
   Failing,
+  foreignOwners,
   HotLoop,
   Invariants,
   isWedged,
@@ -86,6 +87,8 @@ export class Trial implements Run {
   private readonly made = new Map<string, boolean>();
   private readonly identities: Identities | undefined;
   private next = 0;
+  /** What was there at the start had long been seen by a controller, so no event may overtake the first look at it. */
+  private isTakingOver = false;
 
   constructor(private readonly setup: TrialSetup) {
     const { schedule, seed, choices, observations, trace, invariants, prefix } = setup;
@@ -118,7 +121,7 @@ export class Trial implements Run {
     this.misses = new MissedReconcile(scene);
     this.stuck = new StuckDeletion(scene);
     this.oracles = [
-      new PerCall(scene, [crashes, rejectedWrites, lostStatus]),
+      new PerCall(scene, [crashes, rejectedWrites, lostStatus, foreignOwners]),
       new HotLoop(scene, setup.looping),
       this.misses,
       this.stuck,
@@ -155,8 +158,10 @@ export class Trial implements Run {
   private async runSteps(steps: number): Promise<void> {
     if (this.setup.prefix) this.resume(this.setup.prefix);
     else {
+      this.isTakingOver = this.setup.schedule.initial.length > 0;
       this.manager.start();
       await this.rest();
+      this.isTakingOver = false;
     }
     for (let step = this.nextStep(); step && this.next < steps; step = this.nextStep()) {
       if (!this.world.disturbances.sawOrderableList) this.orderFreeSteps = this.next;
@@ -193,13 +198,14 @@ export class Trial implements Run {
   private classifyKeys(): void {
     const retrying = [...this.manager.timers.retrying];
     if (this.findings.length === 0 && retrying.length === 0) return void (this.unsettled = NO_KEYS);
-    const subjects = (kind: Finding['kind']): string[] =>
-      this.findings
-        .filter((finding) => finding.kind === kind && finding.untilMs === undefined)
-        .map(({ subject }) => refId(subject));
-    this.looping = new Set(subjects('hot-loop'));
+    const subjects = (isWanted: (finding: Finding) => boolean): string[] =>
+      this.findings.filter(isWanted).map(({ subject }) => refId(subject));
+    this.looping = new Set(subjects(({ kind }) => kind === 'hot-loop'));
     if (this.looping.size > 0) return;
-    const reported = [...subjects('stuck-deletion'), ...subjects('rejected-write')];
+    const reported = subjects(
+      ({ kind, severity, untilMs }) =>
+        kind === 'stuck-deletion' || (kind === 'rejected-write' && severity === 'error' && untilMs === undefined),
+    );
     this.unsettled = new Set([...reported, ...retrying.map(({ ref }) => refId(ref))]);
     const wedged = retrying.filter((item) => isWedged(item, this.world)).map(({ ref }) => refId(ref));
     this.wedged = new Set(wedged.filter((id) => !reported.includes(id)));
@@ -278,7 +284,7 @@ export class Trial implements Run {
 
   private landEarly(): void {
     const step = this.nextStep();
-    if (step && !this.mustWait(step.event)) this.land(step);
+    if (step && !this.isTakingOver && !this.mustWait(step.event)) this.land(step);
   }
 
   private land(step: Step): void {
@@ -289,7 +295,7 @@ export class Trial implements Run {
     world.origin = event;
     world.disturbances.landed(event.sequence);
     world.trace?.push(
-      `${event.actor ?? 'someone'} ${event.action === 'exists' ? 'create' : event.action}s ${formatRef(event.ref)} (${event.file}:${event.line})`,
+      `${event.actor ?? 'someone'} ${event.action === 'exists' ? 'create' : event.action}s ${formatRef(event.ref)}${event.line ? ` (${event.file}:${event.line})` : ''}`,
     );
     const reason = landEvent(world.cluster, event);
     if (reason) this.skipped.set(event, reason);

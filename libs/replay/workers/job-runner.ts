@@ -3,7 +3,7 @@ import type { FieldChange, Finding } from '#oracles';
 import type { Choice } from '#runtime';
 import type { Reconciler } from '#sdk';
 import { divergenceOf, idOfFinding, perturbationsOf, reproductionOf } from '../divergence.js';
-import { mergeHits } from '../exploration/hits.js';
+import { mergeHits, obscurityOf } from '../exploration/hits.js';
 import { Plan } from '../exploration/plan.js';
 import { shrink, type Candidate } from '../exploration/shrink.js';
 import { fingerprintOf, survey, terrainOf } from '../exploration/survey.js';
@@ -129,17 +129,19 @@ export class JobRunner implements Tasks {
   private async explore(judge: Judge, { from, to }: TrialBatch, ending?: HistoryEvent[]): Promise<Hit[]> {
     const hits: Hit[] = [];
     for (let trial = from; trial < to; trial++) {
-      const findings = await this.findings(judge, await this.choicesOf(judge, trial));
-      if (findings.length > 0) hits.push(...this.hitsOf(findings, { trial, ending }));
+      const choices = await this.choicesOf(judge, trial);
+      const findings = await this.findings(judge, choices);
+      if (findings.length > 0) hits.push(...this.hitsOf(findings, { trial, ending }, choices));
     }
     return mergeHits(hits);
   }
 
-  private hitsOf(findings: readonly Finding[], site: Site): Hit[] {
+  private hitsOf(findings: readonly Finding[], site: Site, choices: readonly Choice[] = []): Hit[] {
     const hits = findings.map((finding) => ({
       id: idOfFinding(this.judge.reconciler.name, finding),
       severity: finding.severity,
       site,
+      obscurity: obscurityOf(finding, choices),
       trials: 1,
     }));
     return mergeHits(hits).map((hit) => ({ ...hit, trials: 1 }));
@@ -174,7 +176,7 @@ export class JobRunner implements Tasks {
     const { reconciler, subject } = this.judge;
     if (ending) return new Judge(reconciler, { ...subject, events: [...subject.events, ...ending] }, this.session);
     if (!drift) return this.judge;
-    const time = subject.events.findLast((event) => event.time)?.time;
+    const time = this.job.scenario.endTime;
     return new Judge(
       reconciler,
       { ...subject, identities: [], drift, events: this.job.scenario.recorded.map((event) => ({ ...event, time })) },

@@ -33,8 +33,9 @@ export interface Site {
 export interface Hit {
   id: string;
   severity: Divergence['severity'];
-  /** The first that shows it at that severity. */
+  /** The first that shows it at that severity, of those with the least `obscurity`. */
   site: Site;
+  obscurity: number;
   trials: number;
 }
 
