@@ -30,7 +30,7 @@ function isOutsideEdit(entry: Entry | undefined): boolean {
 
 const CAUSES = { 'history-dependent': 'history', 'order-dependent': 'list-order', 'fault-dependent': 'fault' };
 const FAULTS: Partial<Record<string, string>> = {
-  timing: 'an event that came before the last was dealt with',
+  timing: 'events in quick succession',
   'stale-cache': 'a read from a lagging cache',
   restart: 'a restart',
   'api-error': 'a failed call',

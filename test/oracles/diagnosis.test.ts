@@ -178,7 +178,11 @@ test.each([
     await keepChild(object, ctx, object.spec);
     await resize();
   });
-  const start = { apiVersion: 'v1', kind: 'List', items: [source('volume', '1Gi'), widget('a', { size: '1Gi' })] };
+  const start = {
+    apiVersion: 'v1',
+    kind: 'List',
+    items: [source('volume', '1Gi', { uid: 'v' }), widget('a', { size: '1Gi' }, { uid: 'a' })],
+  };
   const report = await tell([start, widget('a', { size: '2Gi' })], { reconcile });
 
   expect(outline(report)).toEqual(expected);

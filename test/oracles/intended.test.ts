@@ -240,7 +240,11 @@ test('a count of runs is higher after a restart', async () => {
 });
 
 describe('a snapshot, which has no managedFields and no time,', () => {
-  const snapshot = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
+  const snapshot = (...items) => ({
+    apiVersion: 'v1',
+    kind: 'List',
+    items: items.map((item) => ({ ...item, metadata: { ...item.metadata, uid: item.kind } })),
+  });
   const apply = (ctx, data) => ctx.client.apply(configMap('a', data), { fieldManager: 'w' });
 
   test('lets an apply change and remove what the reconciler had set', async () => {

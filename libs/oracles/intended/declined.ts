@@ -25,13 +25,16 @@ export const declined: Excuse = (difference, { kind, scratch, actual }) => {
 
   const changes = historyOf(actual, refId(item!.ref));
   const editedAt = changes.findLast(({ by }) => !by)?.position ?? -1;
-  if ((lastWrite(actual, difference)?.position ?? -1) > editedAt) {
+  const writtenAt = lastWrite(actual, difference)?.position ?? -1;
+  if (writtenAt > editedAt) {
     const isOver = [fresh, aged].every(({ status }) => FINISHED.test(String(status?.phase)));
     return isOver ? `the ${fresh.kind} has run to completion` : undefined;
   }
   const refusedEdit = changes.findLast(
     (entry) =>
-      entry.position > editedAt && !reportsRefusal(entry.before?.['status']) && reportsRefusal(entry.after?.['status']),
+      entry.position > writtenAt &&
+      !reportsRefusal(entry.before?.['status']) &&
+      reportsRefusal(entry.after?.['status']),
   );
   return kind === 'history-dependent' && refusedEdit && reportsRefusal(aged['status']) ? refusal : undefined;
 };
