@@ -165,9 +165,9 @@ test('a recording catches up after a dropped connection, an expired version and 
   await catchesUp();
 
   link.setUp(false);
-  const { resourceVersion } = JSON.parse(kubectl('-n gaps label configmap a step=2 --overwrite -o json')).metadata;
+  kubectl('-n gaps label configmap a step=2 --overwrite');
   kubectl('-n gaps delete configmap a b');
-  kubectl('-n gaps create configmap b');
+  const { resourceVersion } = JSON.parse(kubectl('-n gaps create configmap b -o json')).metadata;
   const oldList = `/api/v1/namespaces/gaps/configmaps?resourceVersion=${resourceVersion}&resourceVersionMatch=Exact`;
   await eventually(async () => expect((await cluster.request('GET', oldList)).status).toBe(410));
   link.setUp(true);
