@@ -15,7 +15,8 @@ export interface Placement {
 export interface EngineOptions extends ReplayOptions, Placement {}
 
 // Imported on use, so that a module's replay does not pay for the HTTP server and its tables.
-const programs = (): Promise<typeof import('#programs')> => import('#programs');
+let imported: Promise<typeof import('#programs')> | undefined;
+const programs = (): Promise<typeof import('#programs')> => (imported ??= import('#programs'));
 
 /** Checks what would otherwise fail only after the replay. */
 function checkedOptions(options: EngineOptions): EngineOptions {

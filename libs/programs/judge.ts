@@ -7,7 +7,7 @@ import { FinalStates, type Outcome } from './oracles/final-states.js';
 import { MissedReconciles } from './oracles/missed-reconcile.js';
 import { driftSuspects } from './oracles/recorded-state.js';
 import { RestartProber } from './oracles/restart-probe.js';
-import { groupBy, type Suspect } from './oracles/suspect.js';
+import { groupBy, type Account, type Suspect } from './oracles/suspect.js';
 import { symptomSuspects } from './oracles/symptoms.js';
 import type { Case, Trial } from './trial.js';
 
@@ -20,7 +20,7 @@ export class Judge {
   readonly #misses: MissedReconciles;
   readonly #finalStates: FinalStates;
   readonly #byKey = new Map<string, Divergence>();
-  readonly #acquittals = new Map<string, number>();
+  readonly #acquittals = new Map<string, Suspect[]>();
   #calm: Outcome | undefined;
 
   constructor(
@@ -37,8 +37,8 @@ export class Judge {
   }
 
   /** Symptoms that were seen and did not come back. */
-  get unrepeated(): number {
-    return [...this.#acquittals.keys()].filter((key) => !this.#byKey.has(key)).length;
+  get unrepeated(): Account[] {
+    return [...this.#acquittals].flatMap(([key, [first]]) => (this.#byKey.has(key) ? [] : [first!.account]));
   }
 
   async calm(trial: Trial, events: HistoryEvent[]): Promise<void> {
@@ -89,11 +89,11 @@ export class Judge {
   async #convict(alike: Suspect[], source: Case): Promise<Divergence | undefined> {
     const { key } = alike[0]!;
     for (const [index, suspect] of alike.entries()) {
-      const acquittals = this.#acquittals.get(key) ?? 0;
-      if (acquittals >= MAX_INVESTIGATIONS) return undefined;
+      const acquittals = this.#acquittals.get(key) ?? [];
+      if (acquittals.length >= MAX_INVESTIGATIONS) return undefined;
       const conviction = await investigate(suspect);
       if (!conviction) {
-        this.#acquittals.set(key, acquittals + 1);
+        this.#acquittals.set(key, [...acquittals, suspect]);
         continue;
       }
       const others = alike.slice(index + 1).map(({ account }) => account);

@@ -44,12 +44,13 @@ function parseQueueMetrics(text: string): QueueMetrics | undefined {
 }
 
 /** The metrics, or why there are none. */
-export function scrape({ url, socketPath }: MetricsEndpoint): Promise<QueueMetrics | string> {
+export function scrape({ url, token, socketPath }: MetricsEndpoint): Promise<QueueMetrics | string> {
   const get = url.protocol === 'https:' ? getHttps : getHttp;
   // The peer is our own child on loopback, with a certificate that it made up.
   const options = {
     socketPath,
     agent: false,
+    headers: { authorization: `Bearer ${token}` },
     rejectUnauthorized: false,
     signal: AbortSignal.timeout(SCRAPE_TIMEOUT_MS),
   };

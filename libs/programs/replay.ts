@@ -1,9 +1,11 @@
 import { sameKind, type HistorySource } from '#events';
+import { groupKind } from '#kube';
 import { enumerate } from '#oracles';
 import { PERTURBATIONS, type ReconcilerModule, type Report, type RunControl } from '#replay';
 import { chooseFor } from './choices.js';
 import { contextOf, type RunContext } from './context.js';
 import { Judge } from './judge.js';
+import { CRD } from './manifests.js';
 import { DEFAULT_TRIALS, type ProgramOptions } from './options.js';
 import { fidelityOf, recordedEvents } from './oracles/recorded-state.js';
 import { reportOf } from './report.js';
@@ -26,7 +28,8 @@ async function noteGapsInLog(context: RunContext, source: HistorySource, { scena
         `The program reads ${kind}, and the log lacks the body of ${count} write(s) to that kind. ` +
           'Audit it at level RequestResponse, or record it with `relist record`.',
       );
-  const known = [...(await source.kinds()), ...new Set(writes.map(({ change }) => change.kind))];
+  const supplied = [...calm.start.all().map(groupKind), ...writes.map(({ change }) => change.kind)];
+  const known = [...new Set([CRD, ...(await source.kinds()), ...supplied])];
   const unmentioned = [...touched].filter((kind) => !known.some((other) => sameKind(other, kind))).sort();
   if (unmentioned.length > 0)
     context.warnings.add(`The program reads ${enumerate(unmentioned, 10)}, which the log never mentions.`);
@@ -71,7 +74,8 @@ export async function explore(
   const report = await reportOf(module, context, judge, {
     calm,
     trials,
-    perturbations,
+    // The first trials try one each, in this order.
+    perturbations: perturbations.slice(0, trials - 1),
     fidelity: fidelityOf(context, surveyed),
     skipped: { 'own-write': 0, ...scenario.skipped },
     initialCount: stepsOf(scenario.events).initial.length,

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { groupKind } from '#kube';
+import { formatRef, groupKind } from '#kube';
 import { enumerate } from '#oracles';
 import { verdictOf, type ReconcilerModule, type Report } from '#replay';
 import type { RunContext } from './context.js';
 import type { Judge } from './judge.js';
+import type { Account } from './oracles/suspect.js';
 import type { Trial } from './trial.js';
 
 const NOT_EXERCISED =
@@ -42,14 +43,19 @@ function doubtsAbout({ traffic, checkpoints, final, start, steps, ending }: Tria
   ];
 }
 
+function unrepeatedNote({ kind, subjects, changes: [change] }: Account): string {
+  const subject = subjects[0] ? ` of ${formatRef(subjects[0])}` : '';
+  const field = change ? ` (${[formatRef(change.object), change.path].filter(Boolean).join(' ')})` : '';
+  return `What looked like ${kind}${subject}${field} did not come back when Relist waited longer, and is not reported. If the program pauses on purpose, a higher \`quietMs\` saves the second look.`;
+}
+
 function warningsAbout({ traffic }: Trial, { program }: RunContext, judge: Judge): string[] {
   const unserved = enumerate([...traffic.unserved], 5);
   return [
     traffic.writes.length === 0 && 'The program changed nothing, so little of it was judged. Its output may say why.',
     unserved &&
       `The program asked for ${unserved}, which the cluster does not serve. If it needs that, list the CRDs in \`manifests\`.`,
-    judge.unrepeated > 0 &&
-      `${judge.unrepeated} symptom(s) did not come back when Relist waited longer, and are not reported. A higher \`quietMs\` avoids that.`,
+    ...judge.unrepeated.map(unrepeatedNote),
     program.allowNetwork && 'The program ran without the sandbox, and could reach the network.',
     NOT_EXERCISED,
   ].filter((warning): warning is string => !!warning);

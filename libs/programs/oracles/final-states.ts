@@ -9,6 +9,7 @@ import { startingState } from '../simulated-world.js';
 import { runFrom, runTrial, stepsOf, type Case, type Trial, type TrialOptions } from '../trial.js';
 import { isReordering, mismatchesOf, type Mismatch } from './differences.js';
 import type { RestartProber } from './restart-probe.js';
+import { stuckDeletions } from './stuck-deletion.js';
 import { Subjects } from './subjects.js';
 import { distinctRefs, groupBy, type Account, type Suspect } from './suspect.js';
 
@@ -59,12 +60,13 @@ export class FinalStates {
     private readonly prober: RestartProber,
   ) {}
 
-  /** Undefined if the program is failing or looping, since then there is no final state to speak of. */
+  /** Undefined if the program is failing, stuck or looping, since then there is no final state to speak of. */
   async outcomeOf(trial: Trial): Promise<Outcome | undefined> {
     if (trial.ending !== 'rest') return undefined;
     const { run } = await this.prober.probe(trial.final.state);
     if (run.ending !== 'rest' || run.traffic.refusals.some(({ error }) => error.code !== 409 && error.code !== 404))
       return undefined;
+    if (stuckDeletions(trial, run.final.state).length > 0) return undefined;
     return {
       trial,
       state: run.final.state,
@@ -217,8 +219,10 @@ export class FinalStates {
   }
 }
 
-/** Old revisions and the like: notes in a status, and children that a living owner keeps. */
+/** Old revisions and the like: notes in a status, children that a living owner keeps, and claims that hold data. */
 function isKeptOnPurpose({ path, ref }: Mismatch, state: Cluster): boolean {
+  if (groupKind(ref) === 'ControllerRevision.apps') return true;
   if (path !== '') return RECORD_OF_THE_PAST.test(path);
-  return (state.get(ref, ref)?.metadata.ownerReferences ?? []).length > 0;
+  const kept = state.get(ref, ref);
+  return !!kept && (groupKind(ref) === 'PersistentVolumeClaim' || (kept.metadata.ownerReferences ?? []).length > 0);
 }

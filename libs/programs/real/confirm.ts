@@ -87,7 +87,7 @@ export async function confirmProgramDivergences(
     const { seed, identities, invariants } = divergence.reproduction;
     const context = contextOf(module, { seed, identities, invariants, allowNetwork }, signal);
     const impossible = divergence.needs.find((name) => name === 'list-order' || name === 'stale-cache');
-    let confirmed = false;
+    let confirmed: boolean | undefined;
     try {
       if (impossible)
         warnings.push(`${divergence.id} was not tried on the real server, which cannot be made to show ${impossible}.`);
@@ -96,7 +96,7 @@ export async function confirmProgramDivergences(
       if (!(error instanceof RealServerError || error instanceof InputError)) throw error;
       warnings.push(`${divergence.id} could not be tried on the real server: ${error.message}`);
     }
-    divergences.push({ ...divergence, confirmed });
+    divergences.push(confirmed === undefined ? divergence : { ...divergence, confirmed });
   }
   return { ...report, warnings, divergences };
 }

@@ -12,6 +12,8 @@ const INSIDE = fileURLToPath(new URL('./inside.js', import.meta.url));
 
 export interface MetricsEndpoint {
   url: URL;
+  /** The cluster's own, which a manager with secure metrics has the cluster review. */
+  token: string;
   socketPath?: string;
 }
 
@@ -61,7 +63,7 @@ export async function launch(program: Program, apiPort: number, credentials: Cre
     ...Object.fromEntries(Object.entries(program.env).map(([name, value]) => [name, fill(value)])),
   };
   const metrics: MetricsEndpoint | undefined = program.metricsUrl
-    ? { url: new URL(fill(program.metricsUrl)) }
+    ? { url: new URL(fill(program.metricsUrl)), token }
     : undefined;
 
   const started = (argv: string[], processEnv: NodeJS.ProcessEnv, release?: () => void): Launch => {
