@@ -16,6 +16,7 @@ import { rejectedWrites } from './oracles/rejected-write.js';
 import { Subjects } from './oracles/subjects.js';
 import { distinctRefs } from './oracles/suspect.js';
 import { explore, type Explored } from './replay.js';
+import { sideBySide } from './side-by-side.js';
 import { changedObject } from './traffic.js';
 import { runFrom, runTrial, type Trial } from './trial.js';
 
@@ -31,8 +32,9 @@ function between(expected: Trial, actual: Trial): Mismatch[] {
 
 async function noiseOf({ context, surveyed: { calm, events } }: Explored): Promise<Noise> {
   const noise = new Noise();
-  for (let rerun = 0; rerun < RERUNS; rerun++)
-    noise.learn(between(calm, await runTrial(context, { events, choices: [] })));
+  const seeds = Array.from({ length: RERUNS }, (_, rerun) => context.seed + rerun + 1);
+  const reruns = await sideBySide(context, seeds, (seed) => runTrial({ ...context, seed }, { events, choices: [] }));
+  for (const rerun of reruns) noise.learn(between(calm, rerun));
   return noise;
 }
 

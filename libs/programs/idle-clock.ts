@@ -26,7 +26,8 @@ export class IdleClock {
     const spareMs = performance.nodeTiming.idleTime;
     const activityMs = Math.max(activity.lastRequestAtMs, activity.lastWatchEventAtMs);
     if (activityMs !== this.#activityMs || activity.inFlight > 0 || activity.pendingWatchEvents > 0) this.reset();
-    else if (!this.#isWorking(pid)) this.idleMs += Math.min(Math.max(spareMs - this.#spareMs, BUSY_LOOK_MS), 2 * POLL_MS);
+    else if (!this.#isWorking(pid))
+      this.idleMs += Math.min(Math.max(spareMs - this.#spareMs, BUSY_LOOK_MS), 2 * POLL_MS);
     this.#activityMs = activityMs;
     this.#spareMs = spareMs;
   }

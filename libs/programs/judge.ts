@@ -9,7 +9,8 @@ import { driftSuspects } from './oracles/recorded-state.js';
 import { RestartProber } from './oracles/restart-probe.js';
 import { groupBy, type Account, type Suspect } from './oracles/suspect.js';
 import { symptomSuspects } from './oracles/symptoms.js';
-import type { Case, Trial } from './trial.js';
+import { sideBySide } from './side-by-side.js';
+import { runTrial, type Case, type Trial } from './trial.js';
 
 /** How often a symptom that does not come back is looked into before it is put down to timing. */
 const MAX_INVESTIGATIONS = 2;
@@ -47,6 +48,15 @@ export class Judge {
     this.#calm = await this.#finalStates.outcomeOf(trial);
     if (this.#calm) suspects.push(...(await this.#finalStates.historySuspects(this.#calm, events)));
     await this.#try(suspects, source);
+  }
+
+  /** Runs cases side by side, each with the restart that its verdict will need. */
+  async run(cases: Case[]): Promise<Trial[]> {
+    return sideBySide(this.context, cases, async (source) => {
+      const trial = await runTrial(this.context, source);
+      if (trial.ending === 'rest') await this.#prober.prepare([trial.final.state]);
+      return trial;
+    });
   }
 
   /** A trial with the calm one's events. */

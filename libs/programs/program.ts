@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import type { KubeObject } from '#kube';
@@ -25,6 +26,10 @@ const settingsSchema = z.object({
   namespace: text.min(1).default('default'),
   /** Gives it a pod's token and variables, for programs that cannot read a kubeconfig. */
   inCluster: z.boolean().default(false),
+  /** Paths at which it expects what its image or its Pod's volumes hold, and what to put there. */
+  files: z.record(text, text.min(1)).default({}),
+  /** How many copies may run at once, each with a cluster of its own. */
+  parallel: z.int().min(1).max(64).default(3),
 });
 
 /** A module's `command` and its settings, checked and resolved. */
@@ -46,9 +51,10 @@ export function programOf(module: ReconcilerModule, allowNetwork = false): Progr
     const { path, message } = parsed.error.issues[0]!;
     throw new InputError(`${title}: \`${path.join('.')}\` is not valid: ${message}.`);
   }
-  if (parsed.data.inCluster && allowNetwork)
+  const needsSandbox = parsed.data.inCluster ? 'inCluster' : Object.keys(parsed.data.files).length > 0 && 'files';
+  if (needsSandbox && allowNetwork)
     throw new InputError(
-      `${title}: \`inCluster\` needs the sandbox to supply a pod's files. Leave out --allow-network.`,
+      `${title}: \`${needsSandbox}\` needs the sandbox to supply a pod's files. Leave out --allow-network.`,
     );
   const folder = dirname(resolve(module.path ?? 'module'));
   const name = parsed.data.command[0]!;
@@ -62,7 +68,26 @@ export function programOf(module: ReconcilerModule, allowNetwork = false): Progr
       `${title}: ${executable} is missing or not executable. Build it first; paths are relative to the module.`,
     );
   const installed = readManifests(parsed.data.manifests.map((path) => resolve(folder, path)));
-  return { ...parsed.data, title, folder, executable, installed, allowNetwork };
+  const files = checkedFiles(title, folder, parsed.data.files);
+  // Without a network each, copies would fight over fixed ports.
+  const parallel = allowNetwork ? 1 : parsed.data.parallel;
+  return { ...parsed.data, title, folder, executable, installed, files, parallel, allowNetwork };
+}
+
+function checkedFiles(title: string, folder: string, files: Record<string, string>): Record<string, string> {
+  const places = Object.keys(files).map((place) => resolve('/', place));
+  const entries = Object.entries(files).map(([given, source], index) => {
+    const place = places[index]!;
+    const refuse = (why: string): InputError => new InputError(`${title}: \`files\` names "${given}", ${why}.`);
+    if (!given.startsWith('/') || place === '/') throw refuse('which must be an absolute path below /');
+    if (places.some((other, at) => at !== index && `${place}/`.startsWith(`${other}/`)))
+      throw refuse('which lies within another of its paths');
+    if (/^\{(certDir|kubeconfig)\}/.test(source)) return [place, source];
+    const path = resolve(folder, source);
+    if (!existsSync(path)) throw refuse(`but ${path} does not exist. Paths are relative to the module`);
+    return [place, path];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** The names in `{port:NAME}`. */

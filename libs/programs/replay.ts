@@ -10,7 +10,7 @@ import { DEFAULT_TRIALS, type ProgramOptions } from './options.js';
 import { fidelityOf, recordedEvents } from './oracles/recorded-state.js';
 import { reportOf } from './report.js';
 import { survey, type Survey } from './survey.js';
-import { runTrial, stepsOf } from './trial.js';
+import { stepsOf, type Case } from './trial.js';
 import { whatIfEndings } from './what-if.js';
 
 /** A finished replay, with what a comparison needs of it. */
@@ -53,23 +53,27 @@ export async function explore(
   // A program that loops or keeps exiting when calm would only do so again.
   const trials = perturbations.length > 0 && calm.ending === 'rest' ? (options.trials ?? DEFAULT_TRIALS) : 1;
   const endings = options.whatIf && calm.ending === 'rest' ? whatIfEndings(surveyed) : [];
-  const progress = (done: number): void =>
-    control.onProgress?.({ phase: 'exploring', done, total: trials + endings.length });
+  const total = trials + endings.length;
+  const progress = (done: number): void => control.onProgress?.({ phase: 'exploring', done, total });
   const judge = new Judge(context, module);
   progress(0);
   await judge.calm(calm, events);
-  for (let trial = 1; trial < trials; trial++) {
-    progress(trial);
-    const perturbed = { events, choices: chooseFor(trial, context.seed, perturbations, calm.steps, calm.traffic) };
-    await judge.perturbed(await runTrial(context, perturbed), perturbed);
-  }
-  for (const [index, ending] of endings.entries()) {
-    progress(trials + index);
-    const imagined = { events: [...events, ...ending], choices: [] };
-    await judge.alone(await runTrial(context, imagined), imagined);
+  const caseOf = (trial: number): Case =>
+    trial < trials
+      ? { events, choices: chooseFor(trial, context.seed, perturbations, calm.steps, calm.traffic) }
+      : { events: [...events, ...endings[trial - trials]!], choices: [] };
+  const batchSize = 2 * context.program.parallel;
+  for (let first = 1; first < total; first += batchSize) {
+    progress(first);
+    const cases = Array.from({ length: Math.min(batchSize, total - first) }, (_, index) => caseOf(first + index));
+    for (const [index, trial] of (await judge.run(cases)).entries()) {
+      progress(first + index);
+      if (first + index < trials) await judge.perturbed(trial, cases[index]!);
+      else await judge.alone(trial, cases[index]!);
+    }
   }
   if (options.drift) await judge.drift(recordedEvents(surveyed));
-  progress(trials + endings.length);
+  progress(total);
 
   const report = await reportOf(module, context, judge, {
     calm,

@@ -8,11 +8,21 @@ import type { RunContext } from './context.js';
 import type { World } from './world.js';
 
 const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' };
+const SKIPPED_VERSIONS = 16;
 const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace' };
 
 /** The clock is the real one, since that is what the program compares timestamps with. */
 function environmentOf({ seed, identities }: RunContext): ClusterEnvironment {
   return { nowMs: Date.now, seed, identify: new Identities(identities).identify };
+}
+
+/** A real cluster's resource versions may start anywhere. */
+function skipVersions(cluster: Cluster, count: number): void {
+  const filler = { ...NAMESPACE, metadata: { name: 'filler' } };
+  for (let skipped = 0; skipped < count; skipped++) {
+    cluster.put(filler);
+    cluster.remove(filler, filler.metadata);
+  }
 }
 
 function install(cluster: Cluster, object: KubeObject, context: RunContext): void {
@@ -30,6 +40,7 @@ function install(cluster: Cluster, object: KubeObject, context: RunContext): voi
 /** The cluster before the program starts: its manifests, what the log starts with, and the namespaces that both assume. */
 export function startingState(context: RunContext, initial: HistoryEvent[], steps: HistoryEvent[]): Cluster {
   const cluster = new Cluster(environmentOf(context));
+  skipVersions(cluster, context.seed % SKIPPED_VERSIONS);
   for (const object of context.program.installed) install(cluster, object, context);
   for (const event of initial) landEvent(cluster, event);
   const made = new Set(

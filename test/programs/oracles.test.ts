@@ -12,7 +12,7 @@ import {
 
 describe('a sound program', () => {
   test.concurrent(
-    'is clean under every perturbation, despite a Lease, times, a password and a process id',
+    'is clean under every perturbation, despite a Lease, times, a password, a process id and a hashed version',
     async () => {
       const report = await replayProgram(mirrorProgram(['--noisy', '--leader-elect']), sourceChanges, {
         trials: undefined,

@@ -60,6 +60,20 @@ describe('what a program can reach', () => {
     expect(existsSync(seen.env.HOME)).toBe(false);
   });
 
+  test("it finds `files` where its image would have them, and the machine's folders are left alone", async () => {
+    const folder = scratchFolder();
+    const [top, nested] = [`/${randomUUID()}`, `/etc/${randomUUID()}`];
+    writeFileSync(join(folder, 'config.yaml'), 'colour: blue');
+    const code = `const { readFileSync: read, readdirSync: list } = require('fs');
+      console.log(list('${top}/certs').join(), read('${nested}/a.yaml', 'utf8'), read('config.yaml').length, list('/etc').includes('passwd'))`;
+    const files = { [`${top}/certs`]: '{certDir}', [`${nested}/a.yaml`]: 'config.yaml' };
+
+    await expect(
+      replay(await historyOf(sourceChanges), await moduleOf(script(code, { files }), folder)),
+    ).rejects.toThrow('ca.crt,tls.crt,tls.key colour: blue 12 true');
+    expect([top, nested, join(folder, 'config.yaml')].map(existsSync)).toEqual([false, false, true]);
+  });
+
   test.each([
     [false, 'ECONNREFUSED'],
     [true, 'reached it'],
@@ -100,6 +114,8 @@ test.each([
     /never came to rest.*list ConfigMap/,
   ],
   ['has its metrics elsewhere', script('', { metricsUrl: 'http://metrics.invalid/' }), /`metricsUrl`.*loopback/],
+  ['names a file that is not there', script('', { files: { '/config': 'absent' } }), /`files`.*absent does not exist/],
+  ['names a relative place', script('', { files: { config: '.' } }), /`files`.*absolute path/],
   ['names manifests that are not there', script('', { manifests: ['config/crd'] }), /config\/crd do not exist/],
 ])('a program that %s gets a clear message', async (_what, definition, message) => {
   await expect(replayProgram(definition)).rejects.toThrow(message);

@@ -1,6 +1,7 @@
 import type { HistoryEvent } from '#events';
 import { refId, refOf, type ObjectRef } from '#kube';
 import type { RunContext } from '../context.js';
+import { sideBySide } from '../side-by-side.js';
 import { runFrom, type Checkpoint } from '../trial.js';
 import { mismatchesOf, type Mismatch } from './differences.js';
 
@@ -33,7 +34,7 @@ export async function findBlockers(
     const state = before.state.fork();
     const keptIds = new Set(kept.map(refId));
     for (const ref of neighbours) if (!keptIds.has(refId(ref))) state.restore(ref, ref, undefined);
-    for (let look = 0; look < LOOKS; look++) {
+    async function isBlocked(): Promise<boolean> {
       const { checkpoints, final, traffic } = await runFrom(context, state, steps, []);
       const written = new Set(traffic.writes.filter(({ landed }) => landed > 0).map(({ change }) => change.id));
       const changed = mismatchesOf(final.state, checkpoints[0]!.state, written);
@@ -41,9 +42,11 @@ export async function findBlockers(
         changed.some(
           (other) => other.stableId === stableId || (path === '' && other.path === '' && other.ref.kind === ref.kind),
         );
-      if (!stale.every(wasMended)) return true;
+      return !stale.every(wasMended);
     }
-    return false;
+    return (
+      (await isBlocked()) || (await sideBySide(context, Array.from({ length: LOOKS - 1 }), isBlocked)).includes(true)
+    );
   }
 
   /** Halves a group that is known to block, for as long as runs are left. */

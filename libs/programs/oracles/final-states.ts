@@ -5,6 +5,7 @@ import { enumerate, FieldSet, Noise } from '#oracles';
 import { isBlocked, landEvent, perturbationsOf } from '#replay';
 import type { Choice } from '#runtime';
 import type { RunContext } from '../context.js';
+import { sideBySide } from '../side-by-side.js';
 import { startingState } from '../simulated-world.js';
 import { runFrom, runTrial, stepsOf, type Case, type Trial, type TrialOptions } from '../trial.js';
 import { isReordering, mismatchesOf, type Mismatch } from './differences.js';
@@ -17,7 +18,7 @@ import { distinctRefs, groupBy, type Account, type Suspect } from './suspect.js'
 const SAMPLES = 4;
 const PATIENTLY = { patient: true };
 /** Where programs keep records of the past on purpose: revisions, counters, reasons. */
-const RECORD_OF_THE_PAST = /^(status\b|metadata\.annotations\b)/;
+const RECORD_OF_THE_PAST = /^(status\b|metadata\.annotations\b)|(generation|revision)\W*$/i;
 
 /** A trial's final state, once a restart has made up for what was missed. */
 export interface Outcome {
@@ -26,7 +27,8 @@ export interface Outcome {
   written: Set<string>;
 }
 
-type Sampler = () => Promise<Outcome | undefined>;
+type RunOptions = TrialOptions & { context?: RunContext };
+type Sampler = (context: RunContext) => Promise<Outcome | undefined>;
 
 /** Where someone else edited or deleted a child, the two raced, and either result is right. */
 function isContested({ ref, change }: Mismatch, { steps, traffic }: Trial): boolean {
@@ -82,8 +84,8 @@ export class FinalStates {
     const suspicious = all.filter((mismatch) => !isKeptOnPurpose(mismatch, calm.state) && !isReordering(mismatch));
     const firm = await this.#firm(
       suspicious,
-      [scratch, () => this.#fromScratch(events)],
-      [calm, () => this.#run({ events, choices: [] })],
+      [scratch, (context) => this.#fromScratch(events, [], { context })],
+      [calm, (context) => this.#run({ events, choices: [] }, { context })],
     );
     // A program may rightly leave things as they are when an input goes away.
     const { steps, traffic } = calm.trial;
@@ -113,8 +115,8 @@ export class FinalStates {
     const runCalm = ({ events }: Case): Promise<Outcome | undefined> => this.#run({ events, choices: [] }, PATIENTLY);
     const firm = await this.#firm(
       suspicious,
-      [calm, () => this.#run({ ...source, choices: [] })],
-      [perturbed, () => this.#run(source)],
+      [calm, (context) => this.#run({ ...source, choices: [] }, { context })],
+      [perturbed, (context) => this.#run(source, { context })],
     );
     const isFirstCome = await this.#isFirstCome(firm, source.events);
     return this.#suspects(firm, perturbed, source, runCalm, (subjects, what, { choices }) => {
@@ -133,31 +135,33 @@ export class FinalStates {
   async #isFirstCome(mismatches: Mismatch[], events: HistoryEvent[]): Promise<boolean> {
     if (mismatches.length === 0) return false;
     const reversed: Choice = { perturbation: 'list-order', order: 'reversed', value: 0 };
-    const [one, other] = [await this.#fromScratch(events), await this.#fromScratch(events, [reversed])];
+    const [one, other] = await sideBySide(this.context, [[], [reversed]], (choices) =>
+      this.#fromScratch(events, choices),
+    );
     const shapeOf = ({ ref, path }: Mismatch): string => `${ref.kind} ${path.replace(/\[[^\]]*\]/g, '')}`;
     const shapes = new Set(one && other ? mismatchesBetween(one, other).map(shapeOf) : []);
     return mismatches.every((mismatch) => shapes.has(shapeOf(mismatch)));
   }
 
-  async #run(source: Case, options?: TrialOptions): Promise<Outcome | undefined> {
-    return this.outcomeOf(await runTrial(this.context, source, options));
+  async #run(source: Case, { context = this.context, ...options }: RunOptions = {}): Promise<Outcome | undefined> {
+    return this.outcomeOf(await runTrial(context, source, options));
   }
 
   /** Lands everything before the program starts, but for what others did to objects that it has yet to make. */
   async #fromScratch(
     events: HistoryEvent[],
     choices: Choice[] = [],
-    options?: TrialOptions,
+    { context = this.context, ...options }: RunOptions = {},
   ): Promise<Outcome | undefined> {
     const { initial, steps } = stepsOf(events);
-    const state = startingState(this.context, initial, steps);
+    const state = startingState(context, initial, steps);
     const deferred: HistoryEvent[] = [];
     for (const event of steps) {
       if (event.action === 'update' && isBlocked(state, event)) deferred.push(event);
       else landEvent(state, event);
     }
     const together = deferred.map(({ sequence }) => ({ perturbation: 'timing' as const, after: sequence, tick: 0 }));
-    return this.outcomeOf(await runFrom(this.context, state, deferred, [...choices, ...together], options));
+    return this.outcomeOf(await runFrom(context, state, deferred, [...choices, ...together], options));
   }
 
   /** The mismatches that come back in every rerun, less those that vary on both sides. */
@@ -165,7 +169,9 @@ export class FinalStates {
     let left = mismatches.filter((mismatch) => !this.#random.covers(mismatch));
     const noises = [new Noise(), new Noise()] as const;
     for (let sample = 1; sample < SAMPLES && left.length > 0; sample++) {
-      const [expected, actual] = [await sides[0][1](), await sides[1][1]()];
+      // Another seed gives other UIDs, addresses and resource versions, so what is made from them shows as noise.
+      const context = { ...this.context, seed: this.context.seed + sample };
+      const [expected, actual] = await sideBySide(context, sides, ([, rerun]) => rerun(context));
       if (!expected || !actual) return [];
       noises[0].learn(mismatchesBetween(sides[0][0], expected));
       noises[1].learn(mismatchesBetween(sides[1][0], actual));

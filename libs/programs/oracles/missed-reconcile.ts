@@ -52,6 +52,7 @@ export class MissedReconciles {
   async suspects(trial: Trial, source: Case, thorough: boolean): Promise<Suspect[]> {
     const last = trial.checkpoints.length - 1;
     const rests = thorough ? restsToProbe(this.context, trial) : [last].filter((index) => index > 0);
+    await this.prober.prepare(rests.map((index) => trial.checkpoints[index]!.state));
     const suspects: Suspect[] = [];
     let [cleanAt, open] = [0, new FieldSet()];
     for (const index of rests) {

@@ -1,6 +1,7 @@
 import type { Cluster } from '#cluster';
 import { FieldSet, Noise } from '#oracles';
 import type { RunContext } from '../context.js';
+import { sideBySide } from '../side-by-side.js';
 import { runFrom, type Trial } from '../trial.js';
 import { isReordering, mismatchesOf, type Mismatch } from './differences.js';
 
@@ -17,6 +18,7 @@ export interface Probe {
 /** A program's reads cannot be seen. But what a fresh process changes, the running one had missed. */
 export class RestartProber {
   readonly #probes = new WeakMap<Cluster, Probe>();
+  readonly #runs = new WeakMap<Cluster, Trial>();
   /** What changes on every start: certificates, process ids, counters. */
   readonly #noise = new Noise();
   readonly #unstable = new FieldSet();
@@ -25,10 +27,15 @@ export class RestartProber {
 
   constructor(private readonly context: RunContext) {}
 
+  /** Does ahead of time the part of these probes that does not depend on their order. */
+  async prepare(states: Cluster[]): Promise<void> {
+    await sideBySide(this.context, states, (state) => this.#runOn(state));
+  }
+
   async probe(state: Cluster): Promise<Probe> {
     const known = this.#probes.get(state);
     if (known) return known;
-    const run = await runFrom(this.context, state, [], []);
+    const run = await this.#runOn(state);
     let changed = this.#withoutNoise(changesOf(run));
     if (changed.some((mismatch) => !this.#steady.covers(mismatch))) {
       const again = changesOf(await runFrom(this.context, run.final.state, [], [], { patient: true }));
@@ -41,6 +48,11 @@ export class RestartProber {
     const probe = { run, stale, reordered: changed.filter(isReordering), unstable: this.#unstable };
     this.#probes.set(state, probe);
     return probe;
+  }
+
+  async #runOn(state: Cluster): Promise<Trial> {
+    if (!this.#runs.has(state)) this.#runs.set(state, await runFrom(this.context, state, [], []));
+    return this.#runs.get(state)!;
   }
 
   #withoutNoise(mismatches: Mismatch[]): Mismatch[] {

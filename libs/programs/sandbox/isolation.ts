@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { InputError } from '#limits';
 import { findExecutable } from '#processes';
+import { HOST } from './root.js';
 
 const SYSTEM_PATH = '/usr/sbin:/usr/bin:/sbin:/bin';
 /** Programs know it under /var/run, which links here. */
@@ -14,10 +15,13 @@ const RAISE_LOOPBACK = `ip link set lo up 2>/dev/null ||
 const HIDE_RUN = `mount -n -t tmpfs tmpfs /run && mkdir -p ${SERVICE_ACCOUNT_FOLDER} &&
   { [ -z "$1" ] || cp "$1"/* ${SERVICE_ACCOUNT_FOLDER}; }`;
 
-const SET_UP = `PATH=${SYSTEM_PATH}; { ${RAISE_LOOPBACK}; } && ${HIDE_RUN} && shift && exec "$@"`;
+const ENTER_ROOT = `{ [ -z "$root" ] || { mount -n --rbind / "$root/${HOST}" &&
+  set -- chroot "$root" /bin/sh -c 'cd "$0" && exec "$@"' "$PWD" "$@"; }; }`;
+
+const SET_UP = `PATH=${SYSTEM_PATH}; root=$2; { ${RAISE_LOOPBACK}; } && ${HIDE_RUN} && shift 2 && ${ENTER_ROOT} && exec "$@"`;
 
 /** Wraps a command so that it has loopback only, and so that its descendants die with it. */
-export type Isolation = (command: string[], serviceAccountFiles: string) => string[];
+export type Isolation = (command: string[], serviceAccountFiles: string, root?: string) => string[];
 
 // Root needs no user namespace, and in one it could not read other users' files. Some containers refuse a new /proc.
 const USER_FLAGS = process.getuid?.() === 0 ? [[], ['--map-root-user']] : [['--map-root-user']];
@@ -34,7 +38,7 @@ export function isolation(): Isolation {
   const unshare = process.platform === 'linux' ? findExecutable('unshare') : undefined;
   let reason = process.platform === 'linux' ? '`unshare` (util-linux) is not on PATH' : 'network namespaces need Linux';
   for (const flags of unshare ? VARIANTS : []) {
-    const wrap: Isolation = (command, files) => [
+    const wrap: Isolation = (command, files, root = '') => [
       unshare!,
       ...flags,
       '/bin/sh',
@@ -42,6 +46,7 @@ export function isolation(): Isolation {
       SET_UP,
       'relist',
       files,
+      root,
       ...command,
     ];
     const attempt = spawnSync(unshare!, wrap(['true'], '').slice(1), { env: {}, encoding: 'utf8', timeout: 30_000 });

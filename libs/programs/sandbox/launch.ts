@@ -7,6 +7,7 @@ import { portNames, type Program } from '../program.js';
 import type { InsidePlan } from './inside.js';
 import { isolation } from './isolation.js';
 import { relay } from './relay.js';
+import { buildRoot } from './root.js';
 
 const INSIDE = fileURLToPath(new URL('./inside.js', import.meta.url));
 
@@ -53,6 +54,8 @@ export async function launch(program: Program, apiPort: number, credentials: Cre
     text.replace(/\{(?:kubeconfig|certDir|port:([\w-]+))\}/g, (whole, port?: string) =>
       port ? String(ports[names.indexOf(port)]) : whole === '{certDir}' ? certDir : kubeconfig,
     );
+  const filled = (texts: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, fill(text)]));
   const command = [program.executable, ...program.command.slice(1).map(fill)];
   const env = {
     PATH: '/usr/local/bin:/usr/bin:/bin',
@@ -60,7 +63,7 @@ export async function launch(program: Program, apiPort: number, credentials: Cre
     TMPDIR: temporary,
     KUBECONFIG: kubeconfig,
     ...(program.inCluster && { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: String(apiPort) }),
-    ...Object.fromEntries(Object.entries(program.env).map(([name, value]) => [name, fill(value)])),
+    ...filled(program.env),
   };
   const metrics: MetricsEndpoint | undefined = program.metricsUrl
     ? { url: new URL(fill(program.metricsUrl)), token }
@@ -92,8 +95,9 @@ export async function launch(program: Program, apiPort: number, credentials: Cre
     namespace: program.namespace,
     ...(program.inCluster && { token, 'ca.crt': caPem }),
   });
+  const root =
+    Object.keys(program.files).length > 0 ? buildRoot(join(scratch.path, 'root'), filled(program.files)) : '';
   const outside = await relay(apiSocket, api);
-  return started(isolate([process.execPath, INSIDE, join(scratch.path, 'plan.json')], serviceAccount), {}, () =>
-    outside.close(),
-  );
+  const inside = [process.execPath, INSIDE, join(scratch.path, 'plan.json')];
+  return started(isolate(inside, serviceAccount, root), {}, () => outside.close());
 }
