@@ -141,6 +141,11 @@ export class RealStore {
     }
   }
 
+  /** Makes the namespace, unless it is there or this history has deleted it. */
+  async implyNamespace(name: string): Promise<void> {
+    await this.prepare(NAMESPACE, { namespace: name });
+  }
+
   /** Removes all that was made through this store, other than Namespaces and CRDs, which are slow to make again. */
   async wipe(): Promise<void> {
     const removals = [...this.made].map(async ([id, ref]) => {

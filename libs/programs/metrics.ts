@@ -3,6 +3,7 @@ import { get as getHttps } from 'node:https';
 import type { MetricsEndpoint } from './sandbox/launch.js';
 
 const SCRAPE_TIMEOUT_MS = 5000;
+const NO_ANSWER = 'did not answer';
 const MAX_BODY_CHARACTERS = 32 * 2 ** 20;
 
 /** What a program's work queues say, summed over its controllers and counted since it started. */
@@ -43,8 +44,19 @@ function parseQueueMetrics(text: string): QueueMetrics | undefined {
   };
 }
 
-/** The metrics, or why there are none. */
-export function scrape({ url, token, socketPath }: MetricsEndpoint): Promise<QueueMetrics | string> {
+/** The metrics, or why there are none. Whether a manager serves them with TLS depends on its version, so both are tried. */
+export async function scrape(endpoint: MetricsEndpoint): Promise<QueueMetrics | string> {
+  const answer = await scrapeOnce(endpoint);
+  if (typeof answer !== 'string' || !endpoint.url.port) return answer;
+  const url = new URL(endpoint.url);
+  url.protocol = url.protocol === 'https:' ? 'http:' : 'https:';
+  const other = await scrapeOnce({ ...endpoint, url });
+  if (typeof other === 'string') return answer === NO_ANSWER ? other : answer;
+  endpoint.url = url;
+  return other;
+}
+
+function scrapeOnce({ url, token, socketPath }: MetricsEndpoint): Promise<QueueMetrics | string> {
   const get = url.protocol === 'https:' ? getHttps : getHttp;
   // The peer is our own child on loopback, with a certificate that it made up.
   const options = {
@@ -55,7 +67,7 @@ export function scrape({ url, token, socketPath }: MetricsEndpoint): Promise<Que
     signal: AbortSignal.timeout(SCRAPE_TIMEOUT_MS),
   };
   return new Promise((resolve) => {
-    const fail = (): void => resolve('did not answer');
+    const fail = (): void => resolve(NO_ANSWER);
     get(url, options, (response) => {
       let text = '';
       response.setEncoding('utf8').on('error', fail);

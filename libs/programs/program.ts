@@ -10,6 +10,8 @@ import { readManifests } from './manifests.js';
 const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
 const LOOPBACK_URL = /^https?:\/\/(127\.0\.0\.1|localhost|\[::1\])(:(\d{1,5}|\{port:[\w-]+\}))?(\/\S*)?$/;
 
+const MODULE_FIELDS = ['name', 'version', 'description', 'actor', 'invariants'];
+
 const settingsSchema = z.object({
   command: z.array(text).min(1),
   env: z.record(z.string().regex(/^[^=\0]+$/), text).default({}),
@@ -51,6 +53,12 @@ export function programOf(module: ReconcilerModule, allowNetwork = false): Progr
     const { path, message } = parsed.error.issues[0]!;
     throw new InputError(`${title}: \`${path.join('.')}\` is not valid: ${message}.`);
   }
+  const settings = Object.keys(settingsSchema.shape);
+  const unknown = Object.keys(module.program!).find((key) => !settings.includes(key) && !MODULE_FIELDS.includes(key));
+  if (unknown)
+    throw new InputError(
+      `${title}: a program has no setting \`${unknown}\`. It has ${[...settings, 'actor'].join(', ')}.`,
+    );
   const needsSandbox = parsed.data.inCluster ? 'inCluster' : Object.keys(parsed.data.files).length > 0 && 'files';
   if (needsSandbox && allowNetwork)
     throw new InputError(

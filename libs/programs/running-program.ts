@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { printable } from '#events';
 import { InputError } from '#limits';
 import type { RunContext } from './context.js';
-import { IdleClock, POLL_MS } from './idle-clock.js';
+import { IdleClock, POLL_MS, SLOW_POLL_MS } from './idle-clock.js';
 import { findLoop } from './loops.js';
 import { scrape, type QueueMetrics } from './metrics.js';
 import { launch, type Launch } from './sandbox/launch.js';
@@ -28,7 +28,7 @@ export class RunningProgram {
   /** Its metrics at the last rest. */
   queue: QueueMetrics | undefined;
   hasRested = false;
-  readonly #clock = new IdleClock();
+  readonly #clock: IdleClock;
   #failedCallsAtRest: number;
 
   private constructor(
@@ -38,6 +38,7 @@ export class RunningProgram {
     readonly launched: Launch,
     private readonly requestsBefore: number,
   ) {
+    this.#clock = new IdleClock(launched.process.pid);
     this.#failedCallsAtRest = traffic.failedCalls;
   }
 
@@ -56,11 +57,13 @@ export class RunningProgram {
   failure(what: string, advice: string): InputError {
     const lines = this.launched.process.lastLines(15).map((line) => `\n  ${printable(line.slice(0, 500))}`);
     const unserved = [...this.traffic.unserved].slice(0, 3).map(printable).join(', ');
+    const { lastMissing } = this.traffic;
     return new InputError(
       `${this.context.program.title} ${what}. ${advice}` +
         (unserved
           ? ` It asked for ${unserved}, which the cluster does not serve: list its CRDs in \`manifests\`.`
           : '') +
+        (lastMissing ? ` It looked for ${printable(lastMissing)}: if it needs that, add it to \`manifests\`.` : '') +
         (lines.length > 0 ? ` Its output ends:${lines.join('')}` : ' It printed nothing.'),
     );
   }
@@ -69,13 +72,14 @@ export class RunningProgram {
   async rest(patient = false): Promise<Ending> {
     const { traffic, launched } = this;
     const { timeoutMs, quietMs } = this.context.program;
-    const firstWrite = traffic.writes.length;
+    let firstWrite = traffic.writes.length;
     const startMs = performance.now();
     let [progressMs, loopCheckMs, distinctCalls] = [startMs, startMs, 0];
+    let news = -1;
     let previous: QueueMetrics | undefined;
     traffic.beginWait();
     this.#clock.reset();
-    for (; ; await sleep(POLL_MS)) {
+    for (let pauseMs = POLL_MS; ; await sleep(pauseMs)) {
       this.context.signal?.throwIfAborted();
       if (launched.process.ending) return 'exited';
       const nowMs = performance.now();
@@ -84,22 +88,31 @@ export class RunningProgram {
         loopCheckMs = nowMs;
         if (findLoop(traffic.writes.slice(firstWrite))) return 'looping';
       }
-      this.#clock.sample(this.world.activity(), launched.process.pid);
-      const neededMs = Math.max(this.#neededIdleMs(previous), patient ? PATIENCE * quietMs : 0);
-      const isIdle = this.#isConnected() && this.#clock.idleMs >= neededMs;
+      this.#clock.sample(this.world.activity());
+      // Writes with a pause between them come from a timer, and are no loop.
+      if (this.#clock.idleMs >= quietMs) firstWrite = traffic.writes.length;
+      // A long wait is for something new to happen, so a poll or a heartbeat does not begin it again.
+      const latestNews = traffic.news + distinctCalls + Number(this.#isConnected());
+      if (latestNews !== news) [news, this.#clock.totalMs] = [latestNews, 0];
+      const gapMs = this.#neededGapMs(previous);
+      const waitMs = Math.max(gapMs, this.#startupWaitMs(), patient ? PATIENCE * quietMs : 0);
+      const isIdle = this.#isConnected() && this.#clock.idleMs >= gapMs && this.#clock.totalMs >= waitMs;
+      pauseMs = waitMs - this.#clock.totalMs > CACHE_SYNC_MS ? SLOW_POLL_MS : POLL_MS;
       if (isIdle && !this.#usesMetrics()) return this.#rested(undefined);
       if (isIdle) {
         const queue = await this.#scrape();
-        this.#clock.sample(this.world.activity(), launched.process.pid);
+        this.#clock.sample(this.world.activity());
         const isEmpty = queue && !queue.busy && this.#clock.idleMs > 0;
         if (isEmpty && queue.added === previous?.added) return this.#rested(queue);
         previous = queue;
-        if (queue) this.#clock.idleMs = Math.min(this.#clock.idleMs, isEmpty ? neededMs - QUEUE_SETTLE_MS : 0);
+        if (queue) this.#clock.idleMs = Math.min(this.#clock.idleMs, isEmpty ? gapMs - QUEUE_SETTLE_MS : 0);
       }
       // Neither a slow start on a busy machine nor the wait itself may use up the time allowed.
       if (!this.#isConnected()) progressMs = nowMs;
-      const allowedMs = timeoutMs + 2 * Math.max(neededMs, SLOW_START_MS);
-      const isOverdue = this.#isConnected() ? nowMs - progressMs > allowedMs : this.#clock.idleMs > timeoutMs;
+      const allowedMs = timeoutMs + 2 * Math.max(waitMs, SLOW_START_MS);
+      const isOverdue = this.#isConnected()
+        ? nowMs - progressMs > allowedMs && this.#clock.idleMs === 0
+        : this.#clock.totalMs > timeoutMs;
       if (isOverdue || nowMs - startMs > MAX_TIMEOUTS * allowedMs) throw this.#timeout(previous);
     }
   }
@@ -112,26 +125,30 @@ export class RunningProgram {
     return this.launched.metrics !== undefined && !this.context.metricsFailed;
   }
 
-  #neededIdleMs(latest: QueueMetrics | undefined): number {
+  #neededGapMs(latest: QueueMetrics | undefined): number {
     const { quietMs } = this.context.program;
     const mayRetry =
       this.traffic.failedCalls > this.#failedCallsAtRest || (latest?.errors ?? 0) > (this.queue?.errors ?? 0);
-    const usualMs = this.#usesMetrics() && !mayRetry ? QUEUE_SETTLE_MS : quietMs;
-    if (this.hasRested) return usualMs;
+    return this.#usesMetrics() && !mayRetry ? QUEUE_SETTLE_MS : quietMs;
+  }
+
+  #startupWaitMs(): number {
+    if (this.hasRested) return 0;
+    const { quietMs } = this.context.program;
     const open = new Set(this.world.activity().watches.map(({ kind }) => kind));
     const expected = this.context.startupWatches;
-    if (expected?.every((kind) => open.has(kind))) return Math.max(usualMs, CACHE_SYNC_MS);
+    if (expected?.every((kind) => open.has(kind))) return CACHE_SYNC_MS;
     return Math.max(quietMs, !expected && open.size > 0 ? FIRST_START_MS : SLOW_START_MS);
   }
 
   async #scrape(): Promise<QueueMetrics | undefined> {
     const queue = await scrape(this.launched.metrics!);
     if (typeof queue !== 'string') return queue;
-    if (this.#clock.idleMs >= SLOW_START_MS) {
+    if (this.#clock.totalMs >= SLOW_START_MS) {
       this.context.metricsFailed = true;
       this.context.warnings.add(
-        `\`metricsUrl\` ${queue}, so rest was judged by quiet. A kubebuilder manager needs ` +
-          '--metrics-bind-address=127.0.0.1:{port:metrics} and --metrics-secure=false.',
+        `\`metricsUrl\` ${queue}, so rest was judged by quiet. ` +
+          'It must name the port in the flag that switches metrics on, such as --metrics-bind-address=:8443.',
       );
     }
     return undefined;

@@ -1,9 +1,11 @@
 import type { Change } from '#cluster';
-import { formatKey, refOf, type ApiError, type KubeObject, type ObjectRef } from '#kube';
+import { diff, formatKey, refOf, type ApiError, type FieldDiff, type KubeObject, type ObjectRef } from '#kube';
 import type { ApiCall, ApiOutcome } from '#kube-http';
+import { differsOnlyInTime } from './times.js';
 
 const TRACE_LINES = 40;
 const MAX_REFUSALS = 1000;
+const BOOKKEEPING = /^metadata\.(resourceVersion|generation|managedFields)/;
 
 /** Locks and notices: a program writes them all the time, and they are no part of the state that it keeps. */
 export function isChatter(kind: string): boolean {
@@ -32,6 +34,15 @@ export function changedObject({ before, after }: Change): KubeObject {
   return (after ?? before)!;
 }
 
+function isHeartbeat({ before, after }: Change): boolean {
+  return !!before && !!after && fieldsChanged(before, after).every(differsOnlyInTime);
+}
+
+/** Without those that the server keeps up by itself. */
+export function fieldsChanged(before: KubeObject, after: KubeObject): FieldDiff[] {
+  return diff(before, after).filter(({ path }) => !BOOKKEEPING.test(path));
+}
+
 /** Everything that the server saw a program do in one trial. */
 export class Traffic {
   landed = 0;
@@ -40,6 +51,8 @@ export class Traffic {
   readonly touched = new Set<string>();
   readonly managers = new Set<string>();
   readonly unserved = new Set<string>();
+  /** The last object that it asked for in vain. */
+  lastMissing: string | undefined;
   readonly writes: Write[] = [];
   readonly refusals: Refusal[] = [];
   readonly locks = new Map<string, ObjectRef>();
@@ -48,6 +61,8 @@ export class Traffic {
   readonly trace: string[] = [];
   failedCalls = 0;
   injectedFaults = 0;
+  /** Counts injected faults, and writes that changed more than a time. */
+  news = 0;
   /** How often each call was made since `beginWait`. */
   recentCalls = new Map<string, number>();
 
@@ -70,7 +85,9 @@ export class Traffic {
     this.touched.add(call.kind);
     if (call.verb === 'watch') this.watched.add(call.kind);
     if (outcome.injected) this.injectedFaults++;
+    if (outcome.injected || !outcome.changes.every(isHeartbeat)) this.news++;
     if (outcome.code >= 400 && (isWrite(call) || outcome.code !== 404)) this.failedCalls++;
+    if (call.verb === 'get' && outcome.code === 404) this.lastMissing = line.slice('get '.length);
     if (!isWrite(call)) return;
 
     this.note(`${line}: ${outcome.code}${outcome.injected ? `, injected ${outcome.injected} it took effect` : ''}`);

@@ -1,3 +1,4 @@
+import { jest } from '@jest/globals';
 import { compare, parseInvariants, parseReproduction, reproduce } from '#engine';
 import {
   historyOf,
@@ -7,8 +8,11 @@ import {
   namesOf,
   replayProgram,
   source,
+  SLOW_MACHINE_MS,
   sourceChanges,
 } from './support.js';
+
+jest.setTimeout(SLOW_MACHINE_MS);
 
 describe('a sound program', () => {
   test.concurrent(
@@ -24,9 +28,19 @@ describe('a sound program', () => {
     },
   );
 
-  test.concurrent('is waited for by its metrics while it works in silence', async () => {
-    expect((await replayProgram(mirrorProgram(['--slow'], { quietMs: 10 }))).divergences).toEqual([]);
-  });
+  test.concurrent(
+    'is waited for by its metrics, which may want a token and the other protocol, while it works in silence',
+    async () => {
+      const report = await replayProgram(
+        mirrorProgram(['--slow', '--secure-metrics'], {
+          quietMs: 10,
+          metricsUrl: 'https://127.0.0.1:{port:metrics}/metrics',
+        }),
+      );
+
+      expect(report).toMatchObject({ divergences: [], warnings: [expect.stringContaining('Not exercised')] });
+    },
+  );
 
   test.concurrent('is not accused when quiet was mistaken for rest', async () => {
     expect((await replayProgram(mirrorProgram(['--slow'], { metricsUrl: undefined }))).divergences).toEqual([]);
@@ -81,6 +95,12 @@ describe('a missed reconcile', () => {
     expect(report.divergences).toMatchObject([
       { cause: 'no-watch', trigger: { line: 3 }, occurrences: [{ staleUntil: expect.any(String) }] },
     ]);
+  });
+
+  test.concurrent('is found although a heartbeat keeps the program from ever being quiet for long', async () => {
+    const report = await replayProgram(mirrorProgram(['--not-mapped', '--heartbeat']));
+
+    expect(report.divergences).toMatchObject([{ cause: 'not-mapped', trigger: { line: 3 } }]);
   });
 
   test.concurrent('is only a warning when the program has timers that may mend it', async () => {

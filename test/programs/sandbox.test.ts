@@ -1,3 +1,4 @@
+import { jest } from '@jest/globals';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -7,7 +8,18 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { replay } from '#engine';
 import { bin, relist, scratchFolder } from '../support/cli.js';
-import { historyOf, logOf, mirrorProgram, moduleOf, replayProgram, sourceChanges, writeModule } from './support.js';
+import {
+  historyOf,
+  logOf,
+  mirrorProgram,
+  moduleOf,
+  replayProgram,
+  SLOW_MACHINE_MS,
+  sourceChanges,
+  writeModule,
+} from './support.js';
+
+jest.setTimeout(SLOW_MACHINE_MS);
 
 const script = (code: string, settings: object = {}) => ({
   name: 'script',
@@ -116,6 +128,8 @@ test.each([
   ['has its metrics elsewhere', script('', { metricsUrl: 'http://metrics.invalid/' }), /`metricsUrl`.*loopback/],
   ['names a file that is not there', script('', { files: { '/config': 'absent' } }), /`files`.*absent does not exist/],
   ['names a relative place', script('', { files: { config: '.' } }), /`files`.*absolute path/],
+  ['has a misspelt setting', script('', { args: ['--debug'] }), /no setting `args`.*command, env/],
+  ['lacks an object', mirrorProgram(['--needs-settings']), /exited with code 1.*looked for ConfigMap shop\/settings/],
   ['names manifests that are not there', script('', { manifests: ['config/crd'] }), /config\/crd do not exist/],
 ])('a program that %s gets a clear message', async (_what, definition, message) => {
   await expect(replayProgram(definition)).rejects.toThrow(message);

@@ -6,6 +6,9 @@ import { root, scratchFolder } from '../support/cli.js';
 
 const MIRROR = join(root, 'test/fixtures/programs/mirror.mjs');
 
+/** A replay starts dozens of processes. The limit only keeps a broken test from hanging. */
+export const SLOW_MACHINE_MS = 900_000;
+
 export const mirror = (name: string, spec: object) => ({
   apiVersion: 'example.com/v1',
   kind: 'Mirror',

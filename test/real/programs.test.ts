@@ -73,26 +73,63 @@ test(
 );
 
 test(
-  'kube-controller-manager raises no alarm',
+  'kube-controller-manager raises no alarm through a rollout and a scale-down',
   async () => {
-    const flags = [
-      '--kubeconfig={kubeconfig}',
-      '--controllers=deployment,replicaset,endpointslice',
-      '--leader-elect=false',
-      '--secure-port=0',
-    ];
-    const module = await moduleOf({
-      name: 'controller-manager',
-      command: [kubeBinary('kube-controller-manager'), ...flags, '--controller-start-interval=0s'],
-      actor: ['system:kube-controller-manager'],
-      // Its endpointslice controller holds changes back for a second.
-      quietMs: 1200,
+    const workload = (kind: string, name: string, image: string, replicas: number, spec = {}) => ({
+      apiVersion: 'apps/v1',
+      kind,
+      metadata: { namespace: 'shop', name, uid: `uid-${name}` },
+      spec: {
+        replicas,
+        selector: { matchLabels: { app: name } },
+        template: { metadata: { labels: { app: name } }, spec: { containers: [{ name: 'app', image }] } },
+        ...spec,
+      },
     });
+    const claim = {
+      metadata: { name: 'data' },
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    };
+    // No Pod ever gets ready here, so the strategies are those that do not wait for one.
+    const web = (image: string) => workload('Deployment', 'web', image, 2, { strategy: { type: 'Recreate' } });
+    const db = (image: string, replicas: number) =>
+      workload('StatefulSet', 'db', image, replicas, {
+        podManagementPolicy: 'Parallel',
+        volumeClaimTemplates: [claim],
+      });
+    const service = {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { namespace: 'shop', name: 'web', uid: 'uid-service' },
+      spec: { selector: { app: 'web' }, ports: [{ port: 80 }] },
+    };
+    const program = {
+      name: 'controller-manager',
+      command: [
+        kubeBinary('kube-controller-manager'),
+        '--kubeconfig={kubeconfig}',
+        '--controllers=deployment,replicaset,endpointslice,statefulset',
+        '--bind-address=127.0.0.1',
+        '--cert-dir={certDir}',
+        '--authorization-always-allow-paths=/metrics',
+      ],
+      metricsUrl: 'https://127.0.0.1:10257/metrics',
+    };
 
-    const report = await replay(await log(), module, { trials: 2, perturb: ['restart'] });
+    const report = await replayProgram(
+      program,
+      [
+        ['ADDED', service],
+        ['ADDED', web('app:1')],
+        ['ADDED', db('app:1', 2)],
+        ['MODIFIED', web('app:2')],
+        ['MODIFIED', db('app:2', 1)],
+      ],
+      { trials: 2, perturb: ['restart'] },
+    );
 
-    expect(report).toMatchObject({ verdict: 'clean', divergences: [] });
-    expect(report.warnings.join()).not.toContain('changed nothing');
+    expect(report).toMatchObject({ verdict: 'clean', divergences: [], events: { replayed: 5 } });
+    expect(report.warnings.join()).not.toMatch(/changed nothing|metricsUrl/);
   },
   LONG_MS,
 );

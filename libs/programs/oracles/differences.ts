@@ -1,34 +1,12 @@
 import type { Cluster } from '#cluster';
-import { isMap, refId, refOf, type ObjectRef } from '#kube';
+import { refId, refOf, type ObjectRef } from '#kube';
 import { compareStates, State, toChange, type Difference, type FieldChange } from '#oracles';
+import { differsOnlyInTime } from '../times.js';
 import { isChatter } from '../traffic.js';
-
-const TIMESTAMP = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?( ?(Z|[+-]\d\d:?\d\d))?( [A-Z]{3,5})?( m=[+-][\d.]+)?/g;
-const EPOCH_TIME = /\b(\d{10})(\d{3}){0,3}(\.\d+)?\b/g;
-const DAY_SECONDS = 86_400;
-const ANY_TIME = '<time>';
 
 /** A difference together with the way that a report shows it. */
 export interface Mismatch extends Difference {
   change: FieldChange;
-}
-
-/** A program reads the real clock, so no two of its runs agree on a time. */
-function withoutTimes(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutTimes);
-  if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, withoutTimes(field)]));
-  if (typeof value !== 'string' && typeof value !== 'number') return value;
-  const masked = String(value)
-    .replace(TIMESTAMP, ANY_TIME)
-    .replace(EPOCH_TIME, (whole, seconds: string) =>
-      Math.abs(Number(seconds) - Date.now() / 1000) < DAY_SECONDS ? ANY_TIME : whole,
-    );
-  return masked === String(value) ? value : masked;
-}
-
-export function differsOnlyInTime({ before, after }: Pick<Difference, 'before' | 'after'>): boolean {
-  const [one, other] = [before, after].map((value) => JSON.stringify(withoutTimes(value) ?? ANY_TIME));
-  return one === other;
 }
 
 /** The same items in another order, in a list or in a text. */

@@ -1,11 +1,9 @@
-import { diff, formatRef, refOf } from '#kube';
+import { formatRef, refOf } from '#kube';
 import { findLoop } from '../loops.js';
-import { changedObject } from '../traffic.js';
+import { changedObject, fieldsChanged } from '../traffic.js';
 import type { Trial } from '../trial.js';
 import type { Subjects } from './subjects.js';
 import type { Symptom } from './suspect.js';
-
-const BOOKKEEPING = /^metadata\.(resourceVersion|generation|managedFields)/;
 
 export function hotLoops({ ending, traffic, final }: Trial, subjects: Subjects): Symptom[] {
   const change =
@@ -15,7 +13,9 @@ export function hotLoops({ ending, traffic, final }: Trial, subjects: Subjects):
   const object = refOf(changedObject(change));
   const subject = subjects.of(object);
   const fields =
-    before && after ? diff(before, after) : [{ path: '', before: before && 'present', after: after && 'present' }];
+    before && after
+      ? fieldsChanged(before, after)
+      : [{ path: '', before: before && 'present', after: after && 'present' }];
   return [
     {
       landed: final.landed,
@@ -26,9 +26,12 @@ export function hotLoops({ ending, traffic, final }: Trial, subjects: Subjects):
         summary: `Reconciling ${formatRef(subject)} never ends: the program keeps writing ${formatRef(object)} with no new input, and never comes to rest.`,
         subjects: [subject],
         subjectKind: kind,
-        changes: fields
-          .filter(({ path }) => !BOOKKEEPING.test(path))
-          .map((field) => ({ object, path: field.path, expected: field.before ?? null, actual: field.after ?? null })),
+        changes: fields.map((field) => ({
+          object,
+          path: field.path,
+          expected: field.before ?? null,
+          actual: field.after ?? null,
+        })),
       },
     },
   ];

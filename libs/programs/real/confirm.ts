@@ -32,6 +32,12 @@ async function showsOn(
   const concerns = (mismatches: Mismatch[]): boolean => mismatches.some(({ change }) => shapes.has(shapeOf(change)));
   const trial = await runOn(context, world, simulated.steps, reproduction.choices, { patient: true });
   const written = trial.traffic.writtenIds();
+  const foreseen = new Set(simulated.traffic.refusals.map(({ call, error }) => `${call.kind} ${error.code}`));
+  const surprise = trial.traffic.refusals.find(
+    ({ call, error }) => error.code !== 409 && !foreseen.has(`${call.kind} ${error.code}`),
+  );
+  if (surprise)
+    context.warnings.add(`The real server refused a write that the simulation took: ${surprise.error.message}`);
   if (kind === 'recorded-drift') return concerns(mismatchesOf(trial.final.state, trial.start, written));
   const hasSymptom = (probe?: Probe): boolean =>
     symptomsOf(context, trial, probe, 'at-end').some(({ account }) => idOfAccount(module, account) === id);
@@ -96,6 +102,7 @@ export async function confirmProgramDivergences(
       if (!(error instanceof RealServerError || error instanceof InputError)) throw error;
       warnings.push(`${divergence.id} could not be tried on the real server: ${error.message}`);
     }
+    if (confirmed === false) for (const warning of context.warnings) warnings.push(`${divergence.id}: ${warning}`);
     divergences.push(confirmed === undefined ? divergence : { ...divergence, confirmed });
   }
   return { ...report, warnings, divergences };

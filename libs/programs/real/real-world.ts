@@ -1,10 +1,11 @@
 import type { Cluster } from '#cluster';
 import { RealLander } from '#confirm';
 import { groupKind, objectId } from '#kube';
+import type { ApiCall, Fault, ServerHooks } from '#kube-http';
 import type { RealCluster } from '#real-cluster';
 import type { RunContext } from '../context.js';
 import { CRD } from '../manifests.js';
-import { isChatter } from '../traffic.js';
+import { isChatter, isWrite } from '../traffic.js';
 import type { World } from '../world.js';
 import { ObservingProxy } from './proxy.js';
 
@@ -36,10 +37,26 @@ export async function realWorld(context: RunContext, real: RealCluster, start: C
     return state;
   }
 
+  // The simulation takes every namespace to exist, such as the one that the program keeps its children in.
+  const namespaces = new Map<string, Promise<void>>();
+  async function intercept(call: ApiCall, hooks: ServerHooks): Promise<Fault | undefined> {
+    const { namespace } = call;
+    if (namespace && isWrite(call)) {
+      // A name that the server refuses is the program's to hear about, in the answer to its own call.
+      if (!namespaces.has(namespace))
+        namespaces.set(
+          namespace,
+          lander.store.implyNamespace(namespace).catch(() => {}),
+        );
+      await namespaces.get(namespace);
+    }
+    return hooks.intercept?.(call);
+  }
+
   return {
     port: await proxy.listen(),
     credentials: context.credentials,
-    setHooks: (hooks) => void (proxy.hooks = hooks),
+    setHooks: (hooks) => void (proxy.hooks = { ...hooks, intercept: (call) => intercept(call, hooks) }),
     activity: () => proxy.activity(),
     snapshot,
     isBlocked: (event) => lander.isBlocked(event),
