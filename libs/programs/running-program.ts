@@ -79,7 +79,7 @@ export class RunningProgram {
     let previous: QueueMetrics | undefined;
     traffic.beginWait();
     this.#clock.reset();
-    for (let pauseMs = POLL_MS; ; await sleep(pauseMs)) {
+    for (let pauseMs: number; ; await sleep(pauseMs)) {
       this.context.signal?.throwIfAborted();
       if (launched.process.ending) return 'exited';
       const nowMs = performance.now();
