@@ -124,11 +124,13 @@ test(
         ['ADDED', db('app:1', 2)],
         ['MODIFIED', web('app:2')],
         ['MODIFIED', db('app:2', 1)],
+        ['ADDED', workload('ReplicaSet', 'bare', 'app:1', 1)],
+        ['MODIFIED', workload('ReplicaSet', 'bare', 'app:2', 1)],
       ],
       { trials: 2, perturb: ['restart'] },
     );
 
-    expect(report).toMatchObject({ verdict: 'clean', divergences: [], events: { replayed: 5 } });
+    expect(report).toMatchObject({ verdict: 'clean', divergences: [], events: { replayed: 7 } });
     expect(report.warnings.join()).not.toMatch(/changed nothing|metricsUrl/);
   },
   LONG_MS,

@@ -19,6 +19,8 @@ const SAMPLES = 4;
 const PATIENTLY = { patient: true };
 /** Where programs keep records of the past on purpose: revisions, counters, reasons. */
 const RECORD_OF_THE_PAST = /^(status\b|metadata\.annotations\b)|(generation|revision)\W*$/i;
+/** These cannot be updated, and owners such as a ReplicaSet leave them as they were made. */
+const MADE_ONCE = new Set(['Pod', 'Job.batch']);
 
 /** A trial's final state, once a restart has made up for what was missed. */
 export interface Outcome {
@@ -228,7 +230,8 @@ export class FinalStates {
 /** Old revisions and the like: notes in a status, children that a living owner keeps, and claims that hold data. */
 function isKeptOnPurpose({ path, ref }: Mismatch, state: Cluster): boolean {
   if (groupKind(ref) === 'ControllerRevision.apps') return true;
-  if (path !== '') return RECORD_OF_THE_PAST.test(path);
   const kept = state.get(ref, ref);
+  if (MADE_ONCE.has(groupKind(ref)) && (path !== '' || !kept)) return true;
+  if (path !== '') return RECORD_OF_THE_PAST.test(path);
   return !!kept && (groupKind(ref) === 'PersistentVolumeClaim' || (kept.metadata.ownerReferences ?? []).length > 0);
 }
