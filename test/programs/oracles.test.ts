@@ -97,7 +97,7 @@ describe('a missed reconcile', () => {
     ]);
   });
 
-  test.concurrent('is found although a heartbeat keeps the program from ever being quiet for long', async () => {
+  test('is found although a heartbeat keeps the program from ever being quiet for long', async () => {
     const report = await replayProgram(mirrorProgram(['--not-mapped', '--heartbeat']));
 
     expect(report.divergences).toMatchObject([{ cause: 'not-mapped', trigger: { line: 3 } }]);
@@ -121,6 +121,7 @@ describe('a missed reconcile', () => {
 
 test.concurrent.each([
   ['--bad-key', { kind: 'rejected-write', cause: 'data', subjects: [{ name: 'one' }] }],
+  ['--start-once', { kind: 'crash', summary: expect.stringContaining('when it is restarted') }],
   ['--loop', { kind: 'hot-loop', subjects: [{ name: 'one' }], changes: [{ path: 'data.count' }] }],
   ['--never-forget', { kind: 'history-dependent', changes: [{ path: 'data.sky', expected: null, actual: 'blue' }] }],
 ])('a program run with %s is reported as %j', async (flag, divergence) => {

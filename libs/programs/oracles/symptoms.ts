@@ -11,6 +11,14 @@ import { stuckDeletions } from './stuck-deletion.js';
 import { Subjects } from './subjects.js';
 import type { Suspect, Symptom } from './suspect.js';
 
+/** The running program coped with a state that a fresh process does not. */
+function failedRestart(trial: Trial, restart: Trial): Symptom[] {
+  return [...crashes(restart), ...hotLoops(restart, new Subjects(trial, restart))].map(({ account }) => ({
+    landed: trial.final.landed,
+    account: { ...account, summary: `${account.summary} This happens when it is restarted.` },
+  }));
+}
+
 /** What one trial shows without being compared with another. `probe` is of its final state, if it came to rest. */
 export function symptomsOf(
   context: RunContext,
@@ -21,6 +29,7 @@ export function symptomsOf(
   const subjects = new Subjects(trial);
   const plain = [...crashes(trial), ...hotLoops(trial, subjects), ...rejectedWrites(trial, subjects)];
   if (!probe) return plain;
+  if (probe.run.ending !== 'rest') return [...plain, ...failedRestart(trial, probe.run)];
   // After faults, a retry may still be pending. The restart stands in for it.
   const settled = { ...trial.final, state: probe.run.final.state };
   const rests = { throughout: trial.checkpoints, 'at-end': [trial.final], 'after-restart': [settled] }[where];
