@@ -14,7 +14,8 @@ export function customRules(info: KindInfo): KindRules {
     validateStatus(object, old, problems) {
       validate(object, old, problems);
       // The server checks the status by itself, and so words its messages from there.
-      for (const cause of problems.causes) cause.message = cause.message.replace(/: status\.(\S+ in body)/, ': $1');
+      for (const cause of problems.causes)
+        cause.message = cause.message.replace(/: status(?:\.(\S+))? in body/, ': $1 in body');
     },
   };
 }

@@ -39,7 +39,7 @@ function validatePorts({ ports = [], type }: Struct, problems: Problems): void {
 }
 
 function validateExternalName(spec: Struct, problems: Problems): void {
-  for (const field of ['clusterIPs', 'ipFamilies', 'ipFamilyPolicy']) {
+  for (const field of ['ipFamilies', 'ipFamilyPolicy']) {
     if (spec[field]) problems.forbidden(`spec.${field}`, 'may not be set for ExternalName services');
   }
   const name = spec['externalName']?.replace(/\.$/, '');

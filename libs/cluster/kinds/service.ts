@@ -68,6 +68,8 @@ function prepare(service: KubeObject, before: KubeObject | undefined, preparatio
   if (service['spec'] === old) return;
   // Not a spread: V8 is slow to add fields to the result of one.
   const spec: Struct = (service['spec'] = Object.assign({}, service['spec']));
+  // kube-apiserver judges by `clusterIPs`, which it does not fill in when an update sends a new `clusterIP` alone.
+  const overlooksIp = old?.['clusterIP'] && old['clusterIP'] !== spec['clusterIP'] && !spec['clusterIPs'];
   if (old) {
     keepAllocations(spec, old);
     for (const [needs, fields] of DEPENDENT_FIELDS) {
@@ -79,7 +81,11 @@ function prepare(service: KubeObject, before: KubeObject | undefined, preparatio
   if (spec['clusterIP']) spec['clusterIPs'] ??= [spec['clusterIP']];
   else if (preparation.isRecorded && spec['clusterIPs']) spec['clusterIP'] = spec['clusterIPs'][0];
   if (needsClusterIp(spec)) allocateIps(service, old, preparation);
-  else if (spec['internalTrafficPolicy']) delete spec['internalTrafficPolicy'];
+  else {
+    if (spec['internalTrafficPolicy']) delete spec['internalTrafficPolicy'];
+    if (spec['clusterIPs'] && !overlooksIp)
+      preparation.problems.forbidden('spec.clusterIPs', 'may not be set for ExternalName services');
+  }
   if (needsNodePorts(spec)) allocateNodePorts(service, preparation);
 }
 

@@ -1,5 +1,6 @@
 import { equal, type KubeObject, type Schema } from '#kube';
 import type { KindModel } from '../kind-model.js';
+import type { Problems } from '../problems.js';
 import type { Server } from '../server.js';
 import type { WriteOptions } from '../types.js';
 import { compareFields } from './field-set.js';
@@ -13,6 +14,8 @@ export interface Write {
   /** The `managedFields` in the request. If there are any, they replace the stored ones. */
   claimed?: unknown;
   isRecorded?: boolean;
+  /** What was found wrong before the object was decoded. */
+  problems?: Problems;
 }
 
 type Derivation = (before: readonly Owner[]) => readonly Owner[];

@@ -44,12 +44,13 @@ export function withParents(sets: FieldSet[]): Set<string> {
   return paths;
 }
 
-/** Removes what a manager applied last time, unless somebody still owns it. What that empties goes too. */
+/** Removes what a manager applied last time, unless somebody still owns it. What that empties becomes `emptied`. */
 export function prune(
   value: unknown,
   schema: Schema | undefined,
   applied: FieldSet,
   owned: FieldSet,
+  emptied: null | undefined,
   path = '',
 ): unknown {
   const parts = partsOf(value, schema);
@@ -59,9 +60,9 @@ export function prune(
     const partPath = path + SEPARATOR + step;
     if (!applied.has(partPath)) kept.push(part);
     else if (owned.has(partPath) || partPath === `${SEPARATOR}f:metadata`) {
-      const rest = prune(part.value, part.schema, applied, owned, partPath);
+      const rest = prune(part.value, part.schema, applied, owned, emptied, partPath);
       if (rest !== undefined) kept.push({ ...part, value: rest });
     }
   }
-  return kept.length > 0 ? assemble(value, kept) : undefined;
+  return kept.length > 0 ? assemble(value, kept) : emptied;
 }

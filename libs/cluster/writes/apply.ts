@@ -1,8 +1,10 @@
-import { badRequest, refusal, type KubeObject } from '#kube';
+import { badRequest, refusal, type JsonMap, type KubeObject } from '#kube';
+import { checkAppliedNulls } from '../custom/applied-nulls.js';
 import { copyJson } from '../decode/copy.js';
 import { conflict, invalid, notFound } from '../errors.js';
+import type { KindModel } from '../kind-model.js';
 import { checkConfiguration } from '../ownership/check-configuration.js';
-import { appliedFields, compareFields, formatPath, type FieldSet } from '../ownership/field-set.js';
+import { appliedFields, compareFields, fieldSchema, formatPath, type FieldSet } from '../ownership/field-set.js';
 import { ownersBeforeApply } from '../ownership/ledger.js';
 import { mergeApplied, prune, withParents } from '../ownership/merge.js';
 import { dispossess, isSameOwner, ownable, type Owner } from '../ownership/owners.js';
@@ -42,6 +44,7 @@ export function apply(server: Server, draft: Draft, options: ApplyOptions): Kube
       schema,
       withParents([last.fields]),
       withParents([fields, ...others.map((owner) => owner.fields)]),
+      model.origin === 'custom' ? null : undefined,
     );
   }
   const comparison = compareFields(old, merged, schema);
@@ -52,7 +55,8 @@ export function apply(server: Server, draft: Draft, options: ApplyOptions): Kube
   const applied = [...dispossess(others, { changed, removed }), ...(fields.size > 0 ? [applier] : [])];
 
   const object = decodeObject(model, merged as Draft, old);
-  if (old) return updateDecoded(server, model, object, old, options, { applied });
+  const write = { applied, problems: nullsIn(merged as JsonMap, model, subresource) };
+  if (old) return updateDecoded(server, model, object, old, options, write);
   if (object.metadata.uid) {
     throw conflict(
       info,
@@ -60,7 +64,16 @@ export function apply(server: Server, draft: Draft, options: ApplyOptions): Kube
       `uid mismatch: the provided object specified uid ${object.metadata.uid}, and no existing object was found`,
     );
   }
-  return createDecoded(server, model, object, options, { applied });
+  return createDecoded(server, model, object, options, write);
+}
+
+function nullsIn(merged: JsonMap, { origin, info, schema }: KindModel, subresource: string | undefined): Problems {
+  const problems = new Problems();
+  for (const key in origin === 'custom' ? merged : {}) {
+    const isWritten = info.hasStatus ? (key === 'status') === (subresource === 'status') : true;
+    if (isWritten && key !== 'metadata') checkAppliedNulls(merged[key], fieldSchema(schema, key), key, problems);
+  }
+  return problems;
 }
 
 function refuseConflicts(others: Owner[], changed: FieldSet): void {

@@ -40,7 +40,7 @@ export function createDecoded(
   if (rules.generation) metadata.generation = 1;
   if (info.hasStatus && !rules.createsWithStatus) assign(object, 'status', emptyStatus(model));
 
-  const problems = new Problems();
+  const problems = write.problems ?? new Problems();
   const asked = rules.prepare ? editable(object) : object;
   rules.prepare?.(object, undefined, { server, problems, identity, isRecorded: false });
   validate(model, object, undefined, undefined, problems);

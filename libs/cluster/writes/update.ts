@@ -19,7 +19,7 @@ export function update(server: Server, draft: Draft, options: WriteOptions): Kub
   const object = decodeObject(model, draft, old);
   const { uid, resourceVersion } = object.metadata;
   const write = { claimed: draft.metadata.managedFields };
-  if (!old && (!rules.createsOnUpdate || options.subresource)) throw notFound(info, key.name);
+  if (!old && (!rules.createsOnUpdate || (options.subresource && !uid))) throw notFound(info, key.name);
   if (uid && uid !== old?.metadata.uid) {
     const why = `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${old?.metadata.uid ?? ''}`;
     throw conflict(info, key.name, `StorageError: invalid object, Code: 4, AdditionalErrorMsg: ${why}`);
@@ -92,7 +92,7 @@ export function updateDecoded(
   assign(metadata, 'deletionTimestamp', was.deletionTimestamp ?? metadata.deletionTimestamp);
   assign(metadata, 'deletionGracePeriodSeconds', metadata.deletionGracePeriodSeconds ?? was.deletionGracePeriodSeconds);
 
-  const problems = new Problems();
+  const problems = write.problems ?? new Problems();
   const { prepare } = model.rules;
   const asked = subresource ? decoded : prepare ? editable(object) : object;
   if (!subresource) prepare?.(object, old, { server, problems, isRecorded: false });

@@ -69,6 +69,28 @@ export const customKinds: Record<string, Story> = {
     );
     await twin.patch(created, { status: { conditions: [{ type: 'Ready' }] } }, 'merge', STATUS);
   },
+  'an apply that empties a list or map of a custom object, or sends a null, leaves a null to be refused': async (
+    twin,
+  ) => {
+    const full = { size: 1, tags: ['a'], env: { a: 'b' }, tuning: { mode: 'a' }, parts: [{ name: 'a', maker: 'b' }] };
+    const changes = [
+      { tags: [] },
+      { env: {} },
+      { tuning: {} },
+      { parts: [] },
+      { parts: undefined },
+      { env: undefined },
+    ];
+    const nulls = [{ code: null }, { note: null }, { colour: null }, { parts: [{ name: 'a', maker: null }] }];
+    for (const [index, change] of [...changes, ...nulls].entries()) {
+      await twin.apply(widget(`old-${index}`, { spec: full }), 'one');
+      await twin.apply(widget(`old-${index}`, { spec: { ...full, ...change } }), 'one');
+      await twin.apply(widget(`new-${index}`, { spec: { ...full, ...change } }), 'one');
+    }
+    const conditions = [{ type: 'Ready', status: 'True', reason: 'Up', lastTransitionTime: '2026-01-01T00:00:00Z' }];
+    for (const status of [{ phase: 'Up', conditions }, { phase: 'Up', conditions: [] }, {}, { phase: 'Down' }])
+      await twin.apply(widget('old-0', { spec: undefined, status }), 'two', STATUS);
+  },
   'without a status subresource, status is content like any other': async (twin) => {
     const crd = definition('Gadget', { spec: anything, status: anything }, { subresources: undefined }, 'Cluster');
     await define(twin, crd);

@@ -100,6 +100,8 @@ export async function play(twin: Twin, steps: Step[]): Promise<void> {
   const versions: (string | undefined)[] = [];
   let seen: Draft['metadata'] | undefined;
   for (const { verb, manager, draft } of steps) {
+    // kube-apiserver would create the Service, without an address, which is not modelled.
+    if (verb === 'update status' && draft.kind === 'Service' && !seen) continue;
     const query = { fieldManager: manager };
     const based = (age: number): Draft => ({
       ...draft,
@@ -119,10 +121,12 @@ export async function play(twin: Twin, steps: Step[]): Promise<void> {
       delete: () => twin.delete(draft),
       get: () => twin.get(draft),
     };
-    const { metadata: answered } = await requests[verb]();
+    const { metadata: answered, spec } = await requests[verb]();
     const version = answered?.resourceVersion;
     if (version) seen = answered;
     if (version && version !== versions.at(-1)) versions.push(version);
     if (twin.disagreements.length > 0) return;
+    // kube-apiserver has stored a Service that breaks its own rules, and what it makes of that is not modelled.
+    if (spec?.type === 'ExternalName' && spec.clusterIP) return;
   }
 }

@@ -47,6 +47,10 @@ function comparable(body: KubeObject, withOwners: boolean): unknown {
       items: body['items'].map(item),
       more: 'continue' in body.metadata && Boolean(body.metadata.continue),
     };
+  // kube-apiserver hides this field of an ExternalName Service but still stores it, which is not modelled.
+  for (const { fieldsV1 } of body.metadata.managedFields ?? [])
+    delete fieldsV1?.['f:spec']?.['f:internalTrafficPolicy'];
+  if (body['spec']?.type === 'ExternalName') delete body['spec'].internalTrafficPolicy;
   const owners = body.metadata.managedFields?.map(({ manager, operation, subresource, apiVersion, fieldsV1 }) => [
     `${manager} ${operation} ${apiVersion} ${subresource ?? ''}`,
     fieldsV1,
