@@ -15,7 +15,17 @@ import {
 } from '../support/service.js';
 
 // A divergence's id comes from its reconciler's name, so each story has a reconciler of its own.
-const modules = moduleFolder(['life', 'muted', 'expiring', 'compared', 'staged', 'marked', 'candidate', 'told']);
+const modules = moduleFolder([
+  'life',
+  'muted',
+  'expiring',
+  'compared',
+  'staged',
+  'marked',
+  'candidate',
+  'told',
+  'drifting',
+]);
 const leak = (name: string) => configMap(name, { password: 'hunter2' });
 let receiver: Awaited<ReturnType<typeof startReceiver>>;
 let server: TestServer;
@@ -97,6 +107,21 @@ test('a version that misses the same keys for another cause resolves nothing', a
   expect(await stateAfter('early-return')).toBe('open');
   expect(await stateAfter('no-backend-watch')).toBe('open');
   expect(await stateAfter('fixed')).toBe('resolved');
+});
+
+test('a drift is resolved when the same log, checked again, no longer has it', async () => {
+  const log = await uploadObjects(server, [leak('db')]);
+  const stateAfter = async (logId: string, drift: boolean) => {
+    await replayed(server, logId, 'drifting@v2', { trials: 1, drift });
+    return (await server.get('divergences?kind=recorded-drift')).body.items[0].state;
+  };
+  expect(await stateAfter(log, true)).toBe('open');
+  expect(await stateAfter(logs.quiet, true)).toBe('open');
+
+  await server.post(`logs/${log}/events`, configMap('db', { user: 'shop' }));
+
+  expect(await stateAfter(log, false)).toBe('open');
+  expect(await stateAfter(log, true)).toBe('resolved');
 });
 
 test('a warning notifies nobody', async () => {

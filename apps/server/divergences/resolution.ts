@@ -6,6 +6,7 @@ import { ServiceLog } from '../logger.js';
 import { splitReference } from '../reconcilers/reconcilers.service.js';
 import type { Run } from '../runs/run.entity.js';
 import { Schedule } from '../schedules/schedule.entity.js';
+import { latestSighting } from './divergence-view.js';
 import { StoredDivergence } from './divergence.entity.js';
 
 export type Passed = Pick<StoredDivergence, 'id' | 'timesSeen'>;
@@ -25,14 +26,26 @@ export class Resolution {
   /** The reconciler's unresolved divergences whose stored reproduction `module` passes. */
   async passed(run: Run, module: ReconcilerModule, report: Report, signal: AbortSignal): Promise<Passed[]> {
     const candidates = await this.database.read.find(StoredDivergence, {
-      select: { id: true, version: true, digest: true, scheduleId: true, timesSeen: true, lastSeenAt: true },
+      select: {
+        id: true,
+        kind: true,
+        version: true,
+        digest: true,
+        scheduleId: true,
+        timesSeen: true,
+        lastSeenAt: true,
+      },
       where: { reconciler: report.reconciler.name, state: Not('resolved') },
       order: { lastSeenAt: 'DESC' },
       take: MAX_CHECKS_PER_RUN,
     });
     const passed: Passed[] = [];
-    for (const { id, version, digest, scheduleId, timesSeen } of candidates) {
+    for (const { id, kind, version, digest, scheduleId, timesSeen } of candidates) {
       if (report.divergences.some((found) => found.id === id)) continue;
+      if (kind === 'recorded-drift') {
+        if (await this.isDriftGone(id, run, report)) passed.push({ id, timesSeen });
+        continue;
+      }
       // The very code that failed could pass only by luck.
       if (version === report.reconciler.version && digest === report.reconciler.digest) continue;
       if (await this.isAnothersToResolve(run, scheduleId, report.reconciler.name)) continue;
@@ -46,6 +59,19 @@ export class Resolution {
     if (run.scheduleId === null || seenBy === null || seenBy === run.scheduleId) return false;
     const other = await this.database.read.findOneBy(Schedule, { id: seenBy, paused: false });
     return other !== null && splitReference(other.replay.reconciler).name === reconciler;
+  }
+
+  /**
+   * A drift's reproduction is the stale state itself, so no version passes it. Its check looks at the whole state,
+   * whatever the seed or the day's events, so the same check on a later state of the same cluster decides.
+   */
+  private async isDriftGone(id: string, run: Run, report: Report): Promise<boolean> {
+    const { drift, to, namespace } = run.options;
+    if (!drift || to || report.verdict === 'inconclusive') return false;
+    const row = await this.database.read.findOneByOrFail(StoredDivergence, { id });
+    const { logId, subjects } = latestSighting(row);
+    const isSameCluster = logId === run.logId || (run.scheduleId !== null && run.scheduleId === row.scheduleId);
+    return isSameCluster && subjects.every((subject) => !namespace || namespace.includes(subject.namespace ?? ''));
   }
 
   private async passes(id: string, run: Run, module: ReconcilerModule, signal: AbortSignal): Promise<boolean> {

@@ -148,7 +148,7 @@ function missedSteps(divergence: DivergenceView): Step[] {
 }
 
 function otherSteps(divergence: DivergenceView): Step[] {
-  const { cause, subjects } = divergence;
+  const { kind, cause, subjects } = divergence;
   const { fault, causeLabel } = wordingOf(divergence);
   const body = (
     <>
@@ -161,7 +161,7 @@ function otherSteps(divergence: DivergenceView): Step[] {
     </>
   );
   const affected = subjects.length > 0 ? [{ title: 'Affected', body: <RefList refs={subjects} /> }] : [];
-  return [{ title: 'Reconciler', body, faulty: true }, ...affected];
+  return [{ title: kind === 'recorded-drift' ? 'Recorded cluster' : 'Reconciler', body, faulty: true }, ...affected];
 }
 
 function stepsOf(divergence: DivergenceView, triggerHref?: string): Step[] {

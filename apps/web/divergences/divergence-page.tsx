@@ -7,7 +7,7 @@ import { useResource } from '../core/use-resource.js';
 import { wordingOf } from '../core/shared.js';
 import type { DivergenceDetail } from '../core/views.js';
 import { eventHref } from '../logs/selection.js';
-import { Notice, PageHeader, Section } from '../ui/page.js';
+import { Badge, Notice, PageHeader, Section } from '../ui/page.js';
 import { Failure, Loaded } from '../ui/states.js';
 import { Ago, CodeBlock, CopyButton } from '../ui/text.js';
 import { SeverityBadges, StateBadge } from './badges.js';
@@ -36,7 +36,7 @@ function NextSteps({ divergence }: { divergence: DivergenceDetail }): VNode {
       <p>{wordingOf(divergence).advice}</p>
       <p class="quiet">
         The reproduction {reproduction && `has ${plural(reproduction.events.length, 'event')} and `}runs without the
-        log. Try a fix on it with <code>--reconciler</code>, and commit it as a regression test.
+        log. Try a fix on it with <code class="unbroken">--reconciler</code>, and commit it as a regression test.
       </p>
       <div class="command">
         <CodeBlock label="Command" text={command} />
@@ -88,11 +88,8 @@ function Explanation({
         >
           <SeverityBadges divergence={divergence} />
           <StateBadge state={divergence.state} />
+          <Badge>{kind === 'missed-reconcile' ? `${kind}: ${cause}` : kind}</Badge>
           <code>{reconcilerRef(divergence.reconciler)}</code>
-          <span>
-            · {kind}
-            {kind === 'missed-reconcile' && `, ${cause}`}
-          </span>
         </PageHeader>
         <p class="lead">{divergence.summary}</p>
       </div>
@@ -112,7 +109,9 @@ function Explanation({
       </div>
       {trace && trace.length > 0 && (
         <Section title="Last steps of the reproduction">
-          <CodeBlock label="Trace" text={trace.join('\n')} />
+          <div class="trace">
+            <CodeBlock label="Trace" text={trace.join('\n')} />
+          </div>
         </Section>
       )}
       {occurrences.length > 0 && <Occurrences occurrences={occurrences} />}

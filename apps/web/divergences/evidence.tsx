@@ -46,7 +46,7 @@ export function Likelihood({ divergence }: { divergence: DivergenceView }): VNod
           ),
           Log: divergence.logId && (
             <a href={path`/logs/${divergence.logId}`}>
-              {divergence.trigger?.file ? baseName(divergence.trigger.file) : 'Timeline'}
+              {divergence.trigger?.line ? baseName(divergence.trigger.file) : 'Timeline'}
             </a>
           ),
         }}
