@@ -53,6 +53,20 @@ test('the keyboard alone reaches an event’s diff, whose URL shows it again', a
   expect(await again.getByLabel('Name contains').inputValue()).toBe('map-15');
 });
 
+test('a value of many lines has only its changes marked', async () => {
+  const version = (hosts: string[]) =>
+    JSON.stringify({ apiVersion: 'example.com/v1', kind: 'Pool', metadata: { name: 'a' }, spec: { hosts } });
+  const middle = Array(10).fill('unchanged.example');
+  const { body: log } = await site.server.post(
+    'logs',
+    [version(['a', ...middle, 'b']), version(['c', ...middle, 'd'])].join('\n'),
+  );
+
+  const page = await site.open(`/logs/${log.id}`);
+  expect(await texts(page.locator('.event mark'))).toEqual(['a', 'b', 'c', 'd']);
+  await site.server.delete(`logs/${log.id}`);
+});
+
 test('a filter that matches nothing says so, and Back undoes it', async () => {
   const page = await site.open(`/logs/${logId}`);
   await page.getByLabel('Name contains').fill('absent');

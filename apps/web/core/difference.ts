@@ -8,7 +8,7 @@ export interface Span {
 const words = (text: string): string[] => text.match(/[\p{L}\p{N}_.-]+|[^]/gu) ?? [];
 
 /** Splits two texts at the first and the last word in which they differ. */
-export function differingSpans(a: string, b: string): [Span, Span] {
+function differingSpan(a: string, b: string): [Span, Span] {
   const [left, right] = [words(a), words(b)];
   const shortest = Math.min(left.length, right.length);
   let [start, end] = [0, 0];
@@ -20,4 +20,14 @@ export function differingSpans(a: string, b: string): [Span, Span] {
     rest: all.slice(all.length - end).join(''),
   });
   return [split(left), split(right)];
+}
+
+/** Line by line where the lines pair up, so that two changes far apart do not mark all that lies between them. */
+export function differingSpans(a: string, b: string): [Span[], Span[]] {
+  const [left, right] = [a.split(/(?<=\n)/), b.split(/(?<=\n)/)];
+  const pairs =
+    left.length === right.length
+      ? left.map((line, index) => differingSpan(line, right[index]!))
+      : [differingSpan(a, b)];
+  return [pairs.map(([span]) => span), pairs.map(([, span]) => span)];
 }

@@ -39,17 +39,18 @@ export function RunStatus({ run, route }: { run: Run; route: string }): VNode {
     );
   if (status === 'cancelled') return <Notice tone="plain" title="This run was cancelled, so it has no verdict" />;
   const phase = status === 'queued' ? 'Waiting for a worker' : progress ? PHASES[progress.phase] : 'Starting';
+  const isCounted = progress !== null && progress.total > 1;
   return (
     <div class="card padded stack">
       <div class="section-title">
         <h2 aria-live="polite">{phase}…</h2>
-        {progress && progress.total > 0 && (
+        {isCounted && (
           <span class="quiet numeric">
             {formatCount(progress.done)} of {formatCount(progress.total)}
           </span>
         )}
       </div>
-      <progress aria-label={phase} max={progress?.total || 1} value={progress?.done ?? 0} />
+      <progress aria-label={phase} {...(isCounted && { max: progress.total, value: progress.done })} />
       <div class="actions">
         <button type="button" aria-busy={action.busy} onClick={() => action.run(() => send('POST', `${route}/cancel`))}>
           Cancel

@@ -23,7 +23,7 @@ function textsOf(values: unknown[]): string[] {
   });
 }
 
-function Value({ side, span, absent }: { side: Side; span: Span; absent: boolean }): VNode {
+function Value({ side, spans, absent }: { side: Side; spans: Span[]; absent: boolean }): VNode {
   return (
     <div class={`value ${side.tone}`}>
       <span class="value-label">{side.label}</span>
@@ -31,9 +31,11 @@ function Value({ side, span, absent }: { side: Side; span: Span; absent: boolean
         <em>absent</em>
       ) : (
         <pre>
-          {span.same}
-          {span.differing && (span.same || span.rest) ? <mark>{span.differing}</mark> : span.differing}
-          {span.rest}
+          {spans.map(({ same, differing, rest }) => [
+            same,
+            differing && (same || rest) ? <mark>{differing}</mark> : differing,
+            rest,
+          ])}
         </pre>
       )}
     </div>
@@ -62,7 +64,7 @@ export function FieldValues({
           <code>{path}</code>
         </div>
       )}
-      {sides.map((side, index) => side && <Value side={side} span={spans[index]!} absent={isAbsent(values[index])} />)}
+      {sides.map((side, index) => side && <Value side={side} spans={spans[index]!} absent={isAbsent(values[index])} />)}
     </div>
   );
 }
