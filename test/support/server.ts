@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { bin, root, scratchFolder } from './cli.js';
 
 export interface ServerOptions {
@@ -40,6 +41,15 @@ export async function startServer(options: ServerOptions = {}) {
     exited.then(() => reject(new Error(`relist serve stopped:\n${output}`)), reject);
   });
 
+  /** A request that fails because the server died says nothing of why. */
+  async function explainSilence(error: Error): Promise<never> {
+    if (!child.killed) {
+      await Promise.race([exited, delay(1000)]);
+      error.message += `\nThe server's exit: ${child.exitCode ?? child.signalCode}. Its output ends:\n${output.slice(-3000)}`;
+    }
+    throw error;
+  }
+
   async function request(method: string, path: string, body?: unknown, headers = {}): Promise<Answer> {
     const raw = body === undefined || typeof body === 'string' || ArrayBuffer.isView(body) || body instanceof FormData;
     const token = options.env?.RELIST_TOKEN;
@@ -51,7 +61,7 @@ export async function startServer(options: ServerOptions = {}) {
         ...(!raw && { 'content-type': 'application/json' }),
         ...headers,
       },
-    });
+    }).catch(explainSilence);
     const text = await response.text();
     const isJson = text !== '' && /json/.test(response.headers.get('content-type') ?? '');
     return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
