@@ -37,9 +37,15 @@ export async function differencesFromScratch(scratch: Run, calm: Run, calmVariat
   return withoutNoise(compareStates(scratch.state, calm.state), new Variation(scratch), calmVariation);
 }
 
-export async function historyDependent(scratch: FromScratch): Promise<HistoryVerdict> {
+/** `holds` limits the findings to some of the differences. */
+export async function historyDependent(
+  scratch: FromScratch,
+  holds: (difference: Difference) => boolean = () => true,
+): Promise<HistoryVerdict> {
   const { calm, run } = scratch;
-  let differences = (await scratch.differences()).filter((difference) => !isCarriedOut(difference, scratch));
+  let differences = (await scratch.differences()).filter(
+    (difference) => holds(difference) && !isCarriedOut(difference, scratch),
+  );
   const fields = new FieldSet(differences);
   if (differences.length > 0 && run.manager.timers.size > 0) {
     const lasting = new FieldSet(compareStates((await scratch.aged()).state, calm.state));

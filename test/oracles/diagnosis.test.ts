@@ -218,3 +218,27 @@ describe('a child in another namespace than its owner', () => {
     expect(outline(await tell(events, { reconcile, owns: [ConfigMap] }, { whatIf: true }))).toEqual([]);
   });
 });
+
+describe('a child that was there before the log began', () => {
+  const parent = { ...widget('a', { size: '1' }, { uid: 'a' }), status: { size: '1' } };
+  const child = { ...configMap('a', { size: '1' }), metadata: named('a', { uid: 'child', ...ownedBy(parent) }) };
+  const start = { apiVersion: 'v1', kind: 'List', items: [parent, child] };
+  const skipping = (isDone) =>
+    ifPresent(async (object, ctx) => {
+      if (isDone(object, await ctx.live.get(ConfigMap, object.metadata))) return;
+      await keepChild(object, ctx, object.spec);
+      await ctx.client.updateStatus({ ...object, status: object.spec });
+    });
+
+  test.each([
+    ['is never updated', (_, found) => found, [widget('a', { size: '2' })], 'data.size'],
+    ['is never rebuilt', ({ spec, status }) => spec.size === status?.size, [], ''],
+  ])('and %s', async (_, isDone, later, path) => {
+    const run = (reconcile) => tell([start, ...later], { reconcile, owns: [ConfigMap] }, { whatIf: true, trials: 10 });
+    const report = await run(skipping(isDone));
+
+    expect(outline(report)).toEqual(['error history-dependent/history a']);
+    expect(report.divergences[0].changes[0]).toMatchObject({ object: { kind: 'ConfigMap' }, path });
+    expect(outline(await run(skipping(() => false)))).toEqual([]);
+  });
+});

@@ -1,6 +1,6 @@
 import { isMap } from '#kube';
 import type { Difference } from '../compare-states.js';
-import { lastWrite, type Run } from '../run.js';
+import { historyOf, lastWrite, type Run } from '../run.js';
 import { isTime } from './records.js';
 
 /**
@@ -9,7 +9,12 @@ import { isTime } from './records.js';
  */
 export function isCarriedOut(difference: Difference, { run, calm }: { run: Run; calm: Run }): boolean {
   const { before, after, path } = difference;
-  if (after === undefined) return isTime(before) && path.startsWith('spec.template.metadata.annotations');
+  if (after === undefined) {
+    if (isTime(before) && path.startsWith('spec.template.metadata.annotations')) return true;
+    const [creation] = historyOf(calm, calm.state.realId(difference.stableId));
+    // What was there at the start may be the reconciler's own work, which it has since cleared away.
+    return creation?.before !== undefined && !lastWrite(run, difference) && !!lastWrite(calm, difference)?.by;
+  }
   if (before === undefined || typeof after === 'object' || lastWrite(run, difference)?.by) return false;
   const item = lastWrite(calm, difference)?.by?.item;
   return item !== undefined && holds(calm.world.cluster.get(item.ref, item.key)?.['spec'], after);

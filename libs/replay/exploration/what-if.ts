@@ -1,9 +1,10 @@
 import type { HistoryEvent } from '#events';
 import { groupKind, objectId, refOf, type KubeObject } from '#kube';
-import { historyOf, Probe } from '#oracles';
+import { historyOf } from '#oracles';
 import type { Item } from '#runtime';
 import { groupBy, interleave } from '../lists.js';
 import { asWritten, completed, withoutClusterIp } from '../scenario/event-bodies.js';
+import { remakes } from '../scenario/inherited.js';
 import type { Judge } from '../trial/judge.js';
 import type { Trial } from '../trial/trial.js';
 
@@ -47,17 +48,9 @@ export async function whatIfEndings(judge: Judge, most: number): Promise<History
   return endings;
 }
 
-/** A snapshot does not say who made an object, but the reconciler does, by making it again. */
 async function isChild(calm: Trial, object: KubeObject, item: Item): Promise<boolean> {
   if (historyOf(calm, objectId(object)).findLast(({ before }) => !before)?.by) return true;
   if (object.metadata.ownerReferences?.some((owner) => owner.controller && groupKind(owner) === groupKind(item.ref)))
     return true;
-  const fork = calm.world.fork();
-  fork.cluster.restore(object, object.metadata, undefined);
-  const { call } = await Probe.run(fork, item);
-  const { namespace, name, generateName } = object.metadata;
-  return call.entries.some(({ before, after }) => {
-    if (before || after?.kind !== object.kind || after.metadata.namespace !== namespace) return false;
-    return after.metadata.name === name || (generateName !== undefined && after.metadata.generateName === generateName);
-  });
+  return remakes(calm.world, item, object);
 }

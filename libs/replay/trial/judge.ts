@@ -18,6 +18,7 @@ import {
   hashText,
   Random,
   withCompanions,
+  World,
   type Call,
   type Choice,
   type Moment,
@@ -28,7 +29,8 @@ import type { Invariant, Reconciler } from '#sdk';
 import { celInvariant } from '../cel-invariant.js';
 import type { CelInvariant } from '../report.js';
 import { scratchSchedule } from '../scenario/from-scratch.js';
-import { Identities } from '../scenario/identities.js';
+import { Identities, identityOf } from '../scenario/identities.js';
+import { withoutInherited, type Takeover } from '../scenario/inherited.js';
 import { inputsOf } from '../scenario/inputs.js';
 import { landEvent, skipVersions } from '../scenario/land-event.js';
 import { scheduleOf, type Schedule } from '../scenario/schedule.js';
@@ -74,6 +76,8 @@ export class Judge {
   private prefixes: Prefixes | undefined;
   private readonly scratch = once(() => this.buildFromScratch());
   private readonly history = once(async () => historyDependent(await this.scratch()));
+  private readonly takeover: Takeover = { firstReads: new Map(), active: new Set() };
+  private readonly inherited = once(() => this.staleInherited());
   private readonly initial = once(() => this.initialCluster(this.schedule, 0));
   private readonly reference = once(async (): Promise<Reference> => {
     const { state, final } = await this.calm();
@@ -102,7 +106,8 @@ export class Judge {
   /** Everything that the oracles find in the trial with these choices. */
   async findings(choices: readonly Choice[], extras?: Extras): Promise<Finding[]> {
     const trial = choices.length === 0 && !extras ? await this.calm() : await this.run(choices, extras);
-    if (choices.length === 0) return [...trial.findings, ...(await this.history()).findings];
+    if (choices.length === 0)
+      return [...trial.findings, ...(await this.history()).findings, ...(await this.inherited())];
     if (!sameEventsLanded(trial, await this.calm())) return trial.findings;
     const faults = choices.filter(({ perturbation }) => perturbation !== 'list-order');
     const sorted = faults.length > 0 ? (): Promise<Trial> => this.run(faults) : undefined;
@@ -172,7 +177,33 @@ export class Judge {
     };
   }
 
-  private noteReach({ reads }: Call): void {
+  /** `history-dependent` for the children that were there at the start, where the calm trial bears it out. */
+  private async staleInherited(): Promise<Finding[]> {
+    const { subject, schedule, session } = this;
+    const calm = await this.calm();
+    if (schedule.initial.length === 0 || schedule.steps.length === 0 || !calm.unsettled) return [];
+    const start = new World({
+      observations: session,
+      seed: subject.seed,
+      nowMs: schedule.startMs,
+      from: this.initial(),
+    });
+    const bare = await withoutInherited(start, schedule, this.takeover);
+    if (!bare) return [];
+    const identities = [...bare.children.map(identityOf), ...subject.identities];
+    const judge = new Judge(this.reconciler, { ...subject, events: bare.events, identities, invariants: [] }, session);
+    const unlike = new FieldSet(compareStates((await judge.calm()).state, calm.state));
+    return (await historyDependent(await judge.scratch(), (difference) => !unlike.overlaps(difference))).findings;
+  }
+
+  private noteReach({ reads, item, origin }: Call): void {
+    const { firstReads, active } = this.takeover;
+    if (item && !origin)
+      firstReads.set(
+        item,
+        reads.flatMap(({ items }) => items),
+      );
+    else if (item && firstReads.has(item)) active.add(item);
     for (const { kind, id, query, items, implied } of reads) {
       if (!implied) this.reach.kinds.add(kind);
       this.reach.namespaces.add(query?.namespace ?? id?.split('/')[1] ?? '');

@@ -100,7 +100,9 @@ export class JobRunner implements Tasks {
       shows,
       spent,
     );
-    const trace = await traceOf(new Judge(reconciler, subject, session), choices);
+    // With the names that the rest of the report uses.
+    const named = { ...subject, identities: reproduction.identities };
+    const trace = await traceOf(new Judge(reconciler, named, session), choices);
     return {
       reproduction: reproductionOf(reproduction.id, reconciler, subject, choices),
       needs: perturbationsOf(choices),
