@@ -109,7 +109,8 @@ export class LogThreads implements OnModuleDestroy {
 
   private start(): Thread {
     const memoryMb = limits.workerMemoryMb();
-    const resourceLimits = { maxOldGenerationSizeMb: memoryMb };
+    // From a limit of 2 GiB up, V8 lets a heap grow fourfold between collections. Below it, at most twofold.
+    const resourceLimits = { maxOldGenerationSizeMb: memoryMb - 1 };
     const worker = new Worker(new URL('./worker.js', import.meta.url), { resourceLimits });
     const channel = new Channel<ThreadSide, MainSide>(worker, {
       bodies: (addresses) => this.segments.bodies(addresses),

@@ -15,12 +15,18 @@ export interface Secrecy {
   keepSecrets: boolean;
 }
 
-/** Asks for each piece before the last is parsed, so that the socket is read meanwhile. */
+const PIECES_AHEAD = 4;
+
+/** Asks for pieces ahead, so that the socket is read while one is parsed. */
 async function* bytesOfFile(host: Remote<Host>): AsyncGenerator<Uint8Array> {
-  let next = host.nextBytes();
-  for (let bytes = await next; bytes; bytes = await next) {
-    next = host.nextBytes();
-    next.catch(() => {});
+  const ask = (): Promise<Uint8Array | undefined> => {
+    const piece = host.nextBytes();
+    piece.catch(() => {});
+    return piece;
+  };
+  const asked = Array.from({ length: PIECES_AHEAD }, ask);
+  for (let bytes = await asked.shift(); bytes; bytes = await asked.shift()) {
+    asked.push(ask());
     yield Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 }
