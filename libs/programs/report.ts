@@ -6,6 +6,7 @@ import { verdictOf, type ReconcilerModule, type Report } from '#replay';
 import type { RunContext } from './context.js';
 import type { Judge } from './judge.js';
 import type { Account } from './oracles/suspect.js';
+import { kindsMissedIn } from './output.js';
 import type { Trial } from './trial.js';
 
 const NOT_EXERCISED =
@@ -49,8 +50,8 @@ function unrepeatedNote({ kind, subjects, changes: [change] }: Account): string 
   return `What looked like ${kind}${subject}${field} did not come back when Relist waited longer, and is not reported. If the program pauses on purpose, a higher \`quietMs\` saves the second look.`;
 }
 
-function warningsAbout({ traffic }: Trial, { program }: RunContext, judge: Judge): string[] {
-  const unserved = enumerate([...traffic.unserved], 5);
+function warningsAbout({ traffic, output }: Trial, { program }: RunContext, judge: Judge): string[] {
+  const unserved = enumerate([...kindsMissedIn(output), ...traffic.unserved], 5);
   return [
     traffic.writes.length === 0 && 'The program changed nothing, so little of it was judged. Its output may say why.',
     unserved &&

@@ -5,6 +5,7 @@ import type { RunContext } from './context.js';
 import { IdleClock, POLL_MS, SLOW_POLL_MS } from './idle-clock.js';
 import { findLoop } from './loops.js';
 import { scrape, type QueueMetrics } from './metrics.js';
+import { kindsMissedIn, tailOf } from './output.js';
 import { launch, type Launch } from './sandbox/launch.js';
 import type { Traffic } from './traffic.js';
 import type { World } from './world.js';
@@ -20,6 +21,8 @@ const PATIENCE = 5;
 /** A program that keeps doing new things gets this many timeouts. */
 const MAX_TIMEOUTS = 20;
 const LOOP_CHECK_MS = 1000;
+const HOW_TO_CONNECT =
+  'It must read KUBECONFIG or be given {kubeconfig} in `command`; set `inCluster: true` if it runs only in a pod.';
 
 export type Ending = 'rest' | 'exited' | 'looping';
 
@@ -53,10 +56,19 @@ export class RunningProgram {
     );
   }
 
+  earlyExit(): InputError {
+    const advice = 'Check `command`, `env`, `files` and `manifests`.';
+    return this.#failure(
+      `${this.launched.process.ending} before it came to rest`,
+      this.#isConnected() ? advice : `${advice} It had not yet called the cluster. ${HOW_TO_CONNECT}`,
+    );
+  }
+
   /** An error that ends with what the program last said. */
-  failure(what: string, advice: string): InputError {
-    const lines = this.launched.process.lastLines(15).map((line) => `\n  ${printable(line.slice(0, 500))}`);
-    const unserved = [...this.traffic.unserved].slice(0, 3).map(printable).join(', ');
+  #failure(what: string, advice: string): InputError {
+    const { output } = this.launched.process;
+    const lines = tailOf(output).map((line) => `\n  ${printable(line)}`);
+    const unserved = [...kindsMissedIn(output), ...this.traffic.unserved].slice(0, 3).map(printable).join(', ');
     const { lastMissing } = this.traffic;
     return new InputError(
       `${this.context.program.title} ${what}. ${advice}` +
@@ -164,17 +176,13 @@ export class RunningProgram {
 
   #timeout(queue: QueueMetrics | undefined): InputError {
     const within = `within ${this.context.program.timeoutMs / 1000} s`;
-    if (!this.#isConnected())
-      return this.failure(
-        `never connected to the cluster ${within}`,
-        'It must read KUBECONFIG or be given {kubeconfig} in `command`; set `inCluster: true` if it runs only in a pod.',
-      );
+    if (!this.#isConnected()) return this.#failure(`never connected to the cluster ${within}`, HOW_TO_CONNECT);
     if (queue?.busy)
-      return this.failure(
+      return this.#failure(
         `never came to rest ${within}: its work queue is still busy`,
         'It may be waiting for something that is not there, such as the network or a running Pod. Raise `timeoutMs` if it is only slow.',
       );
-    return this.failure(
+    return this.#failure(
       `never came to rest ${within}: it keeps calling ${printable(this.traffic.busiestCalls().join(', ')) || 'discovery'}`,
       'If it polls, give it a `metricsUrl`, or a `quietMs` shorter than its period.',
     );

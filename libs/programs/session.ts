@@ -5,6 +5,7 @@ import type { Choice } from '#runtime';
 import { seededDraws } from './choices.js';
 import type { RunContext } from './context.js';
 import type { QueueMetrics } from './metrics.js';
+import { causeIn, linesOf } from './output.js';
 import { RunningProgram, type Ending } from './running-program.js';
 import { isChatter, isWrite, Traffic } from './traffic.js';
 import type { Landing, World } from './world.js';
@@ -16,7 +17,8 @@ const KEPT_OUTPUT_CHARACTERS = 256 * 1024;
 export interface Exit {
   landed: number;
   ending: string;
-  lastLines: string[];
+  /** The line of its output that most likely says why. */
+  cause?: string;
 }
 
 /** A program on a cluster. It is started when needed and again after it ends, as the kubelet would. */
@@ -87,11 +89,14 @@ export class Session {
       const { process } = running.launched;
       await this.stop(running === this.#killed ? 'killed' : process.ending);
       if (this.traffic.injectedFaults > faultsBefore || running === this.#killed) continue;
-      if (!this.context.startupWatches)
-        throw running.failure(`${process.ending} before it came to rest`, 'Check `command`, `env` and `manifests`.');
+      if (!this.context.startupWatches) throw running.earlyExit();
       exits++;
       if (process.ending !== 'exited with code 0' || exits === MAX_EXITS)
-        this.crashes.push({ landed: this.traffic.landed, ending: process.ending!, lastLines: process.lastLines(60) });
+        this.crashes.push({
+          landed: this.traffic.landed,
+          ending: process.ending!,
+          cause: causeIn(linesOf(process.output)),
+        });
     }
     return 'exited';
   }

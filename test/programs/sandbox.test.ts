@@ -117,7 +117,7 @@ test.each([
   [
     'exits',
     script('console.error("no such flag"); process.exit(3)'),
-    /exited with code 3 before it came to rest.*no such flag/s,
+    /exited with code 3 before it came to rest.*inCluster.*no such flag/s,
   ],
   ['never connects', script('setInterval(() => {}, 1000)', { timeoutMs: 300 }), /never connected.*KUBECONFIG/],
   [
@@ -130,6 +130,18 @@ test.each([
   ['names a relative place', script('', { files: { config: '.' } }), /`files`.*absolute path/],
   ['has a misspelt setting', script('', { args: ['--debug'] }), /no setting `args`.*command, env/],
   ['lacks an object', mirrorProgram(['--needs-settings']), /exited with code 1.*looked for ConfigMap shop\/settings/],
+  [
+    'buries the cause under its usage',
+    script(String.raw`console.error('flag provided but not defined: -x\n' + '\t-y\n'.repeat(50)); process.exit(2)`),
+    /not defined: -x\n {2}…\n {4}-y/,
+  ],
+  [
+    'lacks a kind',
+    script(
+      `console.error(JSON.stringify({ error: 'no matches for kind "Job" in version "ray.io/v1"' })); process.exit(1)`,
+    ),
+    /asked for Job \(ray.io\/v1\).*`manifests`/,
+  ],
   ['names manifests that are not there', script('', { manifests: ['config/crd'] }), /config\/crd do not exist/],
 ])('a program that %s gets a clear message', async (_what, definition, message) => {
   await expect(replayProgram(definition)).rejects.toThrow(message);

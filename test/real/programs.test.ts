@@ -137,9 +137,11 @@ test(
 );
 
 test(
-  "a program's refused write is confirmed by a real API server",
+  "a program's refused write is confirmed by a real API server, which also reviews its metrics' reader",
   async () => {
-    const report = await replayProgram(mirrorProgram(['--bad-key']), sourceChanges, { cluster: 'real' });
+    const report = await replayProgram(mirrorProgram(['--bad-key', '--secure-metrics']), sourceChanges, {
+      cluster: 'real',
+    });
 
     expect(report.divergences).toMatchObject([{ kind: 'rejected-write', confirmed: true }]);
   },

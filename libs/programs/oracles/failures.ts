@@ -1,13 +1,16 @@
+import { linesOf } from '../output.js';
 import type { Trial } from '../trial.js';
 import type { Symptom } from './suspect.js';
 
 /** controller-runtime gets this far with one key in under a tenth of a second, and a race does not. */
 const PERSISTENT_ERRORS = 5;
-const MAX_QUOTE_CHARACTERS = 400;
 
-function quote(lines: string[], telling: RegExp): string {
-  const line = lines.findLast((candidate) => telling.test(candidate));
-  return line ? ` Its output says: ${line.trim().slice(0, MAX_QUOTE_CHARACTERS)}` : '';
+function quote(line: string | undefined): string {
+  return line ? ` Its output says: ${line.trim()}` : '';
+}
+
+function lastLineWith(words: string, output: string): string | undefined {
+  return linesOf(output).findLast((line) => line.includes(words));
 }
 
 export function crashes({ crashes: exits, checkpoints, output }: Trial): Symptom[] {
@@ -15,22 +18,17 @@ export function crashes({ crashes: exits, checkpoints, output }: Trial): Symptom
     { landed, account: { kind: 'crash', cause, severity: 'error', summary, subjects: [], changes: [] } },
   ];
   const [exit] = exits;
-  if (exit)
-    return crash(
-      exit.landed,
-      'exit',
-      `The program ${exit.ending}.${quote(exit.lastLines, /^panic:|^fatal error:|Error\b|\berror\b/)}`,
-    );
+  if (exit) return crash(exit.landed, 'exit', `The program ${exit.ending}.${quote(exit.cause)}`);
   const panicked = checkpoints.find(({ queue }) => queue?.panics);
   return panicked
-    ? crash(panicked.landed, 'panic', `A reconcile panicked.${quote(output.split('\n'), /Observed a panic/)}`)
+    ? crash(panicked.landed, 'panic', `A reconcile panicked.${quote(lastLineWith('Observed a panic', output))}`)
     : [];
 }
 
 /** `probe` is a fresh start on the final state, so its errors are not those of races along the way. */
 export function failing({ final }: Trial, probe: Trial): Symptom[] {
   if ((probe.final.queue?.errors ?? 0) < PERSISTENT_ERRORS || probe.traffic.writes.length > 0) return [];
-  const summary = `After the last event, a reconcile still fails.${quote(probe.output.split('\n'), /Reconciler error/)}`;
+  const summary = `After the last event, a reconcile still fails.${quote(lastLineWith('Reconciler error', probe.output))}`;
   return [
     {
       landed: final.landed,

@@ -1,4 +1,5 @@
 import { RealServerError } from '#confirm';
+import { ApiError } from '#kube';
 import { InputError } from '#limits';
 import { FieldSet } from '#oracles';
 import { hasKubeBinary, startRealCluster } from '#real-cluster';
@@ -99,7 +100,7 @@ export async function confirmProgramDivergences(
         warnings.push(`${divergence.id} was not tried on the real server, which cannot be made to show ${impossible}.`);
       else confirmed = await isConfirmed(context, module, divergence);
     } catch (error) {
-      if (!(error instanceof RealServerError || error instanceof InputError)) throw error;
+      if (!(error instanceof RealServerError || error instanceof InputError || error instanceof ApiError)) throw error;
       warnings.push(`${divergence.id} could not be tried on the real server: ${error.message}`);
     }
     if (confirmed === false) for (const warning of context.warnings) warnings.push(`${divergence.id}: ${warning}`);

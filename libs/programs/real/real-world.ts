@@ -11,6 +11,8 @@ import { ObservingProxy } from './proxy.js';
 
 /** Nothing here could answer them. */
 const CALLS_OUT = /^((Validating|Mutating)WebhookConfiguration|APIService)$/;
+/** Questions that are posted like objects, and never stored. */
+const REVIEWS = /^(authentication|authorization)\.k8s\.io\//;
 
 /** Fills a real server with `start`, and serves it to the program. */
 export async function realWorld(context: RunContext, real: RealCluster, start: Cluster): Promise<World> {
@@ -21,8 +23,10 @@ export async function realWorld(context: RunContext, real: RealCluster, start: C
       groupKind(object) === CRD ? { ...object, spec: { ...object.spec, conversion: undefined } } : object,
     ),
   );
-  const kinds = start.kinds();
-  const proxy = new ObservingProxy(real, context.credentials, kinds);
+  const kinds = start.kinds().filter(({ apiVersion }) => !REVIEWS.test(apiVersion));
+  // The server's own token, so that it passes the review that secure metrics ask for.
+  const credentials = { ...context.credentials, token: real.token };
+  const proxy = new ObservingProxy(real, credentials, kinds);
 
   async function snapshot(): Promise<Cluster> {
     const state = start.fork();
@@ -55,7 +59,7 @@ export async function realWorld(context: RunContext, real: RealCluster, start: C
 
   return {
     port: await proxy.listen(),
-    credentials: context.credentials,
+    credentials,
     setHooks: (hooks) => void (proxy.hooks = { ...hooks, intercept: (call) => intercept(call, hooks) }),
     activity: () => proxy.activity(),
     snapshot,
