@@ -18,6 +18,8 @@ export interface RunContext {
   doubts: Set<string>;
   /** In any run, also one that failed. */
   kindsAskedFor: Set<string>;
+  /** What it has used to elect a leader, by object id. */
+  locks: Map<string, KubeObject>;
   /** The kinds that it watches on every start, once that has been seen. */
   startupWatches?: string[];
   /** Its metrics turned out to be of no use. */
@@ -41,5 +43,6 @@ export function contextOf(
     warnings: new Set(),
     doubts: new Set(),
     kindsAskedFor: new Set(),
+    locks: new Map(),
   };
 }

@@ -147,10 +147,24 @@ export class RunningProgram {
   #startupWaitMs(): number {
     if (this.hasRested) return 0;
     const { quietMs } = this.context.program;
+    const missing = this.#missingWatches();
+    if (missing?.length === 0) return CACHE_SYNC_MS;
+    return Math.max(quietMs, !missing && this.world.activity().watches.length > 0 ? FIRST_START_MS : SLOW_START_MS);
+  }
+
+  /** The kinds that its first process watched and this one does not. Undefined for the first. */
+  #missingWatches(): string[] | undefined {
     const open = new Set(this.world.activity().watches.map(({ kind }) => kind));
-    const expected = this.context.startupWatches;
-    if (expected?.every((kind) => open.has(kind))) return CACHE_SYNC_MS;
-    return Math.max(quietMs, !expected && open.size > 0 ? FIRST_START_MS : SLOW_START_MS);
+    return this.context.startupWatches?.filter((kind) => !open.has(kind));
+  }
+
+  #noteMissingWatches(): void {
+    const [kind] = this.#missingWatches() ?? [];
+    if (kind)
+      this.context.warnings.add(
+        `Started again, the program did not watch ${kind} as it had at first. If it was waiting for its predecessor's lock, ` +
+          'this report cannot be trusted: switch its leader election off.',
+      );
   }
 
   async #scrape(): Promise<QueueMetrics | undefined> {
@@ -167,6 +181,7 @@ export class RunningProgram {
   }
 
   #rested(queue: QueueMetrics | undefined): Ending {
+    if (!this.hasRested) this.#noteMissingWatches();
     this.queue = queue;
     this.hasRested = true;
     this.#failedCallsAtRest = this.traffic.failedCalls;

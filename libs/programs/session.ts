@@ -1,9 +1,10 @@
 import type { HistoryEvent } from '#events';
-import { formatRef, type KubeObject } from '#kube';
+import { formatRef, objectId, type KubeObject } from '#kube';
 import type { ApiCall, Fault } from '#kube-http';
 import type { Choice } from '#runtime';
 import { seededDraws } from './choices.js';
 import type { RunContext } from './context.js';
+import { isLock, release } from './locks.js';
 import type { QueueMetrics } from './metrics.js';
 import { causeIn, linesOf } from './output.js';
 import { RunningProgram, type Ending } from './running-program.js';
@@ -42,6 +43,8 @@ export class Session {
       intercept: (call) => this.#intercept(call),
       onCall: (call, outcome) => {
         context.kindsAskedFor.add(call.kind);
+        const { object } = outcome;
+        if (object && isWrite(call) && isLock(call.kind, object)) context.locks.set(objectId(object), object);
         this.traffic.record(call, outcome);
       },
       onUnserved: (_method, path) => this.traffic.unserved.size < 100 && this.traffic.unserved.add(path.split('?')[0]!),
@@ -111,18 +114,12 @@ export class Session {
   }
 
   async #start(): Promise<RunningProgram> {
-    await this.releaseLocks();
+    for (const lock of this.context.locks.values()) await release(this.world, lock);
     return RunningProgram.start(this.context, this.world, this.traffic);
   }
 
-  /** Spares the next process the wait for its predecessor's Leases to expire. */
-  async releaseLocks(): Promise<void> {
-    for (const lock of this.traffic.locks.values()) await this.world.remove(lock);
-    this.traffic.locks.clear();
-  }
-
   async #intercept(call: ApiCall): Promise<Fault | undefined> {
-    if (!isWrite(call) || isChatter(call.kind)) return undefined;
+    if (!isWrite(call) || isChatter(call.kind) || isLock(call.kind, call.body)) return undefined;
     this.#moment.tick++;
     if (this.#running && this.chosenNow('restart')) {
       this.#killed = this.#running;

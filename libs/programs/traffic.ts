@@ -1,6 +1,7 @@
 import type { Change } from '#cluster';
-import { diff, formatKey, refOf, type ApiError, type FieldDiff, type KubeObject, type ObjectRef } from '#kube';
+import { diff, formatKey, type ApiError, type FieldDiff, type KubeObject } from '#kube';
 import type { ApiCall, ApiOutcome } from '#kube-http';
+import { isLock, isLockKind } from './locks.js';
 import { differsOnlyInTime } from './times.js';
 
 const TRACE_LINES = 40;
@@ -9,7 +10,7 @@ const BOOKKEEPING = /^metadata\.(resourceVersion|generation|managedFields)/;
 
 /** Locks and notices: a program writes them all the time, and they are no part of the state that it keeps. */
 export function isChatter(kind: string): boolean {
-  return kind === 'Lease.coordination.k8s.io' || kind === 'Event' || kind === 'Event.events.k8s.io';
+  return isLockKind(kind) || kind === 'Event' || kind === 'Event.events.k8s.io';
 }
 
 export function isWrite({ verb, dryRun }: ApiCall): boolean {
@@ -55,7 +56,6 @@ export class Traffic {
   lastMissing: string | undefined;
   readonly writes: Write[] = [];
   readonly refusals: Refusal[] = [];
-  readonly locks = new Map<string, ObjectRef>();
   /** The number of writes tried after each number of landed events. */
   readonly attempts = new Map<number, number>();
   readonly trace: string[] = [];
@@ -75,9 +75,8 @@ export class Traffic {
   }
 
   record(call: ApiCall, outcome: ApiOutcome): void {
-    if (call.kind.startsWith('Lease.') && isWrite(call) && outcome.object)
-      this.locks.set(formatKey(outcome.object.metadata), refOf(outcome.object));
-    if (isChatter(call.kind)) return;
+    if (isChatter(call.kind) || (call.name && isLock(call.kind, outcome.object)) || isLock(call.kind, call.body))
+      return;
     const name = call.name ?? (call.body as Partial<KubeObject> | undefined)?.metadata?.name;
     const target = [call.type.kind, call.subresource].filter(Boolean).join('/');
     const line = `${call.verb} ${target} ${formatKey({ namespace: call.namespace, name: name ?? '*' })}`;

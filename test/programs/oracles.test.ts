@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { jest } from '@jest/globals';
 import { compare, parseInvariants, parseReproduction, reproduce } from '#engine';
+import { root } from '../support/cli.js';
 import {
   historyOf,
   mirror,
@@ -102,6 +104,18 @@ describe('a missed reconcile', () => {
 
     expect(report.divergences).toMatchObject([{ cause: 'not-mapped', trigger: { line: 3 } }]);
   });
+
+  test.concurrent(
+    "is found although a process leaves its mark in a ConfigMap's lock and in kopf's peering",
+    async () => {
+      const manifests = [join(root, 'test/fixtures/programs/peering.yaml')];
+      const report = await replayProgram(
+        mirrorProgram(['--not-mapped', '--configmap-lock', '--peering'], { manifests }),
+      );
+
+      expect(report.divergences).toMatchObject([{ cause: 'not-mapped', trigger: { line: 3 } }]);
+    },
+  );
 
   test.concurrent('is only a warning when the program has timers that may mend it', async () => {
     const report = await replayProgram(mirrorProgram(['--not-mapped', '--timers']));

@@ -44,7 +44,6 @@ async function showsOn(
     symptomsOf(context, trial, probe, 'at-end').some(({ account }) => idOfAccount(module, account) === id);
   if (trial.ending !== 'rest') return hasSymptom();
 
-  for (const lock of trial.traffic.locks.values()) await world.remove(lock);
   const run = await runOn(context, world, [], [], { patient: true });
   const changed = mismatchesOf(run.final.state, run.start, run.traffic.writtenIds());
   if (kind === 'missed-reconcile') return concerns(changed);
