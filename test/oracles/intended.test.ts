@@ -265,3 +265,24 @@ describe('a snapshot, which has no managedFields and no time,', () => {
     expect(outline(await tell(events, { reconcile }, { drift: true, perturb: [] }))).toEqual(expected);
   });
 });
+
+test.each([
+  ['live', 'warning'],
+  ['client', 'error'],
+])('deleting what ctx.%s finds no Source for: a fault gives a %s', async (reader, severity) => {
+  const reconcile = ifPresent(async (object, ctx) => {
+    if (!(await ctx[reader].get(Source, named('db')))) await ctx.client.delete(Widget, object.metadata);
+  });
+  const gap = reader === 'live' ? [deleted(source('db', '')), source('db', '')] : [];
+  const report = await tell([source('db', ''), widget('a'), ...gap], { reconcile, watches: [wakeAll(Source)] });
+  expect(outline(report)).toEqual([`${severity} fault-dependent/fault a`]);
+});
+
+test('the last good state is kept when only a missing input is left', async () => {
+  const reconcile = ifPresent(async (object, ctx) => {
+    const found = await Promise.all(object.spec.sources.map((name) => ctx.client.get(Source, named(name))));
+    if (found.some(Boolean)) await keepChild(object, ctx, {});
+  });
+  const events = [source('db', ''), widget('a', { sources: ['db', 'typo'] }), widget('a', { sources: ['typo'] })];
+  expect(outline(await tell(events, { reconcile }, { perturb: [] }))).toEqual(EXCUSED);
+});

@@ -28,3 +28,22 @@ test.each(Object.entries(histories))(
   },
   amount * 60_000,
 );
+
+test('tailscale-ingress@fixed keeps no proxy for a port that is gone, while another backend is missing', async () => {
+  const metadata = { namespace: 'shop', name: 'web' };
+  const web = (name: string) => ({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata,
+    spec: { ports: [{ name, port: 80 }] },
+  });
+  const backend = (name: string) => ({ service: { name, port: { name: 'http' } } });
+  const rules = [{ http: { paths: [{ path: '/api', pathType: 'Prefix', backend: backend('api') }] } }];
+  const spec = { ingressClassName: 'tailscale', defaultBackend: backend('web'), rules };
+  const events = [web('http'), { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', metadata, spec }, web('other')];
+  const history = await historyOfText(events.map((event) => JSON.stringify(event)).join('\n'), 'history.jsonl');
+
+  const report = await replay(history, await loadReconciler('tailscale-ingress@fixed', {}), { perturb: [] });
+
+  expect(report).toMatchObject({ verdict: 'clean', divergences: [] });
+});

@@ -1,5 +1,6 @@
 import { awaitedInput } from './awaited-input.js';
 import { declined } from './declined.js';
+import { passingAbsence } from './passing-absence.js';
 import { retained } from './retained.js';
 import { sharedObject } from './shared-object.js';
 import { standingChoice } from './standing-choice.js';
@@ -21,6 +22,7 @@ export const EXCUSES: readonly Excuse[] = [
   onlyWording,
   declined,
   retained,
+  passingAbsence,
   sharedObject,
   standingChoice,
   unreportedStatus,

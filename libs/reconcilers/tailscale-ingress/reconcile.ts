@@ -14,12 +14,13 @@ export async function reconcile(key: ObjectKey, ctx: Context): Promise<void> {
   if (addFinalizer(ingress, FINALIZER)) await ctx.client.update(ingress);
 
   let handlers: Handlers | undefined;
-  let awaitsBackend = false;
-  for (const route of routesOf(ingress)) {
+  const routes = routesOf(ingress);
+  let awaitsBackend = routes.length > 0;
+  for (const route of routes) {
     const backend = await ctx.client.get(SERVICE, { namespace: key.namespace, name: route.service.name });
     const url = backend && proxyUrl(route, backend);
     if (url) (handlers ??= {})[route.path] = { Proxy: url };
-    if (!backend) awaitsBackend = true;
+    if (backend) awaitsBackend = false;
   }
 
   if (handlers) await ensureChildren(ctx, ingress, serveConfig(handlers));
