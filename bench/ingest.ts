@@ -24,8 +24,8 @@ export interface IngestFigures {
   /** The same two as processor time, which other work on the machine disturbs less. The server's is Linux only. */
   parseCpuMs: number;
   ingestCpuMs?: number;
-  /** The server's peak resident memory, over the upload and the queries. Linux only. */
-  peakMemoryBytes?: number;
+  /** The server's peak resident memory by the end of the upload, the queries and the replay. Linux only. */
+  peakBytes: Record<'upload' | 'queries' | 'replay', number | undefined>;
   /** Of other requests during the upload. */
   requests: number;
   p99Ms: number;
@@ -145,6 +145,7 @@ export async function benchIngest(lines = 1_000_000): Promise<IngestFigures> {
     const others = [`${api}/logs`, `${api}/logs/${other.id}`, `${api}/logs/${other.id}/events?limit=20`];
     const latencies = await latenciesDuring(uploading, others);
     const [ingestMs, { id, events, records }] = await uploading;
+    const uploadPeak = peakMemoryOf(pid);
     const cpu = { parseCpuMs: (user + system) / 1000, ingestCpuMs: cpuMsOf(pid) - cpuMsBefore || undefined };
     const databaseBytes = readdirSync(data).reduce((sum, file) => sum + statSync(join(data, file)).size, 0);
 
@@ -158,13 +159,14 @@ export async function benchIngest(lines = 1_000_000): Promise<IngestFigures> {
     if (records !== lines || rebuilt < objects)
       throw new Error(`The server read ${records} of ${lines} lines, and rebuilt ${rebuilt} of ${objects} objects.`);
     const [timelineMs] = await timed(() => get(`${log}/timeline`));
-    const peakMemoryBytes = peakMemoryOf(pid);
+    const queriesPeak = peakMemoryOf(pid);
     const [replayMs, replayedEvents] = await timed(() => replay(api, id));
+    const peakBytes = { upload: uploadPeak, queries: queriesPeak, replay: peakMemoryOf(pid) };
 
     await server.stop();
     const restarted = (server = await serve(data));
     const [coldStateMs] = await timed(() => get(`${restarted.api}/logs/${id}/state?limit=1000`));
-    const sizes = { lines, events, objects, logBytes: statSync(path).size, databaseBytes, peakMemoryBytes };
+    const sizes = { lines, events, objects, logBytes: statSync(path).size, databaseBytes, peakBytes };
     const others99 = { requests: latencies.length, p99Ms: latencies[Math.ceil(latencies.length * 0.99) - 1] ?? 0 };
     const queries = { stateMs, wholeStateMs, timelineMs, coldStateMs, replayMs, replayedEvents };
     return { ...sizes, parseMs, ingestMs, ...cpu, ...others99, ...queries };
@@ -176,13 +178,13 @@ export async function benchIngest(lines = 1_000_000): Promise<IngestFigures> {
 
 /** A line for each figure, with its target where it has one. */
 export function formatIngest(figures: IngestFigures): string {
-  const { lines, events, objects, logBytes, databaseBytes, parseMs, ingestMs, peakMemoryBytes } = figures;
-  const mib = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`;
+  const { lines, events, objects, logBytes, databaseBytes, parseMs, ingestMs, peakBytes } = figures;
+  const mib = (bytes?: number): string => (bytes ? `${Math.round(bytes / 2 ** 20)} MiB` : 'not measured here');
   const ms = (duration: number): string => `${Math.round(duration)} ms`;
   const ratio = (own: number, base: number): string => `${(own / base).toFixed(2)} (${ms(own)} / ${ms(base)})`;
   const rows = [
     ['ingest / read and parse', ratio(ingestMs, parseMs), 'at most 3'],
-    ['peak memory', peakMemoryBytes ? mib(peakMemoryBytes) : 'not measured here', 'under 512 MiB'],
+    ['peak memory', mib(peakBytes.upload), 'under 512 MiB'],
     ['database / log', `${(databaseBytes / logBytes).toFixed(3)} (${mib(databaseBytes)})`, 'under 0.5'],
     ['other requests, p99', `${ms(figures.p99Ms)} (of ${figures.requests})`, 'under 100 ms'],
     ['state, 1,000 objects', ms(figures.stateMs), 'under 1000 ms'],
@@ -194,11 +196,13 @@ export function formatIngest(figures: IngestFigures): string {
     ['state, first after restart', ms(figures.coldStateMs)],
     ['timeline', ms(figures.timelineMs)],
     ['calm replay', `${ms(figures.replayMs)} (${figures.replayedEvents} events)`],
+    ['peak memory after the queries', mib(peakBytes.queries)],
+    ['peak memory after the replay', mib(peakBytes.replay)],
   ];
   return [
     `Ingest of ${lines} audit lines (${mib(logBytes)}, ${events} events, ${objects} objects at the end)`,
     ...rows.map(([name, value, target]) =>
-      `  ${name!.padEnd(30)}${value!.padEnd(32)}${target ? `target: ${target}` : ''}`.trimEnd(),
+      `  ${name!.padEnd(32)}${value!.padEnd(32)}${target ? `target: ${target}` : ''}`.trimEnd(),
     ),
   ].join('\n');
 }

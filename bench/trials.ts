@@ -6,10 +6,11 @@ import { hasKubeBinary, startRealCluster } from '#real-cluster';
 import { buildScenario, loadReconciler, replay, type Progress } from '#replay';
 import { smallHistory } from './workloads.js';
 
-const SIMULATED_TRIALS = 60_000;
+const ROUNDS = 5;
+const SIMULATED_TRIALS = 32_000;
 const REAL_TRIALS = 40;
-const FAKE_CLIENT_TRIALS = 200;
-const LEAN_FAKE_CLIENT_TRIALS = 5000;
+const FAKE_CLIENT_TRIALS = 40;
+const LEAN_FAKE_CLIENT_TRIALS = 3000;
 
 /** Like each peer, it is timed once it is warm: from the end of the first quarter of its trials. */
 async function simulated(threads: number): Promise<number> {
@@ -48,18 +49,40 @@ function fakeClient(...args: (string | number)[]): number | undefined {
   return trials / seconds;
 }
 
+const NEEDS_SERVER = 'etcd and kube-apiserver on PATH or in KUBEBUILDER_ASSETS';
+const SIDES: [name: string, measure: () => Promise<number | undefined> | number | undefined, needs?: string][] = [
+  ['one thread', () => simulated(1)],
+  ['two threads', () => simulated(2)],
+  ['kube-apiserver', realServer, NEEDS_SERVER],
+  ["controller-runtime's fake client", () => fakeClient(FAKE_CLIENT_TRIALS), 'Go'],
+  ['the fake client without managed fields', () => fakeClient('-lean', LEAN_FAKE_CLIENT_TRIALS), 'Go'],
+];
+
+function spread(values: number[], digits: number): string {
+  const sorted = values.toSorted((a, b) => a - b).map((value) => value.toFixed(digits));
+  return `${sorted[Math.floor(sorted.length / 2)]} (${sorted[0]} to ${sorted.at(-1)})`;
+}
+
+/** The sides take turns, and each ratio is taken within a round, because a shared machine's speed drifts. */
 export async function benchTrials(): Promise<string> {
-  const [one, two] = [await simulated(1), await simulated(2)];
-  const peer = (name: string, rate: number | undefined, needs: string): string =>
-    rate === undefined
-      ? `  ${name}: not run, needs ${needs}`
-      : `  ${name}: ${rate.toFixed(1)}; one thread is ${(one / rate).toFixed(1)} times that`;
-  return [
-    'Trials a second',
-    `  one thread: ${one}`,
-    `  two threads: ${two}, ${(two / one).toFixed(2)} times one`,
-    peer('kube-apiserver', await realServer(), 'etcd and kube-apiserver on PATH or in KUBEBUILDER_ASSETS'),
-    peer("controller-runtime's fake client", fakeClient(FAKE_CLIENT_TRIALS), 'Go'),
-    peer('the fake client without managed fields', fakeClient('-lean', LEAN_FAKE_CLIENT_TRIALS), 'Go'),
-  ].join('\n');
+  const rates = SIDES.map((): number[] => []);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [side, [, measure]] of SIDES.entries()) {
+      const rate = await measure();
+      if (rate !== undefined) rates[side]!.push(rate);
+    }
+  }
+  const lines = SIDES.map(([name, , needs], side) => {
+    const own = rates[side]!;
+    if (own.length === 0) return `  ${name}: not run, needs ${needs}`;
+    if (side === 0) return `  ${name}: ${spread(own, 0)}`;
+    const leads = own.map((rate, round) => rates[0]![round]! / rate);
+    return needs
+      ? `  ${name}: ${spread(own, 1)}; one thread is ${spread(leads, 1)} times that`
+      : `  ${name}: ${spread(own, 0)}; ${spread(
+          leads.map((lead) => 1 / lead),
+          2,
+        )} times one`;
+  });
+  return [`Trials a second: the median of ${ROUNDS} rounds, and their range`, ...lines].join('\n');
 }

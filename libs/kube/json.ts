@@ -22,7 +22,10 @@ export function clone<T>(value: T): T {
   const copy: JsonMap = {};
   for (const key in value) {
     const field = value[key];
-    if (field !== undefined) setField(copy, key, typeof field === 'object' ? clone(field) : field);
+    if (field === undefined) continue;
+    const item = typeof field === 'object' ? clone(field) : field;
+    if (key === '__proto__') setField(copy, key, item);
+    else copy[key] = item;
   }
   return copy as T;
 }
@@ -37,7 +40,8 @@ export function equal(a: unknown, b: unknown): boolean {
   for (const key in a) {
     const field = (a as JsonMap)[key];
     if (field === undefined) continue;
-    if (!equal(field, (b as JsonMap)[key])) return false;
+    const other = (b as JsonMap)[key];
+    if (field !== other && !equal(field, other)) return false;
     unmatched++;
   }
   for (const key in b) if ((b as JsonMap)[key] !== undefined) unmatched--;

@@ -89,6 +89,13 @@ export function meetsAll(labels: Labels, requirements: readonly LabelRequirement
   return true;
 }
 
+/** Whether the selector is only labels that must all match, or absent. */
+export function isPlainSelector(selector: AnyLabelSelector | undefined): selector is Labels {
+  if (typeof selector === 'string') return false;
+  for (const key in selector) if (typeof (selector as Record<string, unknown>)[key] !== 'string') return false;
+  return true;
+}
+
 /** For one test. Plain labels, by far the commonest selector, are compared as they are. */
 export function matchesLabels(selector: AnyLabelSelector, labels: Labels): boolean {
   if (typeof selector === 'string') return meetsAll(labels, parse(selector));

@@ -1,4 +1,4 @@
-import type { KubeObject } from '#kube';
+import { isPlainSelector, type KubeObject } from '#kube';
 import { touches, type Entry, type Read } from '#runtime';
 
 interface Registration<Reader> {
@@ -85,22 +85,14 @@ class BucketIndex<Reader> {
   }
 
   private listBucket({ kind, query }: Read): string {
-    const labels = equalities(query!.labels);
+    // Only plain labels narrow the bucket; any other selector is tested when a change arrives.
+    const labels = (isPlainSelector(query!.labels) && query!.labels) || {};
     const names = Object.keys(labels);
     let sets = this.labelSets.get(kind);
     if (!sets) this.labelSets.set(kind, (sets = new Map<string, string[]>()));
     sets.set(names.join(), names);
     return bucketName(kind, query!.namespace ?? '', names, labels);
   }
-}
-
-/** Only plain labels narrow the bucket; any other selector is tested when a change arrives. */
-function equalities(selector: unknown): Record<string, string> {
-  const isPlain =
-    typeof selector === 'object' &&
-    selector !== null &&
-    Object.values(selector).every((value) => typeof value === 'string');
-  return isPlain ? (selector as Record<string, string>) : {};
 }
 
 function bucketsOf(kind: string, names: string[], { metadata: { namespace, labels = {} } }: KubeObject): string[] {

@@ -32,19 +32,38 @@ export class Item {
   }
 }
 
+/** What is the same in every trial of a reconciler. */
+interface Wiring {
+  subscriptions: ReadonlyMap<string, readonly Subscription[]>;
+  manager: string;
+}
+
+const wirings = new WeakMap<Reconciler, Wiring>();
+
+function wiringOf(reconciler: Reconciler): Wiring {
+  const subscriptions = new Map<string, Subscription[]>();
+  const subscribe = (subscription: Subscription): void => {
+    const kind = groupKind(subscription.source);
+    subscriptions.set(kind, [...(subscriptions.get(kind) ?? []), subscription]);
+  };
+  subscribe({ role: 'for', source: reconciler.for });
+  for (const source of reconciler.owns ?? []) subscribe({ role: 'owns', source });
+  for (const source of reconciler.watches ?? []) subscribe({ role: 'watches', source });
+  const manager = [reconciler.actor ?? []].flat().find((actor) => !actor.includes(':')) ?? reconciler.name;
+  return { subscriptions, manager };
+}
+
 /** A reconciler in one trial: its watches, its keys and its memory. */
 export class Controller {
   memory = new Map<unknown, unknown>();
   readonly items = new Map<string, Item>();
-  readonly subscriptions = new Map<string, Subscription[]>();
+  readonly subscriptions: Wiring['subscriptions'];
   /** The field manager of its writes. */
   readonly manager: string;
 
   constructor(readonly reconciler: Reconciler) {
-    this.manager = [reconciler.actor ?? []].flat().find((actor) => !actor.includes(':')) ?? reconciler.name;
-    this.subscribe({ role: 'for', source: reconciler.for });
-    for (const source of reconciler.owns ?? []) this.subscribe({ role: 'owns', source });
-    for (const source of reconciler.watches ?? []) this.subscribe({ role: 'watches', source });
+    if (!wirings.has(reconciler)) wirings.set(reconciler, wiringOf(reconciler));
+    ({ subscriptions: this.subscriptions, manager: this.manager } = wirings.get(reconciler)!);
   }
 
   item({ namespace, name }: ObjectKey): Item {
@@ -52,11 +71,6 @@ export class Controller {
     let item = this.items.get(id);
     if (!item) this.items.set(id, (item = new Item(this, namespace ? { namespace, name } : { name })));
     return item;
-  }
-
-  private subscribe(subscription: Subscription): void {
-    const kind = groupKind(subscription.source);
-    this.subscriptions.set(kind, [...(this.subscriptions.get(kind) ?? []), subscription]);
   }
 }
 

@@ -1,4 +1,4 @@
-import { clone, idOf, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
+import { clone, idOf, isPlainSelector, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
 import type { ListOptions } from '#sdk';
 import type { Call } from './call.js';
 import type { Read } from './journal.js';
@@ -40,7 +40,8 @@ export async function readAll(
   const namespace = options?.namespace && isNamespaced(world, type) ? options.namespace : undefined;
   const kind = open(world, call, 'list', type, { namespace, name: '' }, live);
   if (kind === undefined) return never();
-  const query = { namespace, labels: clone(options?.labels) };
+  const labels = options?.labels;
+  const query = { namespace, labels: labels && isPlainSelector(labels) ? { ...labels } : clone(labels) };
   const items = live
     ? world.cluster.list(type, query)
     : world.disturbances.reorder(world.cache.list(type, query, kind), call.item?.runs ?? world.journal.length);

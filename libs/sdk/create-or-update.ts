@@ -15,7 +15,10 @@ export function contains(actual: unknown, wanted: unknown): boolean {
   if (wanted === null) return actual === undefined;
   const fields = actual ?? {};
   if (!isMap(wanted) || !isMap(fields)) return false;
-  for (const key in wanted) if (!contains(getField(fields, key), wanted[key])) return false;
+  for (const key in wanted) {
+    const value = wanted[key];
+    if (value !== fields[key] && !contains(getField(fields, key), value)) return false;
+  }
   return true;
 }
 

@@ -1,4 +1,13 @@
-import { fieldMatcher, fieldRequirements, labelRequirements, meetsAll, type KubeObject, type ObjectKey } from '#kube';
+import {
+  fieldMatcher,
+  fieldRequirements,
+  isPlainSelector,
+  labelRequirements,
+  matchesLabels,
+  meetsAll,
+  type KubeObject,
+  type ObjectKey,
+} from '#kube';
 import type { ListOptions } from '../types.js';
 import { LabelIndex, labelTerm } from './label-index.js';
 import { LAST, Tree } from './tree.js';
@@ -32,7 +41,8 @@ export class Table {
   }
 
   list({ namespace, labels, fields, limit, after }: ListOptions): KubeObject[] {
-    const requirements = labelRequirements(labels);
+    // Text is parsed once. Plain labels are compared as they are, unless the index needs their terms.
+    const requirements = this.labels || !isPlainSelector(labels) ? labelRequirements(labels) : undefined;
     const matchesFields = fields ? fieldMatcher(fields) : undefined;
     const named =
       fields && fieldRequirements(fields).find(({ field, negated }) => field === 'metadata.name' && !negated);
@@ -40,10 +50,12 @@ export class Table {
     const from = after && tableKey(after) >= prefix ? `${tableKey(after)}\0` : prefix;
     const found: KubeObject[] = [];
     const visit = (object: KubeObject): boolean => {
-      if (meetsAll(object.metadata.labels, requirements) && (matchesFields?.(object) ?? true)) found.push(object);
+      const held = object.metadata.labels;
+      const isSelected = requirements ? meetsAll(held, requirements) : !labels || matchesLabels(labels, held);
+      if (isSelected && (matchesFields?.(object) ?? true)) found.push(object);
       return !limit || found.length < limit;
     };
-    const terms = (this.labels ? requirements : [])
+    const terms = (this.labels ? requirements! : [])
       .filter(({ operator, values }) => operator === 'In' && values?.length === 1)
       .map(({ key, values }) => labelTerm(key, values![0]!));
     if (terms.length > 0) this.labels!.scan(terms, from, prefix + LAST, (key) => visit(this.objects.get(key)!));
