@@ -50,3 +50,17 @@ test('control characters never reach the terminal, and state keeps their meaning
     if (args[0] === 'state') expect(parse(stdout, { version: '1.1' }).items).toEqual([object]);
   }
 });
+
+test('state prints the same for an export that reordered the keys and wrote numbers as text', async () => {
+  const spec = { ports: [{ name: 'http', port: 80, targetPort: 8080 }], selector: { version: '2' } };
+  const event = audit(1, 'create', stored('web', 1, { kind: 'Service', spec, metadata: { generation: 1 } }));
+  const exported = JSON.stringify(event, (_key, value) => {
+    if (typeof value === 'number') return String(value);
+    return value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value;
+  });
+  const state = (input: string) => relist(['state', '-', '--json'], { input });
+  const [clean, other] = [await state(JSON.stringify(event)), await state(exported)];
+  expect(other).toEqual(clean);
+  expect(JSON.parse(other.stdout).items[0].spec).toEqual(spec);
+  expect((await state(exported.replace('"Service"', '"Widget"'))).stderr).toMatch(/numbers were exported as text/);
+});

@@ -7,6 +7,14 @@ interface StateFlags extends EventFilter {
   keepSecrets?: boolean;
 }
 
+/** As kubectl prints objects, so that two states can be compared as text. */
+function withSortedKeys(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  const fields = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(fields.map(([key, field]) => [key, withSortedKeys(field)]));
+}
+
 export function registerState(program: Command): void {
   program
     .command('state')
@@ -21,7 +29,7 @@ export function registerState(program: Command): void {
     .action(async (paths: string[], { json, keepSecrets, ...query }: StateFlags) => {
       const { printable, printableJson, readHistory } = await import('#events');
       const history = await readHistory(paths, { keepSecrets });
-      const list = { apiVersion: 'v1', kind: 'List', items: await history.state(query) };
+      const list = { apiVersion: 'v1', kind: 'List', items: (await history.state(query)).map(withSortedKeys) };
       for (const warning of (await history.summary()).warnings) console.error(`warning: ${warning}`);
       if (json) return console.log(printableJson(list));
       const { Document, visit } = await import('yaml');

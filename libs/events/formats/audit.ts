@@ -3,8 +3,10 @@ import { canonicalTime } from '../time.js';
 import { readApiCall } from './api-call.js';
 import { mapOf, textOf, unquoted, type Format } from './format.js';
 import { targetOfUri, type Target } from './request-path.js';
+import { restoreTypes } from './retype.js';
 
 const TIME_FIELDS = ['stageTimestamp', 'requestReceivedTimestamp', 'timestamp', '@timestamp', 'time'];
+const READS = new Set(['get', 'list', 'watch']);
 const STAGES = new Set<unknown>(['RequestReceived', 'ResponseStarted', 'Panic']);
 
 /** An `audit.k8s.io` Event, known by its fields, since lists, shippers and people leave out its `kind`. */
@@ -41,6 +43,9 @@ export const readAuditEvent: Format = (event, sink) => {
       request: unquoted(event.requestObject),
       response: unquoted(event.responseObject),
     };
+    // The server writes its code as a number, so text there shows an export that turned every value into text.
+    if (typeof call.status.code === 'string' && !READS.has(call.verb) && !restoreTypes(call.response ?? call.request))
+      sink.warn('its numbers were exported as text, and can be restored only in whole objects of built-in kinds');
     readApiCall(call, sink);
   }
   return true;
