@@ -6,19 +6,20 @@ import { hasKubeBinary, startRealCluster } from '#real-cluster';
 import { buildScenario, loadReconciler, replay, type Progress } from '#replay';
 import { smallHistory } from './workloads.js';
 
-const ROUNDS = 5;
-const SIMULATED_TRIALS = 32_000;
+const ROUNDS = 7;
+const TRIALS_PER_THREAD = 32_000;
 const REAL_TRIALS = 40;
 const FAKE_CLIENT_TRIALS = 40;
 const LEAN_FAKE_CLIENT_TRIALS = 3000;
 
 /** Like each peer, it is timed once it is warm: from the end of the first quarter of its trials. */
 async function simulated(threads: number): Promise<number> {
+  const trials = threads * TRIALS_PER_THREAD;
   const marks: { done: number; atMs: number }[] = [];
   const onProgress = ({ phase, done }: Progress): void => {
-    if (phase === 'exploring' && done >= SIMULATED_TRIALS / 4) marks.push({ done, atMs: performance.now() });
+    if (phase === 'exploring' && done >= trials / 4) marks.push({ done, atMs: performance.now() });
   };
-  const options = { trials: SIMULATED_TRIALS, perturb: ['list-order' as const] };
+  const options = { trials, perturb: ['list-order' as const] };
   const module = await loadReconciler('tailscale-ingress@fixed');
   const { verdict } = await replay(await smallHistory(), module, options, { threads, onProgress });
   if (verdict !== 'clean') throw new Error(`The benchmark's replay is ${verdict}.`);

@@ -30,6 +30,7 @@ export interface KindModel {
 const MAX_CACHED_KINDS = 2000;
 const cached = new Map<string, Map<string, KindModel>>();
 let cachedCount = 0;
+let latest: KindModel | undefined;
 const modelsByDefinition = new WeakMap<object, KindModel[]>();
 
 function model(origin: KindModel['origin'], info: KindInfo, rules: KindRules): KindModel {
@@ -61,8 +62,10 @@ function guessedInfo({ apiVersion, kind }: ObjectType): KindInfo {
 }
 
 function standardModel(type: ObjectType): KindModel {
+  // One request asks for its kind several times over.
+  if (latest?.info.kind === type.kind && latest.info.apiVersion === type.apiVersion) return latest;
   let found = cached.get(type.apiVersion)?.get(type.kind);
-  if (found) return found;
+  if (found) return (latest = found);
   const info = builtinKind(type);
   const schemaless: KindRules = { generation: 'content', ignoresMetadataInStatus: true };
   if (!info) found = model('unknown', guessedInfo(type), schemaless);

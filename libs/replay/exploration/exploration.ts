@@ -17,6 +17,7 @@ import { mergeHits } from './hits.js';
 const DEFAULT_TRIALS = 100;
 const BATCH_MS = 400;
 const MOST_BATCHES = 2000;
+const PROGRESS_STEPS = 100;
 const WHAT_IF_TRIALS = 4;
 /** Each ending replays the whole log, so a larger log gets fewer of them. */
 const WHAT_IF_EVENTS = 40_000;
@@ -81,6 +82,8 @@ export class Exploration {
     const affordable = Math.ceil((10 * BATCH_MS) / Math.max(this.survey!.elapsedMs, 1));
     const size = Math.max(
       Math.ceil(total / MOST_BATCHES),
+      // A long replay runs hot, and its threads would idle between short batches.
+      Math.min(10 * affordable, Math.floor(total / PROGRESS_STEPS)),
       Math.min(affordable, distribute ? Math.ceil(total / 8) : total),
     );
     const batches: TrialBatch[] = [];

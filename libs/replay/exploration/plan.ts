@@ -42,9 +42,10 @@ export class Plan {
     const random = new Random(this.seed, trial);
     const certain = random.pick(this.perturbations);
     for (let draws = 0; draws < MOST_DRAWS; draws++) {
-      const choices = this.perturbations.flatMap((perturbation) =>
-        perturbation === certain || random.chance(0.4) ? this.randomOf(perturbation, random) : [],
-      );
+      const choices: Choice[] = [];
+      for (const perturbation of this.perturbations) {
+        if (perturbation === certain || random.chance(0.4)) choices.push(...this.randomOf(perturbation, random));
+      }
       if (choices.length > 0) return choices;
     }
     return [];
