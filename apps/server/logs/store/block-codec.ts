@@ -4,6 +4,8 @@ import type { LogRecord, RecordHead } from '#events';
 // Reading one body unpacks its whole block, so blocks are only as large as compression needs.
 const BLOCK_BYTES = 32 * 1024;
 const BLOCK_RECORDS = 500;
+/** Heads are parsed in one call, and a thread that runs out of memory in a large one takes the process with it. */
+const BLOCK_HEAD_CHARACTERS = 512 * 1024;
 
 export interface PackedBlock {
   heads: Uint8Array;
@@ -42,8 +44,12 @@ export function unpackBodies(packed: Uint8Array): (index: number) => string | un
   };
 }
 
-export function isBlockFull(records: number, bodyBytes: number): boolean {
-  return records >= BLOCK_RECORDS || bodyBytes >= BLOCK_BYTES;
+export function charactersOf(head: RecordHead): number {
+  return Object.values(head).reduce<number>((sum, field) => sum + (typeof field === 'string' ? field.length : 0), 0);
+}
+
+export function isBlockFull(records: number, bodyBytes: number, headCharacters: number): boolean {
+  return records >= BLOCK_RECORDS || bodyBytes >= BLOCK_BYTES || headCharacters >= BLOCK_HEAD_CHARACTERS;
 }
 
 export function sizeOf(blocks: PackedBlock[]): number {

@@ -1,6 +1,6 @@
 import type { LogRecord } from '#events';
 import { newId } from '../../database/ids.js';
-import { isBlockFull, pack, sizeOf, unpackHeads } from '../store/block-codec.js';
+import { charactersOf, isBlockFull, pack, sizeOf, unpackHeads } from '../store/block-codec.js';
 import type { Staging } from '../store/segments.js';
 import type { Remote } from './channel.js';
 import type { Finished, Host } from './host.js';
@@ -14,6 +14,7 @@ export class Draft {
   readonly stored: StoredRecords;
   private open: LogRecord[] = [];
   private openBytes = 0;
+  private openHeadCharacters = 0;
   private unwritten: Staging = { segmentId: newId(), firstNumber: 0, blocks: [] };
   private writing: Promise<void> = Promise.resolve();
 
@@ -32,7 +33,8 @@ export class Draft {
     for (const record of records) {
       this.open.push(record);
       this.openBytes += record.body?.length ?? 0;
-      if (!isBlockFull(this.open.length, this.openBytes)) continue;
+      this.openHeadCharacters += charactersOf(record.head);
+      if (!isBlockFull(this.open.length, this.openBytes, this.openHeadCharacters)) continue;
       this.closeBlock();
       const { blocks } = this.unwritten;
       if (blocks.length >= BLOCKS_PER_WRITE || sizeOf(blocks) >= BYTES_PER_WRITE) await this.startWrite();
@@ -60,7 +62,7 @@ export class Draft {
     this.stored.add(place, unpackHeads(block.heads));
     this.unwritten.blocks.push(block);
     this.open = [];
-    this.openBytes = 0;
+    this.openBytes = this.openHeadCharacters = 0;
   }
 
   /** One write runs while the next blocks are made. Its failure is thrown by whatever waits for it next. */
