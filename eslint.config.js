@@ -53,7 +53,7 @@ const layerRules = Object.entries(layers).map(([name, allowed]) => ({
 }));
 
 export default tseslint.config(
-  { ignores: ['dist', 'data', '.cache', 'test/fixtures'] },
+  { ignores: ['dist', 'data', '.cache', '**/.venv', 'test/fixtures'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },
