@@ -16,7 +16,7 @@ const layers = {
   runtime: ['limits', 'kube', 'sdk', 'cluster'],
   oracles: ['limits', 'kube', 'sdk', 'cluster', 'runtime'],
   processes: [],
-  'real-cluster': ['limits', 'processes'],
+  'real-cluster': ['limits', 'kube', 'processes'],
   programs: [
     'limits',
     'kube',

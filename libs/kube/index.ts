@@ -7,6 +7,7 @@ export * from './field-selector.js';
 export * from './json-patch.js';
 export * from './json.js';
 export * from './kinds.js';
+export * from './kubeconfig.js';
 export * from './label-selector.js';
 export * from './merge-patch.js';
 export * from './names.js';

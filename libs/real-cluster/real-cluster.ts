@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { Agent } from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { kubeconfigText } from '#kube';
 import { InputError } from '#limits';
 import { freePorts, GuardedProcess, scratchFolder } from '#processes';
 import { kubeBinary } from './binaries.js';
@@ -35,18 +36,6 @@ export interface RealCluster {
   /** Resolves for every status code. Not for watches. */
   request(method: string, path: string, body?: unknown, options?: RequestOptions): Promise<ApiResponse>;
   stop(): Promise<void>;
-}
-
-export function kubeconfigText(url: string, caPem: string, token: string): string {
-  const cluster = { server: url, 'certificate-authority-data': Buffer.from(caPem).toString('base64') };
-  return JSON.stringify({
-    apiVersion: 'v1',
-    kind: 'Config',
-    'current-context': 'relist',
-    clusters: [{ name: 'relist', cluster }],
-    users: [{ name: 'relist', user: { token } }],
-    contexts: [{ name: 'relist', context: { cluster: 'relist', user: 'relist' } }],
-  });
 }
 
 function etcdFlags(folder: string, clientUrl: string, peerUrl: string): string[] {
@@ -134,12 +123,12 @@ export async function startRealCluster(options: RealClusterOptions = {}): Promis
     start('etcd', etcdFlags(folder, etcdUrl, `http://127.0.0.1:${peerPort}`));
     start('kube-apiserver', [...apiserverFlags(folder, port!, etcdUrl, tokens), ...(options.apiserverFlags ?? [])]);
     const caPem = await untilReady();
-    const kubeconfig = kubeconfigText(url, caPem, token);
+    const kubeconfig = kubeconfigText({ url, caPem, token });
     const kubeconfigPath = join(folder, 'kubeconfig');
     writeFileSync(kubeconfigPath, kubeconfig);
     if (options.controllers?.length) {
       const path = join(folder, 'manager.kubeconfig');
-      writeFileSync(path, kubeconfigText(url, caPem, tokens['system:kube-controller-manager']!));
+      writeFileSync(path, kubeconfigText({ url, caPem, token: tokens['system:kube-controller-manager']! }));
       const flags = ['--leader-elect=false', '--secure-port=0', '--kube-api-qps=500', '--kube-api-burst=1000'];
       start('kube-controller-manager', [
         `--kubeconfig=${path}`,

@@ -7,7 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parse, stringify } from 'yaml';
 import { readHistory } from '#events';
 import { objectId, type KubeObject } from '#kube';
-import { kubeBinary, kubeconfigText, startRealCluster, type RealCluster } from '#real-cluster';
+import { kubeconfigText } from '#kube';
+import { kubeBinary, startRealCluster, type RealCluster } from '#real-cluster';
 import { bin, relist, root, scratchFolder } from '../support/cli.js';
 import { startServer } from '../support/server.js';
 
@@ -119,7 +120,7 @@ test('a recording, and an audit log under the example policy, end in the state t
   kubectl('-n shop create configmap earlier');
   kubectl(`apply -f ${join(root, 'examples/recorder-rbac.yaml')}`);
   const token = kubectl('create token relist-recorder -n default').trim();
-  const kubeconfig = scratchFile('recorder', kubeconfigText(cluster.url, cluster.caPem, token));
+  const kubeconfig = scratchFile('recorder', kubeconfigText({ url: cluster.url, caPem: cluster.caPem, token }));
   const recorder = await startRecorder(['--kinds', KINDS, '--out', file], kubeconfig);
   work('shop');
   const expected = live(KINDS, 'shop');
@@ -151,7 +152,7 @@ test('a recording catches up after a dropped connection, an expired version and 
   const start = () =>
     startRecorder(
       ['--kinds', 'configmaps', '--namespace', 'gaps', '--out', file],
-      scratchFile('link', kubeconfigText(link.url, cluster.caPem, cluster.token)),
+      scratchFile('link', kubeconfigText({ url: link.url, caPem: cluster.caPem, token: cluster.token })),
     );
   const catchesUp = () =>
     eventually(async () => expect(await rebuilt(file, 'gaps')).toEqual(live('configmaps', 'gaps')));

@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { kubeconfigText, type Credentials } from '#kube-http';
+import { kubeconfigText } from '#kube';
+import type { Credentials } from '#kube-http';
 import { freePorts, GuardedProcess, scratchFolder } from '#processes';
 import { portNames, type Program } from '../program.js';
 import type { InsidePlan } from './inside.js';
