@@ -3,11 +3,12 @@ const project = (displayName, options) => ({
   displayName,
   testEnvironment: 'node',
   extensionsToTreatAsEsm: ['.ts'],
-  transform: { '\\.ts$': ['ts-jest', { useESM: true, diagnostics: false }] },
+  transform: { '\\.ts$': '<rootDir>/scripts/jest-transform.js' },
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   ...options,
 });
 
+// `--selectProjects` takes every word up to the next flag, so in package.json a flag parts it from a test's path.
 export default {
   testTimeout: 120_000,
   projects: [
