@@ -1,13 +1,16 @@
+// The one place for what to do about a divergence: the terminal, the pages and Markdown all print it. Backticks mark
+// code. The pages import this file, so it must load nothing that needs Node.
 import type { Divergence, DivergenceKind } from '../replay/report.js';
 
 const FOR_MISS = new Map([
-  ['no-watch', 'Watch the kind that changed, and map its events to the keys that read it.'],
+  ['no-watch', 'Watch the kind that changed, and map each event to the keys that read the object.'],
   [
     'filtered',
-    'Let the filter pass this event. Labels, annotations, status and deletion all leave `generation` alone.',
+    'Let the filter pass changes to every field that reconcile reads. Labels, annotations, finalizers and status do not move `generation`.',
   ],
   ['early-return', "In the handler's loop, skip an item that does not match (`continue`) instead of leaving the loop."],
-  ['not-mapped', 'Make the handler return every key whose reconcile reads the object that changed.'],
+  ['not-mapped', 'Make the handler return every key whose reconcile reads the object, even if the read found nothing.'],
+  ['unfinished', 'Look for work that is done only at startup or on creation, and for a reconcile that returns early.'],
   [
     'swallowed-error',
     'Return the error from reconcile, so that it is retried. A handler is never retried: let it read from the cache.',
@@ -15,26 +18,31 @@ const FOR_MISS = new Map([
 ]);
 
 const FOR_KIND: Record<DivergenceKind, string> = {
-  'missed-reconcile': 'Make sure that a change to anything that reconcile reads queues the key that read it.',
-  'order-dependent': 'Sort what a cached List returns before choosing from it or writing it out.',
+  'missed-reconcile': 'Queue the key whenever something that its reconcile reads changes.',
+  'order-dependent': 'A cached List has no fixed order. Sort the items before you pick from them or write them out.',
   'fault-dependent':
-    'Decide each step from what the cluster holds now, not from an earlier step having run, and look up children live.',
+    'A reconcile can stop between any two calls, and can read an old cache. Decide each step from what the cluster holds now, and look up children with generated names live.',
   'history-dependent':
     'Work out the whole desired state from the current inputs, and update or delete whatever is left from earlier ones.',
-  'rejected-write': 'Build an object that the server accepts, also when it is an update of what an earlier spec left.',
+  'rejected-write':
+    'Check how the refused field is built, also when the object already exists. If the field is immutable, replace the object.',
   'lost-status':
-    'An update overwrites the object in memory, status included. Update a copy, or set the status afterwards.',
+    "An update replaces the object in memory with the server's answer, status included. Set the status after it, or update a copy.",
   'hot-loop':
     'Write only when something differs, keep clocks and List order out of what is written, and give each field one writer.',
-  'stuck-deletion': 'Remove the finalizer on every path through deletion, also when what it would clean up is gone.',
-  failing: 'If the error means that an input is yet to come, watch for that input and return without an error.',
-  invariant: 'Change what reconcile writes so that the rule holds, or narrow the rule if this state is intended.',
+  'stuck-deletion':
+    'Remove the finalizer on every path, also when the object is no longer yours or what it would clean up is gone.',
+  failing:
+    'If the error means that an input is yet to come, watch for that input and return without an error. If the log lacks the input, a snapshot can supply it.',
+  invariant:
+    'Change what reconcile writes so that the rule holds, or narrow the rule if this state is intended. No retry was pending, so waiting will not help.',
   'recorded-drift':
-    'Production is stale: restart the controller to repair it, then replay the log to find the missed event.',
-  crash: 'Guard against absent objects and fields, and bound every loop.',
+    'Check that this version is the one that ran. If so, restart the controller to repair the cluster, and replay the log to find the missed event.',
+  crash: 'Look for an absent object or optional field that is read without a check, or a loop that has no way out.',
 };
 
 /** The usual fix. */
 export function adviceFor({ kind, cause }: Pick<Divergence, 'kind' | 'cause'>): string {
-  return (kind === 'missed-reconcile' ? FOR_MISS.get(cause) : undefined) ?? FOR_KIND[kind];
+  const forCause = kind === 'missed-reconcile' ? FOR_MISS.get(cause) : undefined;
+  return forCause ?? FOR_KIND[kind];
 }

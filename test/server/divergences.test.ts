@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { formatReport } from '#reporting';
 import { exampleLog, relist } from '../support/cli.js';
 import { startServer, type TestServer } from '../support/server.js';
 import {
@@ -224,6 +225,23 @@ test("the incident summary gives an invariant's complaint, no made-up date, and 
     code: 1,
     stdout: expect.stringContaining('no-password'),
   });
+});
+
+test('the incident summary shows where long values differ, and gives the advice that the terminal gives', async () => {
+  const log = await uploadObjects(server, [configMap('long', { text: `${'x'.repeat(5000)}OLD` })]);
+  modules.write(
+    'long.js',
+    `export default { name: 'long', for: { apiVersion: 'v1', kind: 'ConfigMap' }, async reconcile(key, { client }) {
+      const found = await client.get({ apiVersion: 'v1', kind: 'ConfigMap' }, key);
+      await client.update({ ...found, data: { text: found.data.text.replace('OLD', 'NEW') } });
+    } };`,
+  );
+  const { report } = await replayed(server, log, 'long', { trials: 1, drift: true });
+
+  const { body: summary } = await server.get(`divergences/${report.divergences[0].id}/summary`);
+
+  expect(summary).toMatch(/Should be: `…x+NEW"`\n +- Recorded: `…x+OLD"`/);
+  expect(summary).toContain(/usual fix \| (.+)/.exec(formatReport(report))![1]);
 });
 
 test.each(['divergences?stat=open', 'replays?schedule=1'])('the misspelt filter in %s is refused', async (path) => {

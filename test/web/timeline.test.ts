@@ -1,3 +1,4 @@
+import { configMap } from '../support/service.js';
 import { button, link, text, texts, useSite } from './browser.js';
 
 const [OBJECTS, EVENTS] = [200, 5_000];
@@ -64,6 +65,25 @@ test('a value of many lines has only its changes marked', async () => {
 
   const page = await site.open(`/logs/${log.id}`);
   expect(await texts(page.locator('.event mark'))).toEqual(['a', 'b', 'c', 'd']);
+  await site.server.delete(`logs/${log.id}`);
+});
+
+test('a long value that differs late shows that part, and all of itself on request', async () => {
+  const settings = (level: string) => `${'unchanged: true\n'.repeat(300)}level: ${level}\n`;
+  const version = (level: string) => JSON.stringify(configMap('long', { settings: settings(level) }));
+  const { body: log } = await site.server.post('logs', [version('info'), version('debug')].join('\n'));
+
+  const page = await site.open(`/logs/${log.id}`);
+  const field = page.locator('.field-values', { has: page.locator('mark') });
+  expect(await texts(field.locator('mark'))).toEqual(['info', 'debug']);
+  expect(
+    await field.locator('pre').evaluateAll((all) => all.map((pre) => pre.scrollHeight - pre.clientHeight)),
+  ).toEqual([0, 0]);
+  expect((await field.innerText()).length).toBeLessThan(500);
+
+  await button(field, 'Show all').click();
+  await button(field, 'Show less').waitFor();
+  expect(await field.locator('pre').allTextContents()).toEqual([settings('info'), settings('debug')]);
   await site.server.delete(`logs/${log.id}`);
 });
 

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { printable, printableJson, type EventFilter, type EventView, type History } from '#events';
 import { formatRef } from '#kube';
 import { InputError } from '#limits';
+import { excerpts } from '#reporting';
 
 const PAGE_SIZE = 500;
 const MAX_VALUE_LENGTH = 160;
@@ -48,7 +49,7 @@ function formatEvent(event: EventView): string[] {
   const notes = [
     refusal && `refused: ${refusal.code} ${refusal.reason}${refusal.message && `: ${refusal.message}`}`,
     event.bodiless && 'the log does not hold the result',
-    ...event.changes.map(({ path, before, after }) => `${path}: ${formatValue(before)} -> ${formatValue(after)}`),
+    ...event.changes.map(({ path, before, after }) => `${path}: ${formatValues(before, after)}`),
     event.gone && action !== 'delete' && 'the object is gone',
   ];
   return [
@@ -57,7 +58,7 @@ function formatEvent(event: EventView): string[] {
   ];
 }
 
-function formatValue(value: unknown): string {
-  const text = value === undefined ? '(absent)' : JSON.stringify(value);
-  return text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH)}…` : text;
+function formatValues(before: unknown, after: unknown): string {
+  const textOf = (value: unknown): string => (value === undefined ? '(absent)' : JSON.stringify(value));
+  return excerpts(textOf(before), textOf(after), MAX_VALUE_LENGTH).join(' -> ');
 }

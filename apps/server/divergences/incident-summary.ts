@@ -1,10 +1,12 @@
 import { formatRef, type ObjectRef } from '#kube';
 import type { FieldChange, Occurrence, Trigger } from '#replay';
+import { adviceFor, excerpts } from '#reporting';
 import type { DivergenceDetail, DivergenceView } from '../views.js';
 import { code, codeBlock } from './markdown.js';
 import { isTimed, type Wording, wordingOf } from './wording.js';
 
 const MAX_ITEMS = 25;
+const VALUE_CHARACTERS = 1000;
 
 function some<T>(items: T[], write: (item: T) => string): string[] {
   const more = items.length - MAX_ITEMS;
@@ -21,12 +23,17 @@ function describeTrigger({ action, object, actor, time, file, line }: Trigger): 
   return `${action ?? 'change'} of ${code(formatRef(object))}${who}${when} (${code(`${file}:${line}`)})`;
 }
 
+/** Empty for an absent value. */
+function jsonOf(value: unknown): string {
+  return value === null || value === undefined ? '' : JSON.stringify(value);
+}
+
 function describeChange({ object, path, expected, actual }: FieldChange, { evidence }: Wording): string {
-  const value = (json: unknown): string =>
-    json === null || json === undefined ? 'absent' : code(JSON.stringify(json));
   const [, expectedLabel, actualLabel] = evidence;
+  const [expectedText, actualText] = excerpts(jsonOf(expected), jsonOf(actual), VALUE_CHARACTERS);
+  const value = (text: string): string => (text ? code(text) : 'absent');
   const values = expectedLabel
-    ? [`${expectedLabel}: ${value(expected)}`, `${actualLabel}: ${value(actual)}`]
+    ? [`${expectedLabel}: ${value(expectedText)}`, `${actualLabel}: ${value(actualText)}`]
     : [`${actualLabel}: ${code(String(actual))}`];
   return [`${code(formatRef(object))}${path ? ` ${code(path)}` : ''}`, ...values].join('\n  - ');
 }
@@ -71,7 +78,7 @@ export function incidentSummary(divergence: DivergenceDetail): string {
     ),
     ...section('For how long', some(occurrences.filter(isTimed), describeOccurrence)),
     '## What to do',
-    wording.advice,
+    adviceFor(divergence),
     `To see it again, download ${code(`/api/v1/divergences/${id}/reproduction`)} from the Relist server as ${code(`${id}.json`)}, and run:`,
     codeBlock([command], 'sh'),
   ];

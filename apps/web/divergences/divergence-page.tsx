@@ -4,12 +4,12 @@ import { plural, reconcilerRef } from '../core/format.js';
 import { API, requestText } from '../core/http.js';
 import { path, useLocation, withQuery } from '../core/router.js';
 import { useResource } from '../core/use-resource.js';
-import { wordingOf } from '../core/shared.js';
+import { adviceFor, wordingOf } from '../core/shared.js';
 import type { DivergenceDetail } from '../core/views.js';
 import { eventHref } from '../logs/selection.js';
 import { Badge, Notice, PageHeader, Section } from '../ui/page.js';
 import { Failure, Loaded } from '../ui/states.js';
-import { Ago, CodeBlock, CopyButton } from '../ui/text.js';
+import { Ago, CodeBlock, CopyButton, Prose } from '../ui/text.js';
 import { SeverityBadges, StateBadge } from './badges.js';
 import { Chain } from './chain.js';
 import { Likelihood, Occurrences } from './evidence.js';
@@ -33,7 +33,7 @@ function NextSteps({ divergence }: { divergence: DivergenceDetail }): VNode {
   const { reproduction, command, logId, reconciler } = divergence;
   return (
     <Section title="What to do">
-      <p>{wordingOf(divergence).advice}</p>
+      <Prose text={adviceFor(divergence)} />
       <p class="quiet">
         The reproduction {reproduction && `has ${plural(reproduction.events.length, 'event')} and `}runs without the
         log. Try a fix on it with <code class="unbroken">--reconciler</code>, and commit it as a regression test.

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
-import { refId } from '../core/shared.js';
+import { useState } from 'preact/hooks';
+import { excerpts, refId } from '../core/shared.js';
 import type { FieldChange } from '#replay';
 import { differingSpans, type Span } from '../core/difference.js';
 import type { Tone } from './page.js';
@@ -9,6 +10,8 @@ export interface Side {
   label: string;
   tone: Tone;
 }
+
+const VALUE_CHARACTERS = 600;
 
 const isAbsent = (value: unknown): boolean => value === null || value === undefined;
 
@@ -55,16 +58,24 @@ export function FieldValues({
   values: [unknown, unknown];
   sides: Sides;
 }): VNode {
-  const [first, second] = textsOf(sides[0] ? values : [undefined, values[1]]);
-  const spans = differingSpans(first!, second!);
+  const [showsAll, setShowsAll] = useState(false);
+  const [first = '', second = ''] = textsOf(sides[0] ? values : [undefined, values[1]]);
+  const short = excerpts(first, second, VALUE_CHARACTERS);
+  const isCut = short[0] !== first || short[1] !== second;
+  const spans = showsAll ? differingSpans(first, second) : differingSpans(...short);
   return (
-    <div class="field-values">
+    <div class={showsAll ? 'field-values whole' : 'field-values'}>
       {path && (
         <div class="field-path">
           <code>{path}</code>
         </div>
       )}
       {sides.map((side, index) => side && <Value side={side} spans={spans[index]!} absent={isAbsent(values[index])} />)}
+      {isCut && (
+        <button type="button" class="link" onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? 'Show less' : 'Show all'}
+        </button>
+      )}
     </div>
   );
 }

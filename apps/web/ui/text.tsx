@@ -67,6 +67,11 @@ export function Bullets({ lines }: { lines: string[] }): VNode {
   );
 }
 
+/** A paragraph of our own, in which backticks mark code. */
+export function Prose({ text }: { text: string }): VNode {
+  return <p>{text.split('`').map((part, index) => (index % 2 === 1 ? <code>{part}</code> : part))}</p>;
+}
+
 export function CodeBlock({ text, label }: { text: string; label: string }): VNode {
   return (
     <pre class="code" tabIndex={0} role="group" aria-label={label}>
