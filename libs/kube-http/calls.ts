@@ -21,6 +21,7 @@ const BY_SUBRESOURCE: Record<string, Handler> = { scale, eviction: evict };
 /** Runs one call between its hooks, and answers it or throws. */
 export async function serveCall(context: ServerContext, request: ApiRequest, response: ServerResponse): Promise<void> {
   const { call } = request;
+  if (call.verb === 'watch' && asksForWebSocket(request)) return declineWebSocket(response);
   const fault = await context.hooks.intercept?.(call);
   // A watch has no effect to fail after, and is of no use to a client that left while it was held.
   if (call.verb === 'watch' && response.destroyed) return;
@@ -45,6 +46,15 @@ export async function serveCall(context: ServerContext, request: ApiRequest, res
   });
   if (error) throw error;
   if (answer) send(response, answer);
+}
+
+function asksForWebSocket({ http }: ApiRequest): boolean {
+  return http.headers.upgrade?.toLowerCase() === 'websocket';
+}
+
+/** fabric8's Java client takes a finished 200 as the sign to watch over plain HTTP. It hangs on a stream. */
+function declineWebSocket(response: ServerResponse): void {
+  response.writeHead(200, { 'content-length': 0 }).end();
 }
 
 function perform(context: ServerContext, request: ApiRequest, response: ServerResponse): Answer | undefined {

@@ -90,3 +90,18 @@ test('a watch sends metadata or table rows when asked', async () => {
   const table = await watch(CONFIG_MAPS, '', TABLE.headers);
   expect((await table.next()).object.rows[0].cells.slice(0, 2)).toEqual(['a', 1]);
 });
+
+test("a watch that asks for a WebSocket gets an empty, finished 200, which makes fabric8's client use HTTP", async () => {
+  const { server, request } = await served([configMap('a')]);
+  const headers = {
+    connection: 'Upgrade',
+    upgrade: 'websocket',
+    'sec-websocket-key': 'AAAAAAAAAAAAAAAAAAAAAA==',
+    'sec-websocket-version': '13',
+  };
+
+  const answer = await request('GET', `${CONFIG_MAPS}?watch=true`, undefined, { headers });
+
+  expect(answer).toMatchObject({ status: 200, headers: { 'content-length': '0' } });
+  expect(server.activity().watches).toEqual([]);
+});
