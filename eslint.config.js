@@ -1,4 +1,5 @@
 import js from '@eslint/js';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
@@ -52,6 +53,19 @@ const layerRules = Object.entries(layers).map(([name, allowed]) => ({
   },
 }));
 
+// A circle of types counts too. It is harmless at run time, but none of its files can be read or moved without the rest.
+// `#name` leads to the build, and is not followed: between libraries, the layers above keep the order.
+const noCircles = {
+  files: ['{apps,libs,migrations,bench}/**/*.{ts,tsx}'],
+  ignores: ['libs/{oracles,programs,replay,runtime,confirm,engine,events}/**'],
+  plugins: { 'import-x': importX },
+  settings: {
+    'import-x/extensions': ['.ts', '.tsx'],
+    'import-x/resolver-next': [createNodeResolver({ extensionAlias: { '.js': ['.ts', '.tsx'] } })],
+  },
+  rules: { 'import-x/no-cycle': ['error', { includeTypes: true, ignoreExternal: true }] },
+};
+
 export default tseslint.config(
   { ignores: ['dist', 'data', '.cache', '**/.venv', 'test/fixtures'] },
   js.configs.recommended,
@@ -62,4 +76,5 @@ export default tseslint.config(
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   layerRules,
+  noCircles,
 );

@@ -11,15 +11,14 @@ import { customKinds } from './custom/custom-kinds.js';
 import { customRules } from './custom/custom-rules.js';
 import { decoderOf, type Decoder } from './decode/decoder.js';
 import { RULES } from './kinds/index.js';
-import type { KindRules } from './kinds/rules.js';
+import type { KindOrigin, KindRules } from './kinds/rules.js';
 import type { Store } from './store/store.js';
 
 /** All that the server knows of one version of a kind. */
 export interface KindModel {
   /** As `groupKind` gives it. */
   name: string;
-  /** `unknown` is neither built in nor defined by a CRD: its names are guesses, and either scope is accepted. */
-  origin: 'builtin' | 'custom' | 'unknown';
+  origin: KindOrigin;
   info: KindInfo;
   rules: KindRules;
   readonly schema: Schema;
@@ -33,7 +32,7 @@ let cachedCount = 0;
 let latest: KindModel | undefined;
 const modelsByDefinition = new WeakMap<object, KindModel[]>();
 
-function model(origin: KindModel['origin'], info: KindInfo, rules: KindRules): KindModel {
+function model(origin: KindOrigin, info: KindInfo, rules: KindRules): KindModel {
   let schema: Schema | undefined;
   let decode: Decoder | undefined;
   return {

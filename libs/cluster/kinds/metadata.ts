@@ -1,6 +1,6 @@
 import { dnsSubdomain, labelValue, pathSegment, qualifiedName, type ObjectMeta, type OwnerReference } from '#kube';
-import type { KindModel } from '../kind-model.js';
 import type { Problems } from '../problems.js';
+import type { KindOrigin, KindRules } from './rules.js';
 import type { Struct } from '../types.js';
 
 type StringMap = Record<string, string> | undefined;
@@ -68,7 +68,7 @@ function validateOwners(owners: OwnerReference[], problems: Problems): void {
 }
 
 export function validateMetadata(
-  model: KindModel,
+  model: { origin: KindOrigin; rules: KindRules },
   metadata: ObjectMeta,
   old: ObjectMeta | undefined,
   problems: Problems,

@@ -1,10 +1,12 @@
 import type { KubeObject, NameRule } from '#kube';
 import type { Problems } from '../problems.js';
-import type { Server } from '../server.js';
+import type { Random } from '../random.js';
+import type { Store } from '../store/store.js';
 import type { Identity, Struct } from '../types.js';
 
 export interface Preparation {
-  server: Server;
+  /** What a kind's rules may use of the server. */
+  server: { store: Store; random: Random; timestamp(): string };
   problems: Problems;
   identity?: Identity;
   /** A recorded write keeps what it brings, and is only filled in. */
@@ -13,6 +15,9 @@ export interface Preparation {
 
 /** `old` is absent on create. A part that did not change is usually the very same value in both. */
 export type Validator = (object: KubeObject, old: KubeObject | undefined, problems: Problems) => void;
+
+/** `unknown` is neither built in nor defined by a CRD: its names are guesses, and either scope is accepted. */
+export type KindOrigin = 'builtin' | 'custom' | 'unknown';
 
 /** How a kind behaves, where OpenAPI does not say. */
 export interface KindRules {

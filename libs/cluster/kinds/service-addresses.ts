@@ -1,4 +1,5 @@
 import { equal, objectId, refusal, type KubeObject } from '#kube';
+import { addressesOf } from '../store/addresses.js';
 import type { Struct } from '../types.js';
 import type { Preparation } from './rules.js';
 
@@ -13,16 +14,6 @@ export const needsHealthCheck = (spec: Struct): boolean =>
   spec['type'] === 'LoadBalancer' && spec['externalTrafficPolicy'] === 'Local';
 const familyOf = (ip: string): string => (ip.includes(':') ? 'IPv6' : 'IPv4');
 const drawnPort = (port: number): string => `drawn node port ${port}`;
-
-/** The cluster IPs and node ports that a Service holds. */
-export function addressesOf(service: KubeObject | undefined): string[] {
-  if (service?.apiVersion !== 'v1') return [];
-  const { clusterIPs, ports, healthCheckNodePort } = service['spec'];
-  const addresses: string[] = clusterIPs && clusterIPs[0] !== 'None' ? [...clusterIPs] : [];
-  for (const { nodePort } of ports ?? []) if (nodePort) addresses.push(String(nodePort));
-  if (healthCheckNodePort) addresses.push(String(healthCheckNodePort));
-  return addresses;
-}
 
 /** The first free one of `count` addresses, from a random start. */
 function draw({ server }: Preparation, count: number, format: (index: number) => string, mine: string[] = []): string {

@@ -1,6 +1,6 @@
 import { groupKind, type KubeObject, type ObjectKey } from '#kube';
-import { addressesOf } from '../kinds/service-addresses.js';
 import type { ListOptions } from '../types.js';
+import { addressesOf } from './addresses.js';
 import { Table, tableKey } from './table.js';
 import { Tree } from './tree.js';
 
