@@ -8,7 +8,15 @@ import type { Draft, LogRecord, Source } from './record.js';
 import { seal } from './seal.js';
 import type { SecretHasher } from './secrets.js';
 import type { DocumentSink, ItemLines } from './syntax/syntax.js';
-import { addObservation, addTime, addWarning, countSkipped, emptyTally, type SkipReason } from './tally.js';
+import {
+  addObservation,
+  addSignOfLife,
+  addTime,
+  addWarning,
+  countSkipped,
+  emptyTally,
+  type SkipReason,
+} from './tally.js';
 import { canonicalTime } from './time.js';
 
 // Past this, reads of further objects are all kept, and sorted out when the history is built.
@@ -43,6 +51,7 @@ export class FileReader implements DocumentSink {
       damaged: (problem) => this.damaged(this.line, problem),
       warn: (warning) => this.warn(this.line, warning),
       recognise: (source, time) => this.recognise(source, time),
+      heartbeat: (time, kinds) => this.heartbeat(time, kinds),
       isEarliest: (identity, time) => this.isEarliest(identity, time ?? ''),
       item: (value, type) => this.item(value, type),
     };
@@ -100,11 +109,15 @@ export class FileReader implements DocumentSink {
     this.tally.records++;
     this.batch.push(record);
     if (draft.time !== undefined || draft.source === 'manifests') return;
-    addObservation(this.tally, record.head.createdAt);
-    const { metadata, status } = mapOf(draft.body);
-    for (const entry of [...listOf(mapOf(metadata).managedFields), ...listOf(mapOf(status).conditions)].map(mapOf)) {
-      addObservation(this.tally, canonicalTime(entry.time ?? entry.lastHeartbeatTime ?? entry.lastTransitionTime));
+    for (const time of timesInside(draft.body)) {
+      addObservation(this.tally, time);
+      if (draft.source === 'watch') addSignOfLife(this.tally, { file: this.file }, time);
     }
+  }
+
+  private heartbeat(time: string | undefined, kinds: string[]): void {
+    const streams = kinds.length > 0 ? kinds.map((kind) => ({ kind })) : [{ file: this.file }];
+    for (const stream of streams) addSignOfLife(this.tally, stream, time);
   }
 
   private skip(reason: SkipReason): void {
@@ -131,4 +144,13 @@ export class FileReader implements DocumentSink {
   private where(line: number): string {
     return `${printable(this.file)}, line ${line}`;
   }
+}
+
+/** An object cannot have been read before any of these. */
+function timesInside(object: unknown): (string | undefined)[] {
+  const { metadata, status } = mapOf(object);
+  const { creationTimestamp, managedFields } = mapOf(metadata);
+  const stamped = [...listOf(managedFields), ...listOf(mapOf(status).conditions)].map(mapOf);
+  const times = stamped.map((entry) => entry.time ?? entry.lastHeartbeatTime ?? entry.lastTransitionTime);
+  return [creationTimestamp, ...times].map(canonicalTime);
 }

@@ -34,6 +34,8 @@ export interface RecordHead {
   editsFinalizers?: true;
   /** The body has `managedFields`. */
   managed?: true;
+  /** Of a watch event: the latest time in `managedFields`, and who wrote then. */
+  lastWrite?: { time: string; managers: string[] };
   /** A grace period is running, as for a Pod. */
   graceful?: true;
   /** The body shows no change: it is from the List that a watch starts from, or that a `deletecollection` answers with. */

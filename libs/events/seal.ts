@@ -62,8 +62,21 @@ function describeObject(head: RecordHead, object: JsonMap): void {
   const own = head.kind === 'Namespace' ? listOf(mapOf(object.spec).finalizers) : [];
   head.finalizers = listOf(metadata.finalizers).length + own.length > 0;
   if (metadata.managedFields) head.managed = true;
+  if (metadata.managedFields && head.source === 'watch') head.lastWrite = lastWriteOf(metadata);
   if (Number(metadata.deletionGracePeriodSeconds) > 0) head.graceful = true;
   if (head.kind === 'CustomResourceDefinition') head.defines = definitionOf(mapOf(object.spec));
+}
+
+function lastWriteOf(metadata: JsonMap): RecordHead['lastWrite'] {
+  const writes = listOf(metadata.managedFields)
+    .map(mapOf)
+    .map((entry) => ({ manager: textOf(entry.manager), time: canonicalTime(entry.time) }));
+  const time = writes
+    .map((write) => write.time)
+    .sort()
+    .findLast(Boolean);
+  if (!time) return undefined;
+  return { time, managers: writes.flatMap((write) => (write.time === time && write.manager) || []) };
 }
 
 function definitionOf(spec: JsonMap): RecordHead['defines'] {

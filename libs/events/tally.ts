@@ -33,11 +33,17 @@ export interface Tally {
   covered: TimeRange[];
   /** The latest time written inside a snapshot or an untimed stream, which was taken no earlier. */
   observedAt?: string;
+  /** The last sign of life of each watch stream. Read it with `watchedUntil`. */
+  watched?: Record<string, string>;
   warnings: string[];
   omittedWarnings: number;
 }
 
+/** A watch stream is known by its kind where heartbeats name that, and otherwise by its file. */
+export type Stream = { kind: string } | { file: string };
+
 const MAX_WARNINGS = 50;
+const MAX_STREAMS = 1000;
 
 export function emptyTally(): Tally {
   return { records: 0, skipped: {}, sources: [], covered: [], warnings: [], omittedWarnings: 0 };
@@ -68,6 +74,22 @@ export function addObservation(tally: Tally, time: string | undefined): void {
   if (time !== undefined && time > (tally.observedAt ?? '')) tally.observedAt = time;
 }
 
+const keyOf = (stream: Stream): string => ('kind' in stream ? `kind ${stream.kind}` : `file ${stream.file}`);
+
+export function watchedUntil(tally: Tally, stream: Stream): string | undefined {
+  return tally.watched?.[keyOf(stream)];
+}
+
+export function addSignOfLife(tally: Tally, stream: Stream, time: string | undefined): void {
+  if (time !== undefined) extendStream(tally, keyOf(stream), time);
+}
+
+function extendStream(tally: Tally, key: string, time: string): void {
+  const watched = (tally.watched ??= {});
+  const known = watched[key];
+  if (known === undefined ? Object.keys(watched).length < MAX_STREAMS : time > known) watched[key] = time;
+}
+
 export function mergeTallies(first: Tally, second: Tally): Tally {
   const merged = structuredClone(first);
   addTally(merged, second);
@@ -82,6 +104,7 @@ export function addTally(into: Tally, part: Tally): void {
   addTime(into, part.to);
   for (const { from, to } of part.covered) cover(into.covered, from, to);
   addObservation(into, part.observedAt);
+  for (const [key, time] of Object.entries(part.watched ?? {})) extendStream(into, key, time);
   for (const warning of part.warnings) addWarning(into, warning);
   into.omittedWarnings += part.omittedWarnings;
 }

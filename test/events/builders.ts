@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
 import { History, historyOfText, Ingest, type HistoryEvent, type LogRecord } from '#events';
 import { formatRef, type KubeObject } from '#kube';
 
@@ -90,3 +91,5 @@ export function describeEvent({ action, ref, gone, bodiless, refusal }: HistoryE
 
 export const storyOf = async (history: History | Promise<History>) => (await (await history).all()).map(describeEvent);
 export const summaryOf = async (text: string | Uint8Array) => (await historyOfText(text)).summary();
+
+export const fixture = (name: string) => fileURLToPath(new URL(`../fixtures/histories/${name}`, import.meta.url));

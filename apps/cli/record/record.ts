@@ -68,7 +68,7 @@ async function follow(
   const hasher = options.keepSecrets ? undefined : new SecretHasher(process.env.RELIST_SECRET_KEY || randomBytes(32));
   let count = 0;
   const event = ({ type, listed, object }: WatchEvent): Promise<void> => {
-    if (type !== 'BOOKMARK' && type !== 'ERROR') count++;
+    if (type !== 'ERROR') count++;
     return batcher.add(
       JSON.stringify({ type, time: new Date().toISOString(), listed, object: hasher?.hideObject(object) ?? object }),
     );
@@ -82,7 +82,9 @@ async function follow(
 
   const destination = await open();
   const batcher = new Batcher(destination, stop);
-  const beat = (): Promise<void> => event({ type: 'BOOKMARK', object: {} });
+  const kinds = resources.map(groupKind);
+  const beat = (): Promise<void> =>
+    batcher.add(JSON.stringify({ type: 'BOOKMARK', time: new Date().toISOString(), kinds, object: {} }));
   const heartbeat = setInterval(() => reflectors.every(({ isWatching }) => isWatching) && beat(), HEARTBEAT_MS);
   try {
     await beat();

@@ -16,6 +16,8 @@ export interface RecordSink {
   warn(warning: string): void;
   /** The file is of this format, even if none of its records is kept. */
   recognise(source: Source, time?: string): void;
+  /** The recorder was still watching these kinds then. Without any, all that its file holds. */
+  heartbeat(time: string | undefined, kinds: string[]): void;
   /** Whether this is the earliest that the upload has shown of an object, so that a read of it is worth keeping. */
   isEarliest(identity: string, time: string | undefined): boolean;
   /** Reads an item of a list, which may leave its type to the list. */

@@ -1,11 +1,11 @@
 import { isMap } from '#kube';
 import { canonicalTime } from '../time.js';
-import { mapOf, textOf, type Format } from './format.js';
+import { listOf, mapOf, textOf, type Format } from './format.js';
 import { isLive, keepObject } from './objects.js';
 
 const TYPES = /^(ADDED|MODIFIED|DELETED|BOOKMARK|ERROR)$/;
 
-/** `{ type, object }`. `relist record` adds `time` and `listed`, and a file written by hand may add `actor`. */
+/** `{ type, object }`. `relist record` adds `time`, `listed` and `kinds`, and a file written by hand may add `actor`. */
 export const readWatchEvent: Format = (event, sink) => {
   // Go's `watch.Event` has capitals, and Python's client keeps what the server sent in `raw_object`.
   const stated = event.type ?? event.Type;
@@ -24,8 +24,12 @@ export const readWatchEvent: Format = (event, sink) => {
   } else if (type === 'BOOKMARK' || type === 'ERROR') {
     sink.recognise('watch', time);
     sink.skip(type === 'BOOKMARK' ? 'bookmark' : 'watch-error');
-    if (type === 'ERROR')
-      sink.warn(`the watch failed (${Number(object.code) || 'no code'}), so changes may be missing`);
+    if (type === 'BOOKMARK')
+      sink.heartbeat(
+        time,
+        listOf(event.kinds).flatMap((kind) => textOf(kind) ?? []),
+      );
+    else sink.warn(`the watch failed (${Number(object.code) || 'no code'}), so changes may be missing`);
   } else {
     const known = { time, actor: textOf(event.actor ?? mapOf(event.user).username ?? event.user) };
     if (!isLive(object)) {

@@ -1,6 +1,7 @@
-import { fieldMatcher, groupKind, labelMatcher, type KubeObject } from '#kube';
-import { groupBy, type Entry, type Placed } from './entry.js';
+import { fieldMatcher, labelMatcher, type KubeObject } from '#kube';
+import { groupBy, scopeOf, type Entry, type Placed } from './entry.js';
 import type { ObjectStory } from './object-story.js';
+import type { Recordings } from './recordings.js';
 
 export type ObjectLoader = (entry: Entry) => Promise<KubeObject | undefined>;
 
@@ -11,6 +12,7 @@ export class CollectionDeletions {
 
   constructor(
     line: Placed[],
+    private readonly recordings: Recordings,
     private readonly load: ObjectLoader,
   ) {
     this.unused = new Set(line.filter(({ head }) => head.operation === 'delete-collection'));
@@ -18,8 +20,12 @@ export class CollectionDeletions {
   }
 
   reaching(records: Placed[]): Placed[] {
-    if (this.byScope.size === 0 || records.some(({ head }) => head.source === 'watch')) return [];
-    return this.byScope.get(scopeOf(records[0]!)) ?? [];
+    if (this.byScope.size === 0) return [];
+    const [object] = records as [Placed];
+    const deletions = this.byScope.get(scopeOf(object)) ?? [];
+    const isShown = (deletion: Placed): boolean =>
+      this.recordings.shows(object.id, deletion) || records.some(({ request }) => request === deletion);
+    return deletions.filter((deletion) => !isShown(deletion));
   }
 
   async apply(deletion: Placed, { ref, id }: Placed, story: ObjectStory): Promise<void> {
@@ -31,10 +37,6 @@ export class CollectionDeletions {
     }
     if (!story.apply({ ...deletion, ref, id })) this.unused.delete(deletion);
   }
-}
-
-function scopeOf({ ref }: Placed): string {
-  return `${groupKind(ref)}/${ref.namespace ?? ''}`;
 }
 
 function selects(object: KubeObject, labels: string | undefined, fields: string | undefined): boolean {

@@ -1,4 +1,4 @@
-import type { ObjectRef } from '#kube';
+import { groupKind, type ObjectRef } from '#kube';
 import type { HistoryEvent } from '../history-event.js';
 import type { RecordHead } from '../record.js';
 
@@ -13,6 +13,8 @@ export interface Placed {
   order: number;
   /** Where a custom kind keeps the count that `/scale` sets, such as `.spec.instances`. */
   replicasPath?: string;
+  /** Of a record from a watch stream: the audited request that made the change. */
+  request?: Placed;
 }
 
 /** An event without its bodies, and the way to work them out. */
@@ -23,6 +25,8 @@ export interface Entry extends Pick<
   id: string;
   order: number;
   record: Placed;
+  /** The field manager that the object names, where the audit log has another name for it. */
+  manager?: string;
   /** The latest entry that gives the object as it was before. */
   previous?: Entry;
   /**
@@ -32,6 +36,11 @@ export interface Entry extends Pick<
   result?: 'recorded' | 'living' | 'terminating';
   /** Since when finalizers have held the object, if they do after this entry. */
   heldSince?: string;
+}
+
+/** A kind in one namespace: what a request on a collection reaches. */
+export function scopeOf({ ref }: Placed): string {
+  return `${groupKind(ref)}/${ref.namespace ?? ''}`;
 }
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {

@@ -8,7 +8,7 @@ import { readingWarnings, summarise, type LogSummary } from '../summary.js';
 import type { Tally } from '../tally.js';
 import { withChanges, type EventView } from './changes.js';
 import type { Entry } from './entry.js';
-import { changingManager, mainManager } from './managers.js';
+import { changingManager, hasWritten, mainManager } from './managers.js';
 import { loadObjects, standsAlone } from './objects.js';
 import { compareText } from './order.js';
 import { buildTimeline, type Timeline } from './timeline.js';
@@ -136,7 +136,7 @@ export class History implements HistorySource {
     return (entry) =>
       (!name || entry.ref.name === name) &&
       (!namespace || entry.ref.namespace === namespace) &&
-      (!actor || entry.actor === actor || (entry as Entry).record.head.manager === actor) &&
+      (!actor || entry.actor === actor || requestOf(entry as Entry).manager === actor) &&
       (!kind || isKind(groupKind(entry.ref)));
   }
 
@@ -152,10 +152,15 @@ export class History implements HistorySource {
   /** The positions of the records that the state at this time, and all that follows it, is built from. */
   neededFrom(time: string): number[] {
     const cut = this.entries.some((entry) => entry.time) ? this.sequenceAt(time) : 0;
-    const positions = new Set(this.entries.slice(cut).map(({ record }) => record.position));
+    const positions = new Set<number>();
+    const need = ({ record }: Entry): void => {
+      positions.add(record.position);
+      if (record.request) positions.add(record.request.position);
+    };
+    this.entries.slice(cut).forEach(need);
     for (const latest of this.latestAt(cut).values()) {
       for (let entry: Entry | undefined = latest; entry; entry = standsAlone(entry) ? undefined : entry.previous) {
-        positions.add(entry.record.position);
+        need(entry);
       }
     }
     return [...positions].sort((a, b) => a - b);
@@ -176,23 +181,35 @@ export class History implements HistorySource {
     return entries.map((entry) => eventOf(entry, objects));
   }
 
-  /** Where no user is recorded, the object's `managedFields` tell who wrote it. */
+  /** A watch stream names no user, but an object's `managedFields` tell who wrote it. */
   private async inferActors(): Promise<void> {
-    const unknown = this.entries.filter(({ actor, action, result }) => !actor && result && action !== 'delete');
-    const managed = unknown.filter(({ record }) => record.head.managed);
+    const managed = this.entries.filter(
+      ({ actor, action, result, record }) =>
+        record.head.managed && (!actor || record.request) && result && action !== 'delete',
+    );
     for (let start = 0; start < managed.length; start += ENTRIES_PER_LOAD) {
       for (const { sequence, before, after } of await this.load(managed.slice(start, start + ENTRIES_PER_LOAD))) {
-        this.entries[sequence - 1]!.actor = before ? changingManager(before, after!) : mainManager(after!);
+        const entry = this.entries[sequence - 1]!;
+        const manager = before ? changingManager(before, after!) : mainManager(after!);
+        if (!entry.actor) entry.actor = manager;
+        // GKE logs no `fieldManager`, so the request alone gives only the client's name.
+        else if (!before || hasWritten(manager, before, after!)) entry.manager = manager;
       }
     }
   }
 }
 
+/** What is inferred from a record shares its place in the file, but not its request. */
+function requestOf({ record, actor, action, manager }: Entry): Pick<RecordHead, 'manager' | 'subresource'> {
+  const { head } = record.request ?? record;
+  if (actor !== head.actor || action === 'exists') return {};
+  return { manager: manager ?? head.manager, subresource: head.subresource };
+}
+
 function eventOf(entry: Entry, objects: Map<Entry, KubeObject>): HistoryEvent {
   const { sequence, time, actor, action, ref, gone, refusal, bodiless, previous } = entry;
-  const { file, line, ...head } = entry.record.head;
-  // What is inferred from a record shares its place in the file, but not its request.
-  const { manager, subresource } = actor === head.actor && action !== 'exists' ? head : ({} as RecordHead);
+  const { file, line } = entry.record.head;
+  const { manager, subresource } = requestOf(entry);
   const [before, after] = [previous && action !== 'create' ? objects.get(previous) : undefined, objects.get(entry)];
   const event = {
     sequence,

@@ -32,6 +32,14 @@ export function changingManager(before: KubeObject, after: KubeObject): string |
   );
 }
 
+/** Whether the manager's own entry shows the write. One that only removes fields leaves no such trace. */
+export function hasWritten(manager: string | undefined, before: KubeObject, after: KubeObject): boolean {
+  const timesIn = (object: KubeObject): unknown[] =>
+    managersOf(object).flatMap((entry) => (entry.manager === manager ? [entry.time] : []));
+  const earlier = timesIn(before);
+  return timesIn(after).some((time) => !earlier.includes(time));
+}
+
 function best(entries: JsonMap[], scoreOf: (entry: JsonMap) => number): string | undefined {
   const scored = entries.map((entry) => ({ manager: textOf(entry.manager), score: scoreOf(entry) }));
   return scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score)[0]?.manager;

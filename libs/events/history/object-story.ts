@@ -182,7 +182,7 @@ export class ObjectStory {
       order,
       record,
       time: head.time,
-      actor: head.actor,
+      actor: head.actor ?? record.request?.head.actor,
       previous: this.shown,
       ...fields,
     };

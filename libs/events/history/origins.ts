@@ -22,7 +22,7 @@ export interface Clock {
 export const START = -1;
 const STEP = 1 / 64;
 // A creationTimestamp is cut to the second, and set before admission webhooks run.
-const MAX_CREATE_MS = 15_000;
+export const MAX_CREATE_MS = 15_000;
 
 /** One origin for each life of the object that has a body in the log but no recorded creation, oldest first. */
 export function originsOf(changes: Placed[], sightings: Placed[], clock: Clock): Origin[] {

@@ -4,8 +4,9 @@ import { countSkipped, type Skipped, type Tally } from '../tally.js';
 import { CollectionDeletions, type ObjectLoader } from './collection-deletions.js';
 import { groupBy, type Entry, type Placed } from './entry.js';
 import { ObjectStory } from './object-story.js';
-import { putInOrder } from './order.js';
+import { firstAtLeast, putInOrder } from './order.js';
 import { originsOf, type Clock } from './origins.js';
+import { Recordings } from './recordings.js';
 import { RefResolver } from './refs.js';
 
 export interface Timeline {
@@ -14,8 +15,6 @@ export interface Timeline {
   skipped: Skipped;
   refs: RefResolver;
 }
-
-const WATCH_DELAY_MS = 2000;
 
 /** Derives the events, in replay order, from the heads. It needs a body only for a selector or a patch of finalizers. */
 export async function buildTimeline(heads: RecordHead[], tally: Tally, load: ObjectLoader): Promise<Timeline> {
@@ -36,11 +35,12 @@ export async function buildTimeline(heads: RecordHead[], tally: Tally, load: Obj
   placeSightings(records, line);
 
   const clock = clockOf(line, tally);
-  const sweeps = new CollectionDeletions(line, load);
+  const recordings = new Recordings(objects, tally);
+  const sweeps = new CollectionDeletions(line, recordings, load);
   for (const group of objects.values()) {
     const sightings = group.filter(({ head }) => head.operation === 'seen');
     const own = group.filter(({ head }) => head.operation !== 'seen' && head.operation !== 'delete-collection');
-    const changes = withoutWatched(own, tally).sort((a, b) => a.order - b.order);
+    const changes = own.filter((record) => !recordings.covered.has(record)).sort((a, b) => a.order - b.order);
     const origins = originsOf(changes, sightings, clock);
     countSkipped(timeline.skipped, 'covered-by-watch', own.length - changes.length);
     const used = origins.filter(({ record }) => record.head.operation === 'seen').length;
@@ -92,26 +92,4 @@ function clockOf(line: Placed[], tally: Tally): Clock {
   const times = line.map(({ head: { time = '' } }) => (latest = time > latest ? time : latest));
   // Objects made between the same two changes still come in the order in which they were made.
   return { start: tally.from, orderAt: (time) => firstAtLeast(times, time) - 0.75 + Date.parse(time) / 1e15 };
-}
-
-function firstAtLeast<T>(sorted: T[], value: T): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle]! < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-/** While a watch follows an object, the audit log's bodiless writes to it add nothing. */
-function withoutWatched(changes: Placed[], tally: Tally): Placed[] {
-  const watched = changes.filter(({ head }) => head.source === 'watch');
-  if (watched.length === 0 || !tally.sources.includes('audit')) return changes;
-  const since = watched.reduce((first, { head: { time = '' } }) => (time < first ? time : first), '~');
-  const sinceMs = Date.parse(since) - WATCH_DELAY_MS;
-  return changes.filter(
-    ({ head }) =>
-      head.source !== 'audit' || head.refusal || head.form === 'object' || Date.parse(head.time ?? '') < sinceMs,
-  );
 }
