@@ -1,5 +1,6 @@
 import { Logs1760000000000 } from './1760000000000-logs.js';
 import { Runs1760000100000 } from './1760000100000-runs.js';
+import { FreshSummaries1760000150000 } from './1760000150000-fresh-summaries.js';
 
 /** Oldest first. Each runs unchanged on SQLite and PostgreSQL. */
-export const migrations = [Logs1760000000000, Runs1760000100000];
+export const migrations = [Logs1760000000000, Runs1760000100000, FreshSummaries1760000150000];

@@ -2,8 +2,10 @@ import { isMap, type ObjectType } from '#kube';
 import { limits } from '#limits';
 import { isDeeperThan, nestedTooDeep } from './bounds.js';
 import { listOf, mapOf, type RecordSink } from './formats/format.js';
+import { whyPartial } from './formats/partial-export.js';
 import { readRecord } from './formats/unwrap.js';
 import { printable } from './printable.js';
+import { addCluster, isNamed, sourceClusterOf, type SourceCluster } from './provenance.js';
 import type { Draft, LogRecord, Source } from './record.js';
 import { seal } from './seal.js';
 import type { SecretHasher } from './secrets.js';
@@ -22,12 +24,27 @@ import { canonicalTime } from './time.js';
 // Past this, reads of further objects are all kept, and sorted out when the history is built.
 const MAX_REMEMBERED_OBJECTS = 500_000;
 
+/** What the files of one upload share. */
+export interface UploadState {
+  /** The earliest time at which each object was shown. */
+  earliest: Map<string, string>;
+  hasher?: SecretHasher;
+  sourceCluster?: string;
+  /** The clusters whose records were left out. */
+  otherClusters: SourceCluster[];
+}
+
 /** Turns one file's documents into records, and accounts for each that it does not keep. */
 export class FileReader implements DocumentSink {
   readonly tally = emptyTally();
   /** The first value of no known format, and the first damage, to say what an unusable file seems to be. */
   stranger?: unknown;
   firstDamage?: string;
+  private cluster?: SourceCluster;
+  private partial?: string;
+  /** The uids of the objects that stand alone, outside any List. `kubectl get --watch` repeats them. */
+  private readonly bareUids = new Set<string>();
+  private isPlainWatch = false;
   private batch: LogRecord[] = [];
   private line = 0;
   private itemLines?: ItemLines;
@@ -39,8 +56,7 @@ export class FileReader implements DocumentSink {
   constructor(
     readonly file: string,
     private previousKey: string,
-    private readonly earliest: Map<string, string>,
-    private readonly hasher?: SecretHasher,
+    private readonly upload: UploadState,
   ) {
     this.sink = {
       file,
@@ -53,6 +69,7 @@ export class FileReader implements DocumentSink {
       recognise: (source, time) => this.recognise(source, time),
       heartbeat: (time, kinds) => this.heartbeat(time, kinds),
       isEarliest: (identity, time) => this.isEarliest(identity, time ?? ''),
+      enter: (wrapper) => (this.cluster = sourceClusterOf(wrapper) ?? this.cluster),
       item: (value, type) => this.item(value, type),
     };
   }
@@ -70,6 +87,19 @@ export class FileReader implements DocumentSink {
     this.line = line;
     this.itemLines = itemLines;
     this.item(value);
+    // Of several pages in one file, only the last can tell.
+    this.partial = whyPartial(mapOf(value), this.tally.records);
+  }
+
+  end(): void {
+    if (this.isPlainWatch) {
+      addWarning(
+        this.tally,
+        `${printable(this.file)} shows objects in several states, but cannot show a deletion, so deleted objects stay. ` +
+          'With kubectl get --watch, add --output-watch-events.',
+      );
+    }
+    if (this.partial) addWarning(this.tally, `${printable(this.file)} is a partial export: ${this.partial}.`);
   }
 
   damaged(line: number, problem: string): void {
@@ -88,6 +118,8 @@ export class FileReader implements DocumentSink {
 
   private item(value: unknown, type?: Partial<ObjectType>): void {
     const outerLine = this.line;
+    const outerCluster = this.cluster;
+    this.sink.enter(value);
     this.line = this.itemLines?.get(value) ?? outerLine;
     if (++this.itemDepth > this.maxDepth) throw nestedTooDeep(this.where(this.line));
     if (type && isMap(value))
@@ -100,19 +132,34 @@ export class FileReader implements DocumentSink {
     }
     this.itemDepth--;
     this.line = outerLine;
+    this.cluster = outerCluster;
+  }
+
+  private get isOtherCluster(): boolean {
+    const chosen = this.upload.sourceCluster;
+    return chosen !== undefined && !!this.cluster?.path && !isNamed(this.cluster.path, chosen);
   }
 
   private keep(draft: Draft): void {
+    if (this.isOtherCluster) return this.skip('other-cluster');
     this.checkDepth(draft.body);
-    const record = seal(draft, { file: this.file, line: this.line, previousKey: this.previousKey }, this.hasher);
+    const place = { file: this.file, line: this.line, previousKey: this.previousKey };
+    const record = seal(draft, place, this.upload.hasher);
     this.previousKey = record.head.key;
     this.tally.records++;
     this.batch.push(record);
+    if (draft.source === 'snapshot' && this.itemDepth === 1) this.noteBareObject(record.head.uid);
     if (draft.time !== undefined || draft.source === 'manifests') return;
     for (const time of timesInside(draft.body)) {
       addObservation(this.tally, time);
       if (draft.source === 'watch') addSignOfLife(this.tally, { file: this.file }, time);
     }
+  }
+
+  private noteBareObject(uid: string | undefined): void {
+    if (uid === undefined || this.isPlainWatch) return;
+    this.isPlainWatch = this.bareUids.has(uid);
+    if (this.bareUids.size < MAX_REMEMBERED_OBJECTS) this.bareUids.add(uid);
   }
 
   private heartbeat(time: string | undefined, kinds: string[]): void {
@@ -122,18 +169,21 @@ export class FileReader implements DocumentSink {
 
   private skip(reason: SkipReason): void {
     this.tally.records++;
-    countSkipped(this.tally.skipped, reason);
+    countSkipped(this.tally.skipped, this.isOtherCluster ? 'other-cluster' : reason);
   }
 
   private recognise(source: Source, time?: string): void {
     if (!this.tally.sources.includes(source)) this.tally.sources.push(source);
+    if (this.isOtherCluster) return addCluster(this.upload.otherClusters, this.cluster!);
+    if (this.cluster) addCluster((this.tally.clusters ??= []), this.cluster);
     addTime(this.tally, time);
   }
 
   private isEarliest(identity: string, time: string): boolean {
-    const known = this.earliest.get(identity);
-    if (known !== undefined && known <= time) return false;
-    if (this.earliest.size < MAX_REMEMBERED_OBJECTS) this.earliest.set(identity, time);
+    const { earliest } = this.upload;
+    const known = earliest.get(identity);
+    if (this.isOtherCluster || (known !== undefined && known <= time)) return false;
+    if (earliest.size < MAX_REMEMBERED_OBJECTS) earliest.set(identity, time);
     return true;
   }
 

@@ -35,4 +35,6 @@ export interface HistorySource {
   kinds(): Promise<string[]>;
   /** The events of those kinds, in replay order. */
   events(kinds: readonly string[]): Promise<HistoryEvent[]>;
+  /** How to get the bodies that the log lacks for a `groupKind`, in words that fit its source. It ends in a command. */
+  adviceForMissingBodies?(kind: string): string;
 }

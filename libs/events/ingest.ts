@@ -1,21 +1,24 @@
 import { randomBytes } from 'node:crypto';
-import { LimitError, limits } from '#limits';
+import { InputError, LimitError, limits } from '#limits';
 import { formatSize } from './bounds.js';
-import { FileReader } from './file-reader.js';
+import { FileReader, type UploadState } from './file-reader.js';
 import { plainFiles, type PlainFile } from './input/containers.js';
 import { decode } from './input/encoding.js';
 import type { Bytes } from './input/peek.js';
 import { printable } from './printable.js';
+import { namesOf, requireOneCluster } from './provenance.js';
 import type { LogRecord } from './record.js';
 import { SecretHasher } from './secrets.js';
 import { SAMPLE_LENGTH, syntaxOf, TextReader } from './syntax/text-reader.js';
 import { addWarning, emptyTally, addTally, type Tally } from './tally.js';
-import { describeUnusable, UnusableFile } from './unusable.js';
+import { describeUnusable, documentation, isDocumentation, UnusableFile } from './unusable.js';
 
 export interface IngestOptions {
   /** Random if left out. */
   secretKey?: Uint8Array | string;
   keepSecrets?: boolean;
+  /** Which of the clusters in an export to read. */
+  sourceCluster?: string;
   /** What earlier batches of the same log came to. */
   tally?: Tally;
   /** Counts manifests again when a file of another name repeats them, as going back to an earlier version does. */
@@ -31,13 +34,13 @@ const MAX_STRANGE_RECORDS = 100_000;
 /** Reads the files of one upload into records, in arrival order, holding only a batch at a time. */
 export class Ingest {
   readonly tally: Tally;
-  private readonly hasher?: SecretHasher;
-  private readonly earliest = new Map<string, string>();
+  private readonly upload: UploadState;
   private readonly layerBytes: number[] = [];
 
   constructor(private readonly options: IngestOptions = {}) {
     this.tally = options.tally ? structuredClone(options.tally) : emptyTally();
-    if (!options.keepSecrets) this.hasher = new SecretHasher(options.secretKey ?? randomBytes(32));
+    const hasher = options.keepSecrets ? undefined : new SecretHasher(options.secretKey ?? randomBytes(32));
+    this.upload = { hasher, earliest: new Map(), sourceCluster: options.sourceCluster, otherClusters: [] };
   }
 
   /** Throws an `InputError` if the file has nothing usable or is past a limit. */
@@ -51,6 +54,7 @@ export class Ingest {
     let unusable: UnusableFile | undefined;
     for await (const file of plainFiles({ name, bytes, archived: false }, unpacking)) {
       try {
+        if (file.archived && isDocumentation(file.name)) throw documentation(file.name);
         yield* this.readPlain(file);
         isUsable = true;
       } catch (error) {
@@ -64,6 +68,18 @@ export class Ingest {
     for (const warning of new Set(damage)) addWarning(this.tally, warning);
   }
 
+  /** After the last file. Throws an `InputError` unless the records are of one cluster, and of the chosen one. */
+  finish(): void {
+    requireOneCluster(this.tally.clusters);
+    const { sourceCluster, otherClusters } = this.upload;
+    if (sourceCluster === undefined || this.tally.clusters?.some(({ path }) => path)) return;
+    const chosen = `"${printable(sourceCluster)}"`;
+    if (otherClusters.length > 0) {
+      throw new InputError(`No record comes from the cluster ${chosen}. The log has: ${namesOf(otherClusters)}.`);
+    }
+    addWarning(this.tally, `The records do not say which cluster they come from, so all are taken to be ${chosen}.`);
+  }
+
   /** Notes a file among others that is not a log. A dump's files of Events and of pod logs are only counted. */
   passOver({ finding, tally }: UnusableFile): void {
     const { 'event-or-lease': events = 0, 'pod-log': podLogLines = 0 } = tally?.skipped ?? {};
@@ -72,7 +88,7 @@ export class Ingest {
   }
 
   private async *readPlain({ name, bytes }: PlainFile): AsyncGenerator<LogRecord[]> {
-    const reader = new FileReader(name, this.options.keyByFile ? name : '', this.earliest, this.hasher);
+    const reader = new FileReader(name, this.options.keyByFile ? name : '', this.upload);
     let isValidText = true;
     const decoded = await decode(bytes, () => (isValidText = false));
     if ('seemsToBe' in decoded) throw new UnusableFile(name, `seems to be ${decoded.seemsToBe}`);
@@ -97,7 +113,11 @@ export class Ingest {
     (text ?? (await begin())).end();
     if (!reader.isUsable) throw new UnusableFile(name, describeUnusable(sample, reader), reader.tally);
     yield reader.take();
+    reader.end();
     addTally(this.tally, reader.tally);
+    if (isDocumentation(name)) {
+      addWarning(this.tally, `${printable(name)} seems to be documentation, but its examples were read as a log.`);
+    }
     if (!isValidText) {
       addWarning(
         this.tally,

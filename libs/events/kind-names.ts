@@ -1,3 +1,5 @@
+import { builtinKinds, groupKind } from '#kube';
+
 /** The plural that Kubernetes' own tools would guess for a kind. */
 export function pluralOf(kind: string): string {
   const name = kind.toLowerCase();
@@ -23,8 +25,14 @@ export function sameKind(a: string, b: string): boolean {
   return aGroup === bGroup && (pluralOf(aName) === pluralOf(bName) || aName.toLowerCase() === bName.toLowerCase());
 }
 
-/** Whether what a user typed, such as `ingresses` or `Ingress.networking.k8s.io`, names this `groupKind`. */
-export function namesKind(typed: string, groupKind: string): boolean {
-  const [[typedName, typedGroup], [name, group]] = [split(typed.toLowerCase()), split(groupKind.toLowerCase())];
-  return (typedName === name || typedName === pluralOf(name)) && (typedGroup === '' || typedGroup === group);
+/**
+ * Whether what a user typed names this `groupKind`, as kubectl would take it: `Ingress`, `ingresses`, `ing`,
+ * `ing.networking.k8s.io` or `ingresses.v1.networking.k8s.io`.
+ */
+export function namesKind(typed: string, kind: string, otherNames: readonly string[] = []): boolean {
+  const [typedName, typedGroup] = split(typed.toLowerCase());
+  const [name, group] = split(kind.toLowerCase());
+  const shortNames = builtinKinds.find((builtin) => groupKind(builtin) === kind)?.shortNames ?? [];
+  const isGroup = typedGroup === '' || typedGroup === group || typedGroup.replace(/^v\d\w*\.?/, '') === group;
+  return isGroup && [name, pluralOf(name), ...shortNames, ...otherNames].includes(typedName);
 }

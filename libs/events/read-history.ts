@@ -8,10 +8,12 @@ import { Ingest } from './ingest.js';
 import type { Bytes } from './input/peek.js';
 import { LocalStore } from './local-store.js';
 import { printable } from './printable.js';
-import { UnusableFile } from './unusable.js';
+import { documentation, isDocumentation, UnusableFile } from './unusable.js';
 
 export interface ReadOptions {
   keepSecrets?: boolean;
+  /** Which of the clusters in an export to read. */
+  sourceCluster?: string;
   onProgress?: (records: number) => void;
 }
 
@@ -31,6 +33,7 @@ export async function readHistory(paths: readonly string[], options: ReadOptions
     try {
       if (path === '-') await read(process.stdin, 'stdin');
       else if ((await stat(path)).isDirectory()) await readFolder(path, readFile, ingest);
+      else if (isDocumentation(path) && !paths.every(isDocumentation)) ingest.passOver(documentation(path));
       else await readFile(path);
     } catch (error) {
       const { code, syscall, path: failed = path } = error as NodeJS.ErrnoException;
@@ -38,6 +41,7 @@ export async function readHistory(paths: readonly string[], options: ReadOptions
       throw new InputError(`Cannot read ${printable(failed)}: ${FILE_PROBLEMS[code] ?? code}.`);
     }
   }
+  ingest.finish();
   return History.open(store, ingest.tally);
 }
 
@@ -48,6 +52,7 @@ export async function historyOfText(
 ): Promise<History> {
   const [ingest, store] = [new Ingest(options), new LocalStore()];
   for await (const batch of ingest.read(Readable.from([Buffer.from(text)]), fileName)) store.add(batch);
+  ingest.finish();
   return History.open(store, ingest.tally);
 }
 
@@ -55,6 +60,7 @@ async function readFolder(folder: string, readFile: (path: string) => Promise<vo
   let isUsable = false;
   for await (const path of filesIn(folder)) {
     try {
+      if (isDocumentation(path)) throw documentation(path);
       await readFile(path);
       isUsable = true;
     } catch (error) {

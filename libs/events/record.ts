@@ -38,12 +38,21 @@ export interface RecordHead {
   lastWrite?: { time: string; managers: string[] };
   /** A grace period is running, as for a Pod. */
   graceful?: true;
+  /** What the deletion of a Pod asked for, in seconds. Absent if the log does not hold its options. */
+  gracePeriod?: number | 'default';
   /** The body shows no change: it is from the List that a watch starts from, or that a `deletecollection` answers with. */
   listed?: true;
   /** Of a `delete-collection`. */
   selectors?: { labels?: string; fields?: string };
   /** Of a CustomResourceDefinition. */
-  defines?: { group: string; kind: string; plural: string; namespaced: boolean; replicasPath?: string };
+  defines?: {
+    group: string;
+    kind: string;
+    plural: string;
+    shortNames?: string[];
+    namespaced: boolean;
+    replicasPath?: string;
+  };
   /** The hashes that stand for Secret values in the body. */
   secrets?: string[];
 }

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { isMap, type JsonMap } from '#kube';
 import { listOf, mapOf, textOf } from './formats/format.js';
+import { withoutCore } from './formats/request-path.js';
 import type { Draft, LogRecord, RecordHead } from './record.js';
 import { foldStringData, hashesIn, withoutSecretValues, type SecretHasher } from './secrets.js';
 import { canonicalTime } from './time.js';
@@ -20,6 +21,7 @@ export function seal(
 ): LogRecord {
   const { body, requestId, ...known } = draft;
   const head: RecordHead = { key: '', file: place.file, line: place.line, ...known };
+  head.apiVersion = withoutCore(head.apiVersion);
   const isSecret = head.apiVersion === 'v1' && (head.kind === 'Secret' || head.plural === 'secrets');
   if (isSecret && hasher && head.refusal) {
     head.refusal = { ...head.refusal, message: withoutSecretValues(head.refusal.message) };
@@ -84,7 +86,8 @@ function definitionOf(spec: JsonMap): RecordHead['defines'] {
   const replicasPath = listOf(spec.versions)
     .map((version) => textOf(mapOf(mapOf(mapOf(version).subresources).scale).specReplicasPath))
     .find(Boolean);
+  const shortNames = listOf(mapOf(spec.names).shortNames).flatMap((name) => textOf(name) ?? []);
   return group && kind && plural
-    ? { group, kind, plural, namespaced: spec.scope !== 'Cluster', replicasPath }
+    ? { group, kind, plural, shortNames, namespaced: spec.scope !== 'Cluster', replicasPath }
     : undefined;
 }

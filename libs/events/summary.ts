@@ -1,11 +1,13 @@
-import { groupKind, groupOf, type ObjectType } from '#kube';
+import { groupKind, type ObjectType } from '#kube';
 import { silencesOf, type TimeRange } from './coverage.js';
 import type { Finding } from './findings/finding.js';
 import { groupBy, type Entry } from './history/entry.js';
 import { compareText } from './history/order.js';
 import type { Timeline } from './history/timeline.js';
-import { pluralOf, sameKind } from './kind-names.js';
+import { sameKind } from './kind-names.js';
+import { adviceFor, causeOf, platformOfActors, resourcesOf, type BodyAdvice, type Cause } from './missing-bodies.js';
 import { printable } from './printable.js';
+import type { Platform } from './provenance.js';
 import { countSkipped, type SkipReason, type Tally } from './tally.js';
 
 /** What is in a log. */
@@ -33,7 +35,13 @@ export interface LogSummary {
 }
 
 const MAX_KINDS_NAMED = 12;
-const ADVICE = 'Log them at level RequestResponse, as examples/audit-policy.yaml does, or run: relist record --kinds';
+const PROBLEMS: Record<Cause, (kinds: string) => string> = {
+  policy: (kinds) =>
+    `Writes to ${kinds} have no body (level Metadata, or truncated), so these kinds cannot be rebuilt.`,
+  secret: (kinds) => `Writes to ${kinds} have no body, so that kind cannot be rebuilt.`,
+  unrecorded: (kinds) => `Some writes to ${kinds} have no body.`,
+  partial: (kinds) => `The log changes part of a ${kinds} that it never shows whole.`,
+};
 
 export function summarise(timeline: Timeline, tally: Tally, objects: number, findings: Finding[]): LogSummary {
   const { entries } = timeline;
@@ -87,33 +95,51 @@ export function suitedReconcilers(
     .map(({ name }) => name);
 }
 
-function contentWarnings({ entries }: Timeline, tally: Tally): string[] {
-  const warnings: string[] = [];
-  const bodiless = entries.filter((entry) => entry.bodiless && !entry.record.head.form);
-  const partial = entries.filter((entry) => entry.bodiless && entry.record.head.form);
+function platformOf({ entries }: Timeline, { clusters }: Tally): Platform | undefined {
+  return clusters?.[0]?.platform ?? platformOfActors(entries.map(({ actor }) => actor));
+}
+
+function causeIn({ watchedKinds }: Timeline, entry: Entry): Cause {
+  return causeOf(entry, watchedKinds.has(groupKind(entry.ref)));
+}
+
+export function bodyAdviceOf(timeline: Timeline, tally: Tally): BodyAdvice {
+  const platform = platformOf(timeline, tally);
+  const bodiless = timeline.entries.filter((entry) => entry.bodiless);
+  const byKind = [...groupBy(bodiless, ({ ref }) => groupKind(ref))].map(([kind, writes]) => {
+    const write = writes.find((entry) => causeIn(timeline, entry) !== 'partial') ?? writes[0]!;
+    return [kind, adviceFor(causeIn(timeline, write), platform, resourcesOf([write]))];
+  });
+  return { byKind: Object.fromEntries(byKind), otherwise: adviceFor('policy', platform, '') };
+}
+
+/** The advice for a `groupKind`, which the log may know only by its plural. */
+export function adviceOn({ byKind, otherwise }: BodyAdvice, kind: string): string {
+  return Object.entries(byKind).find(([logged]) => sameKind(logged, kind))?.[1] ?? otherwise;
+}
+
+function contentWarnings(timeline: Timeline, tally: Tally): string[] {
+  const { entries } = timeline;
+  const platform = platformOf(timeline, tally);
+  const bodiless = groupBy(
+    entries.filter((entry) => entry.bodiless),
+    (entry) => causeIn(timeline, entry),
+  );
+  const warnings = (['policy', 'secret', 'unrecorded', 'partial'] as const).flatMap((cause) => {
+    const writes = bodiless.get(cause);
+    return writes ? `${PROBLEMS[cause](kindsOf(writes))} ${adviceFor(cause, platform, resourcesOf(writes))}` : [];
+  });
+  const hasNoBody = warnings.length === 0 && !entries.some(({ result }) => result);
+  if (hasNoBody && tally.sources.includes('audit') && hasOnlyBodilessCalls(tally)) {
+    warnings.push(
+      'The log holds no successful write with a body, so no object can be rebuilt. If the audit policy is at level ' +
+        `Metadata, writes will have no bodies either. ${adviceFor('policy', platform, '')}`,
+    );
+  }
   const sent = entries.filter(
     ({ record: { head }, result }) =>
       result && !head.resourceVersion && (head.form === 'request' || (head.form === 'patch' && !head.subresource)),
   );
-  if (bodiless.length > 0) {
-    warnings.push(
-      `Writes to ${kindsOf(bodiless)} have no body (level Metadata, or truncated), so these kinds cannot be rebuilt. ${ADVICE} ${resourcesOf(bodiless)}`,
-    );
-  } else if (
-    tally.sources.includes('audit') &&
-    !entries.some(({ result }) => result) &&
-    partial.length === 0 &&
-    hasOnlyBodilessCalls(tally)
-  ) {
-    warnings.push(
-      `The log holds no successful write with a body, so no object can be rebuilt. If the audit policy is at level Metadata, writes will have no bodies either. ${ADVICE} KIND,...`,
-    );
-  }
-  if (partial.length > 0) {
-    warnings.push(
-      `The log changes part of a ${kindsOf(partial)} that it never shows whole. Add a snapshot: kubectl get ${resourcesOf(partial)} -A -o yaml`,
-    );
-  }
   if (sent.length > 0) {
     warnings.push(
       `Writes to ${kindsOf(sent)} are logged at level Request, so they are rebuilt from what was sent, without the server's defaults.`,
@@ -130,16 +156,6 @@ function kindsOf(entries: Entry[]): string {
   const kinds = Object.keys(countBy(entries, ({ ref }) => groupKind(ref)));
   const more = kinds.length > MAX_KINDS_NAMED ? ` and ${kinds.length - MAX_KINDS_NAMED} more kinds` : '';
   return kinds.slice(0, MAX_KINDS_NAMED).join(', ') + more;
-}
-
-function resourcesOf(entries: Entry[]): string {
-  const resourceOf = ({ ref, record }: Entry): string =>
-    [record.head.plural ?? pluralOf(ref.kind), groupOf(ref.apiVersion)].filter(Boolean).join('.');
-  // The result is pasted into a shell, so only names that a resource can really have go into it.
-  return Object.keys(countBy(entries, resourceOf))
-    .filter((name) => /^[a-z0-9][a-z0-9.-]*$/.test(name))
-    .slice(0, MAX_KINDS_NAMED)
-    .join(',');
 }
 
 function countBy(entries: Entry[], keyOf: (entry: Entry) => string): Record<string, number> {

@@ -1,4 +1,5 @@
 import { cover, type TimeRange } from './coverage.js';
+import { addCluster, type SourceCluster } from './provenance.js';
 import type { Source } from './record.js';
 
 /** Why a record did not become an event. */
@@ -12,6 +13,7 @@ export const SKIP_REASONS = {
   duplicate: 'records that the log holds twice',
   'already-known': 'objects in reads and snapshots that the log also shows otherwise',
   'covered-by-watch': 'writes without a body that a watch stream also shows',
+  'other-cluster': 'records of other clusters than the chosen one',
   bookmark: 'watch bookmarks',
   'watch-error': 'watch errors',
   'pod-log': 'lines of pod logs',
@@ -33,6 +35,8 @@ export interface Tally {
   covered: TimeRange[];
   /** The latest time written inside a snapshot or an untimed stream, which was taken no earlier. */
   observedAt?: string;
+  /** Those that the kept records say they come from. */
+  clusters?: SourceCluster[];
   /** The last sign of life of each watch stream. Read it with `watchedUntil`. */
   watched?: Record<string, string>;
   warnings: string[];
@@ -105,6 +109,7 @@ export function addTally(into: Tally, part: Tally): void {
   for (const { from, to } of part.covered) cover(into.covered, from, to);
   addObservation(into, part.observedAt);
   for (const [key, time] of Object.entries(part.watched ?? {})) extendStream(into, key, time);
+  for (const cluster of part.clusters ?? []) addCluster((into.clusters ??= []), cluster);
   for (const warning of part.warnings) addWarning(into, warning);
   into.omittedWarnings += part.omittedWarnings;
 }

@@ -23,6 +23,10 @@ function fromUnixTime(value: number): string | undefined {
   return ms !== undefined && ms >= 0 ? new Date(ms).toISOString().replace('Z', '000Z') : undefined;
 }
 
+export function secondsAfter(time: string, seconds: number): string {
+  return (seconds !== 0 && canonicalTime(Date.parse(time) / 1000 + seconds)) || time;
+}
+
 /** To the second, as in an object's metadata. */
 export function wholeSeconds(time: string): string {
   return `${time.slice(0, 19)}Z`;

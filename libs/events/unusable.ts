@@ -22,6 +22,15 @@ export class UnusableFile extends InputError {
   }
 }
 
+/** The examples in such a file were never applied, and nothing in them says so. */
+export function isDocumentation(path: string): boolean {
+  return /\.(md|mdx|markdown|rst|adoc|html?)$|(^|\/)README$/i.test(path);
+}
+
+export function documentation(path: string): UnusableFile {
+  return new UnusableFile(path, 'is documentation, whose examples are read only if it is given alone');
+}
+
 const LOOKALIKES: [RegExp, string][] = [
   [/^\s*$/, 'is empty'],
   // eslint-disable-next-line no-control-regex -- these characters are what tells binary data from text

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseAllDocuments } from 'yaml';
 import { groupKind, isMap, objectId, type KubeObject } from '#kube';
+import { parseManifests } from '#kube-yaml';
 import { InputError } from '#limits';
 
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
@@ -16,10 +16,7 @@ function filesAt(path: string): string[] {
 
 function documentsOf(file: string): unknown[] {
   try {
-    return parseAllDocuments(readFileSync(file, 'utf8'), { merge: true, uniqueKeys: false }).map((document) => {
-      if (document.errors[0]) throw document.errors[0];
-      return document.toJS() as unknown;
-    });
+    return parseManifests(readFileSync(file, 'utf8'));
   } catch (error) {
     const cause = (error as Error).message.split('\n')[0]!.replace(/:$/, '');
     throw new InputError(

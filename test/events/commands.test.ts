@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
 import { exampleLog, relist } from '../support/cli.js';
-import { audit, by, jsonLines, stored } from './builders.js';
+import { audit, by, fixture, jsonLines, stored } from './builders.js';
 
 const ingressLog = exampleLog('ingress-foreign-class.audit.jsonl');
 
@@ -24,6 +24,15 @@ test("inspect --object gives one object's changes, with actor and line", async (
     /update .* by .*operator .*:274\n +metadata.finalizers: \(absent\) -> \["tailscale.com\/finalizer"\]/,
   );
   expect(JSON.parse((await relist([...args, '--json'])).stdout).items).toHaveLength(2);
+});
+
+test('a cluster is chosen by name, a kind by its short name, and a kind that the log lacks is named', async () => {
+  const args = [fixture('gke-two-clusters.json'), '--source-cluster', 'staging'];
+  expect((await relist(['inspect', ...args, '--object', 'svc/shop/web'])).stdout).toMatch(/^#2 .*update Service/m);
+  expect(await relist(['state', ...args, '--kind', 'cm'])).toMatchObject({
+    stdout: expect.stringContaining('items: []'),
+    stderr: 'warning: The log has no kind named "cm". Its kinds: Service.\n',
+  });
 });
 
 test('state gives a List at a time or a sequence number', async () => {

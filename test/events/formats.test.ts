@@ -307,7 +307,7 @@ describe('several files', () => {
     mkdirSync(join(folder, 'logs/old'), { recursive: true });
     writeFileSync(join(folder, 'logs/audit.log'), lines.slice(270).join('\n'));
     writeFileSync(join(folder, 'logs/old/audit.log.1.gz'), gzipSync(lines.slice(0, 300).join('\n')));
-    writeFileSync(join(folder, 'logs/README.txt'), 'Collected after the outage.');
+    writeFileSync(join(folder, 'logs/notes.txt'), 'Collected after the outage.');
     writeFileSync(join(folder, 'logs/events.json'), pretty(list(manifest('a', { kind: 'Event' }))));
     execFileSync('tar', ['-czf', 'logs.tgz', 'logs'], { cwd: folder });
   });
@@ -318,7 +318,7 @@ describe('several files', () => {
     expect(await storyOf(history)).toEqual(await storyOf(expected));
     expect(await history.state()).toEqual(await expected.state());
     expect((await history.summary()).skipped.duplicate).toBeGreaterThan(0);
-    expect(history.warnings).toEqual([expect.stringMatching(/^Not read: .*README.txt seems to be plain text/)]);
+    expect(history.warnings).toEqual([expect.stringMatching(/^Not read: .*notes.txt seems to be plain text/)]);
   });
 
   test('a missing file is named', async () => {

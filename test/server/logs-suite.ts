@@ -3,6 +3,7 @@ import { request as httpRequest } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { type HistoryEvent, readHistory } from '#events';
+import { fixture } from '../events/builders.js';
 import { exampleLog } from '../support/cli.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { allPages, batch, creations, lines, liveLog, timeOf, valuesAt, write } from './audit.js';
@@ -91,6 +92,22 @@ export function describeLogs(newDatabaseUrl: () => string | undefined): void {
         body: { detail: expect.stringMatching(detail) },
       });
       expect(await rows()).toEqual(before);
+    });
+
+    test('of two clusters needs sourceCluster, and the log then takes no other cluster', async () => {
+      const both = readFileSync(fixture('gke-two-clusters.json'));
+      const refused = { status: 400, body: { detail: expect.stringMatching(/prod, staging.*sourceCluster=NAME/) } };
+      expect(await server.post('logs', both)).toMatchObject(refused);
+      const { body } = await server.post('logs?sourceCluster=prod', both);
+      expect(body).toMatchObject({ events: 4, skipped: { 'other-cluster': 1 } });
+      expect(await server.post(`logs/${body.id}/events?sourceCluster=staging`, both)).toMatchObject(refused);
+      expect((await server.post(`logs/${body.id}/events?sourceCluster=prod`, both)).body).toEqual({ stored: 0 });
+      expect((await server.get(`logs/${body.id}/state?kind=svc`)).body.items).toHaveLength(1);
+      expect((await server.get(`logs/${body.id}/events?kind=deploy`)).body).toEqual({
+        items: [],
+        next: null,
+        warnings: ['The log has no kind named "deploy". Its kinds: Service.'],
+      });
     });
 
     test('of a form that is cut short is refused', async () => {

@@ -4,6 +4,7 @@ import type { History } from '#events';
 import type { KubeObject } from '#kube';
 import type { ExtraKind } from '#kube-http';
 import { InputError } from '#limits';
+import { sourceClusterOption } from '../log-flags.js';
 
 interface Flags {
   kubeconfig: string;
@@ -11,6 +12,7 @@ interface Flags {
   log?: string[];
   at?: string;
   keepSecrets?: boolean;
+  sourceCluster?: string;
 }
 
 interface Recorded {
@@ -28,6 +30,7 @@ export function registerApiserver(program: Command): void {
     .option('--log <log...>', 'files or folders to load, or - for standard input')
     .option('--at <sequence|time>', 'the point in the log (default: its end)')
     .option('--keep-secrets', 'serve the values of Secrets rather than their hashes')
+    .addOption(sourceClusterOption())
     .action(serve);
 }
 
@@ -59,10 +62,10 @@ function portOf(text: string): number {
   throw new InputError(`--port must be a number from 0 to 65535, not ${JSON.stringify(text)}.`);
 }
 
-async function load({ log, at, keepSecrets }: Flags): Promise<Recorded> {
+async function load({ log, at, keepSecrets, sourceCluster }: Flags): Promise<Recorded> {
   if (!log) return { objects: [], kinds: [] };
   const { printable, readHistory } = await import('#events');
-  const history = await readHistory(log, { keepSecrets });
+  const history = await readHistory(log, { keepSecrets, sourceCluster });
   const objects = await history.state({ at });
   for (const warning of history.warnings) console.error(`warning: ${printable(warning)}`);
   return { objects, kinds: await customKinds(history), time: at === undefined ? undefined : await timeAt(history, at) };

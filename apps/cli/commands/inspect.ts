@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
 import type { EventFilter, History } from '#events';
+import { sourceClusterOption } from '../log-flags.js';
 
 interface InspectFlags extends EventFilter {
   events?: boolean;
   object?: string;
   json?: boolean;
   keepSecrets?: boolean;
+  sourceCluster?: string;
 }
 
 export function registerInspect(program: Command): void {
@@ -21,11 +23,12 @@ export function registerInspect(program: Command): void {
     .option('--actor <actor>', 'only events by this user or field manager')
     .option('--json', 'print JSON')
     .option('--keep-secrets', 'print Secret values as they are, not as placeholders')
-    .action(async (paths: string[], { json, keepSecrets, events, object, ...given }: InspectFlags) => {
+    .addOption(sourceClusterOption())
+    .action(async (paths: string[], { json, keepSecrets, sourceCluster, events, object, ...given }: InspectFlags) => {
       const { readHistory } = await import('#events');
       const { filterOfObject, printEvents } = await import('../inspect/events.js');
       const filter = { ...given, ...(object !== undefined && filterOfObject(object)) };
-      const history = await readHistory(paths, { keepSecrets });
+      const history = await readHistory(paths, { keepSecrets, sourceCluster });
       if (events || Object.keys(filter).length > 0) await printEvents(history, filter, json);
       else await printSummary(history, json);
     });

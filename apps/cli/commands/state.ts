@@ -1,10 +1,12 @@
 import type { Command } from 'commander';
 import type { EventFilter } from '#events';
+import { sourceClusterOption } from '../log-flags.js';
 
 interface StateFlags extends EventFilter {
   at?: string;
   json?: boolean;
   keepSecrets?: boolean;
+  sourceCluster?: string;
 }
 
 /** As kubectl prints objects, so that two states can be compared as text. */
@@ -26,11 +28,13 @@ export function registerState(program: Command): void {
     .option('--name <name>', 'only objects of this name')
     .option('--json', 'print JSON instead of YAML')
     .option('--keep-secrets', 'print Secret values as they are, not as placeholders')
-    .action(async (paths: string[], { json, keepSecrets, ...query }: StateFlags) => {
+    .addOption(sourceClusterOption())
+    .action(async (paths: string[], { json, keepSecrets, sourceCluster, ...query }: StateFlags) => {
       const { printable, printableJson, readHistory } = await import('#events');
-      const history = await readHistory(paths, { keepSecrets });
+      const history = await readHistory(paths, { keepSecrets, sourceCluster });
       const list = { apiVersion: 'v1', kind: 'List', items: (await history.state(query)).map(withSortedKeys) };
-      for (const warning of (await history.summary()).warnings) console.error(`warning: ${warning}`);
+      const warnings = [...(await history.summary()).warnings, ...(await history.filterWarnings(query))];
+      for (const warning of warnings) console.error(`warning: ${warning}`);
       if (json) return console.log(printableJson(list));
       const { Document, visit } = await import('yaml');
       const document = new Document(list, { version: '1.1', aliasDuplicateObjects: false, compat: 'core' });

@@ -19,7 +19,8 @@ export function filterOfObject(text: string): EventFilter {
 
 /** A page at a time, so that a long log is never held whole. */
 export async function printEvents(history: History, filter: EventFilter, json?: boolean): Promise<void> {
-  for (const warning of history.warnings) console.error(`warning: ${warning}`);
+  const warnings = [...history.warnings, ...(await history.filterWarnings(filter))];
+  for (const warning of warnings) console.error(`warning: ${warning}`);
   // A reader such as `head` may leave before the end.
   process.stdout.on('error', ({ code }: NodeJS.ErrnoException) => process.exit(code === 'EPIPE' ? 0 : 2));
   let count = 0;

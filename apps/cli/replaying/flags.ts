@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { sourceClusterOption } from '../log-flags.js';
 
 export interface RunFlags {
   cluster: 'simulated' | 'real';
@@ -20,6 +21,7 @@ export interface ReplayFlags extends RunFlags {
   whatIf?: boolean;
   drift?: boolean;
   keepSecrets?: boolean;
+  sourceCluster?: string;
   threads?: number;
   out?: string;
 }
@@ -75,6 +77,7 @@ export function addReplayFlags(command: Command): Command {
     .option('--what-if', 'also delete what the reconciler made, and recreate what it read')
     .option('--drift', 'also check whether the recorded state itself is stale')
     .option('--keep-secrets', "let the reconciler see Secrets' real values")
+    .addOption(sourceClusterOption())
     .option('--threads <n>', 'most worker threads to use', wholeNumberFrom(1))
     .option('--out <dir>', 'write a reproduction of each divergence, as <dir>/<id>.json');
   return addRunFlags(command);

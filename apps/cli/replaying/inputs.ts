@@ -26,7 +26,8 @@ export async function readInputs(logs: string[], flags: ReplayFlags): Promise<In
 
   const progress = new ProgressLine();
   try {
-    const history = await readHistory(logs, { keepSecrets: flags.keepSecrets, onProgress: progress.onRecords });
+    const { keepSecrets, sourceCluster } = flags;
+    const history = await readHistory(logs, { keepSecrets, sourceCluster, onProgress: progress.onRecords });
     return { history, modules, options };
   } finally {
     progress.clear();

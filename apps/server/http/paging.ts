@@ -16,7 +16,7 @@ export interface Page<T> {
   next: string | null;
 }
 
-export function pageSchema(item: z.ZodType): z.ZodType {
+export function pageSchema(item: z.ZodType): z.ZodObject {
   return z.object({ items: z.array(item), next: z.string().nullable() });
 }
 

@@ -12,7 +12,10 @@ export class EventsController {
 
   @Get('events')
   @ApiOperation({ summary: 'Events in replay order, each with the fields that it changed' })
-  @ApiResponse({ status: 200, standardSchema: pageSchema(schemas.eventSchema) })
+  @ApiResponse({
+    status: 200,
+    standardSchema: pageSchema(schemas.eventSchema).extend({ warnings: schemas.warningsSchema }),
+  })
   async events(
     @Param('id') id: string,
     @Query({ schema: schemas.eventsQuerySchema }) query: schemas.EventsQuery,
@@ -23,7 +26,10 @@ export class EventsController {
 
   @Get('state')
   @ApiOperation({ summary: 'The objects that existed at a sequence number or time' })
-  @ApiResponse({ status: 200, standardSchema: pageSchema(schemas.objectSchema) })
+  @ApiResponse({
+    status: 200,
+    standardSchema: pageSchema(schemas.objectSchema).extend({ warnings: schemas.warningsSchema }),
+  })
   async state(
     @Param('id') id: string,
     @Query({ schema: schemas.stateQuerySchema }) query: schemas.StateQuery,

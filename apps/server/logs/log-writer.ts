@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { type EntityManager, IsNull, LessThanOrEqual } from 'typeorm';
-import { mergeTallies, type Tally } from '#events';
+import { mergeTallies, requireOneCluster, type Tally } from '#events';
 import { ServerConfig } from '../config.js';
 import { Database } from '../database/database.js';
 import { newId } from '../database/ids.js';
@@ -21,6 +21,7 @@ export interface NewLog {
   name?: string;
   live: boolean;
   keepSecrets: boolean;
+  sourceCluster?: string;
 }
 
 /** Every change to a log. Each is whole or not at all, and durable when it resolves. */
@@ -44,9 +45,9 @@ export class LogWriter implements OnModuleInit {
   /** `options.name` is read last, as a form may give it after the files. */
   create(options: NewLog, upload?: Upload): Promise<string> {
     const id = newId();
-    const { live, keepSecrets } = options;
+    const { live, keepSecrets, sourceCluster } = options;
     return this.withStaging(upload, async (host) => {
-      const input = { logId: id, secretKey: this.secretKey, keepSecrets, empty: !upload };
+      const input = { logId: id, secretKey: this.secretKey, keepSecrets, sourceCluster, empty: !upload };
       const { segment, tally, summary, firstFile } = await this.threads.run(id, 'create', input, host);
       const { records } = segment;
       const now = new Date().toISOString();
@@ -61,13 +62,17 @@ export class LogWriter implements OnModuleInit {
   }
 
   /** Gives the number of records that were new. */
-  append({ id, keepSecrets }: Pick<Log, 'id' | 'keepSecrets'>, upload: Upload): Promise<number> {
+  append(
+    { id, keepSecrets }: Pick<Log, 'id' | 'keepSecrets'>,
+    upload: Upload,
+    sourceCluster?: string,
+  ): Promise<number> {
     return this.withStaging(upload, (host) =>
       // Under a key of its own, so that a webhook never waits for a query.
       this.threads.run(
         `${id}/append`,
         'append',
-        { secretKey: this.secretKey, keepSecrets },
+        { secretKey: this.secretKey, keepSecrets, sourceCluster },
         {
           ...host,
           currentPrefix: () => this.rows.prefix(id),
@@ -82,12 +87,14 @@ export class LogWriter implements OnModuleInit {
       const { logId, generation } = base;
       const log = await this.lock(manager, logId);
       if (log.revision !== base.revision || log.generation !== generation) return false;
+      const tally = mergeTallies(log.tally, added);
+      requireOneCluster(tally.clusters);
       const revision = log.revision + segment.records;
       await manager.update(Log, logId, {
         revision,
         records: log.records + segment.records,
         version: log.version + 1,
-        tally: mergeTallies(log.tally, added),
+        tally,
         updatedAt: new Date().toISOString(),
       });
       await this.publish(manager, segment, { logId, revision, addedIn: generation });

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { type Page, type PageQuery, pageSchema } from '../http/paging.js';
 import type { NewLog } from './log-writer.js';
 import { LogsService, type LogView } from './logs.service.js';
-import { appendQuerySchema, listQuerySchema, logSchema, uploadQuerySchema } from './schemas.js';
+import { type AppendQuery, appendQuerySchema, listQuerySchema, logSchema, uploadQuerySchema } from './schemas.js';
 import { UploadsService } from './uploads.service.js';
 
 const TakesFile = (): MethodDecorator =>
@@ -42,9 +42,9 @@ export class LogsController {
   append(
     @Req() request: Request,
     @Param('id') id: string,
-    @Query({ schema: appendQuerySchema }) query: { name: string },
+    @Query({ schema: appendQuerySchema }) query: AppendQuery,
   ): Promise<{ stored: number }> {
-    return this.uploads.append(request, id, query.name);
+    return this.uploads.append(request, id, query);
   }
 
   @Get()

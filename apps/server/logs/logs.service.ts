@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
-import { type HistoryEvent, type HistorySource, type LogSummary } from '#events';
+import { adviceOn, type BodyAdvice, type HistoryEvent, type HistorySource, type LogSummary } from '#events';
 import { Database } from '../database/database.js';
 import { type Page, pageOf, type PageQuery } from '../http/paging.js';
 import { ServiceLog } from '../logger.js';
@@ -16,6 +16,7 @@ import { LogThreads } from './thread/pool.js';
 export interface StoredHistory extends HistorySource {
   revision: number;
   warnings: string[];
+  bodyAdvice: BodyAdvice;
   /** `events` in pieces, for passing on to another thread. */
   send(kinds: readonly string[], deliver: (chunk: EventChunk) => void): Promise<void>;
 }
@@ -70,10 +71,13 @@ export class LogsService {
     const snapshot = await this.rows.snapshot(id, revision);
     const send: StoredHistory['send'] = (kinds, deliver) =>
       this.threads.run(id, 'send', { snapshot, kinds }, { deliver });
+    const { warnings, bodyAdvice } = await this.threads.run(id, 'notes', snapshot);
     return {
       send,
       revision: snapshot.revision,
-      warnings: await this.threads.run(id, 'warnings', snapshot),
+      warnings,
+      bodyAdvice,
+      adviceForMissingBodies: (kind) => adviceOn(bodyAdvice, kind),
       kinds: () => this.threads.run(id, 'kinds', snapshot),
       events: async (kinds) => {
         const events: HistoryEvent[] = [];

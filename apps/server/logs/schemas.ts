@@ -11,7 +11,10 @@ export const logNameSchema = z
   .max(200)
   .regex(/^\P{Cc}*$/u, 'must not hold control characters');
 
+const sourceCluster = z.string().min(1).max(500).describe('Which of the clusters in an export to read').optional();
+
 export const uploadQuerySchema = z.object({
+  sourceCluster,
   name: logNameSchema.optional(),
   live: flag.describe('The log will be appended to, so it may start empty'),
   keepSecrets: flag.describe('Store Secret values instead of their hashes'),
@@ -20,12 +23,14 @@ export const uploadQuerySchema = z.object({
 // Not strict: kube-apiserver adds `timeout` to its webhook's URL.
 export const appendQuerySchema = z.object({
   name: logNameSchema.default('append').describe('The `file` of the new events'),
+  sourceCluster,
 });
+export type AppendQuery = z.infer<typeof appendQuerySchema>;
 
 export const listQuerySchema = pageQuerySchema.extend({ name: z.string().optional() });
 
 const filterShape = {
-  kind: z.string().describe('`Service`, `Ingress.networking.k8s.io` or a plural, in any case').optional(),
+  kind: z.string().describe('`Service`, `Ingress.networking.k8s.io`, a plural or a short name, in any case').optional(),
   namespace: z.string().optional(),
   name: z.string().optional(),
   actor: z.string().describe('An audit user or a field manager').optional(),
@@ -66,6 +71,8 @@ const refSchema = z.object({
 });
 
 export const objectSchema = z.looseObject({ apiVersion: z.string(), kind: z.string(), metadata: z.looseObject({}) });
+
+export const warningsSchema = z.array(z.string()).describe('Only if the log has no such kind').optional();
 
 export const logSchema = z.looseObject({
   id: z.string(),
@@ -125,5 +132,6 @@ export const timelineSchema = z.object({
   lanes: z.int().describe('Objects that match, on all pages'),
   items: z.array(z.object({ ref: refSchema, events: z.int(), marks: z.array(markSchema) })),
   next: z.string().nullable(),
+  warnings: warningsSchema,
 });
 export type Timeline = z.infer<typeof timelineSchema>;

@@ -5,7 +5,7 @@ import type { Request } from 'express';
 import { InputError } from '#limits';
 import { LogWriter, type NewLog } from './log-writer.js';
 import { LogsService, type LogView } from './logs.service.js';
-import { logNameSchema } from './schemas.js';
+import { type AppendQuery, logNameSchema } from './schemas.js';
 import { SuitedReconcilers } from './suited-reconcilers.js';
 import { hasBody, refuseField, type Upload, uploadOf } from './upload.js';
 
@@ -34,10 +34,10 @@ export class UploadsService {
     return this.store(options, upload);
   }
 
-  async append(request: Request, id: string, fileName: string): Promise<{ stored: number }> {
+  async append(request: Request, id: string, { name, sourceCluster }: AppendQuery): Promise<{ stored: number }> {
     const log = await this.logs.head(id);
     if (!hasBody(request)) throw new InputError('The body is empty. Send the events to append.');
-    return { stored: await this.writer.append(log, uploadOf(request, fileName)) };
+    return { stored: await this.writer.append(log, uploadOf(request, name), sourceCluster) };
   }
 
   async examples(): Promise<string[]> {

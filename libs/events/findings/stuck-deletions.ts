@@ -1,5 +1,5 @@
-import { formatRef } from '#kube';
-import { listOf, mapOf } from '../formats/format.js';
+import { formatRef, type KubeObject } from '#kube';
+import { listOf, mapOf, textOf } from '../formats/format.js';
 import type { Entry } from '../history/entry.js';
 import { UNKNOWN_TIME } from '../history/object-story.js';
 import { formatDuration, wholeSeconds } from '../time.js';
@@ -7,26 +7,35 @@ import { findingOf, type Detector } from './finding.js';
 
 const MIN_HELD_MS = 5 * 60_000;
 
-/** Finalizers still hold an object at the end of the log, long after its deletion was asked for. */
+/** An object is still there at the end of the log, long after its deletion was due. */
 export const findStuckDeletions: Detector = async ({ entries, endTime = '', load }) => {
-  const held = new Map<string, { first: Entry; last: Entry }>();
+  const waiting = new Map<string, { first: Entry; last: Entry; dueAt: string }>();
   for (const entry of entries) {
     if (entry.refusal) continue;
+    const dueAt = entry.heldSince ?? entry.graceEndsAt;
     // A write without a body may have been the one that let the object go.
-    if (entry.heldSince) held.set(entry.id, { first: held.get(entry.id)?.first ?? entry, last: entry });
-    else held.delete(entry.id);
+    if (dueAt) waiting.set(entry.id, { first: waiting.get(entry.id)?.first ?? entry, last: entry, dueAt });
+    else waiting.delete(entry.id);
   }
-  const heldMs = ({ heldSince }: Entry): number => Date.parse(endTime) - Date.parse(heldSince!);
-  const stuck = [...held.values()].filter(({ last }) => last.heldSince !== UNKNOWN_TIME && heldMs(last) >= MIN_HELD_MS);
+  const overdueMs = (dueAt: string): number => Date.parse(endTime) - Date.parse(dueAt);
+  const stuck = [...waiting.values()].filter(({ dueAt }) => dueAt !== UNKNOWN_TIME && overdueMs(dueAt) >= MIN_HELD_MS);
   const events = await load(stuck.map(({ last }) => last));
-  return stuck.map(({ first, last }, index) => {
+  return stuck.map(({ first, last, dueAt }, index) => {
     const object = events[index]!.after!;
-    const finalizers = [...listOf(object.metadata.finalizers), ...listOf(mapOf(object.spec).finalizers)].filter(
-      (name) => typeof name === 'string',
-    );
-    const summary =
-      `${formatRef(last.ref)} was deleted at ${wholeSeconds(last.heldSince!)}, ` +
-      `and ${formatDuration(heldMs(last))} later is still held by ${finalizers.join(', ')}.`;
-    return { ...findingOf('stuck-deletion', summary, [first]), from: last.heldSince, to: endTime };
+    const later = formatDuration(overdueMs(dueAt));
+    const summary = last.heldSince
+      ? `was deleted at ${wholeSeconds(dueAt)}, and ${later} later is still held by ${finalizersOf(object)}`
+      : `was to be gone by ${wholeSeconds(dueAt)}, and ${later} later is still terminating${nodeOf(object)}`;
+    return { ...findingOf('stuck-deletion', `${formatRef(last.ref)} ${summary}.`, [first]), from: dueAt, to: endTime };
   });
 };
+
+function finalizersOf({ metadata, spec }: KubeObject): string {
+  const finalizers = [...listOf(metadata.finalizers), ...listOf(mapOf(spec).finalizers)];
+  return finalizers.filter((name) => typeof name === 'string').join(', ');
+}
+
+function nodeOf({ spec }: KubeObject): string {
+  const node = textOf(mapOf(spec).nodeName);
+  return node ? `: the kubelet of ${node} has not confirmed that it stopped` : '';
+}

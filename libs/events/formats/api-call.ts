@@ -40,6 +40,7 @@ export function readApiCall(call: ApiCall, sink: RecordSink): void {
   draft.actor = call.user;
   draft.manager = query.get('fieldManager') || call.userAgent?.split('/', 1)[0];
   draft.refusal = refusalOf(call);
+  if (draft.operation === 'delete' && target.plural === 'pods') draft.gracePeriod = gracePeriodOf(call, query);
   if (verb === 'deletecollection' && !draft.refusal) return readCollectionDeletion(call, draft, query, sink);
   const { generateName, name } = mapOf(mapOf(call.request).metadata);
   const details = mapOf(call.status.details ?? mapOf(call.response).details);
@@ -61,10 +62,20 @@ function reasonToIgnore({ group, plural, subresource }: Target): SkipReason | un
 }
 
 /** Deletions and evictions carry their options in the body. */
-function isDryRunDeletion({ verb, request, target }: ApiCall): boolean {
-  const options =
-    target?.subresource === 'eviction' ? mapOf(request).deleteOptions : verb.startsWith('delete') && request;
-  return listOf(mapOf(options).dryRun).length > 0;
+function deleteOptionsOf({ verb, request, target }: ApiCall): JsonMap {
+  return mapOf(
+    target?.subresource === 'eviction' ? mapOf(request).deleteOptions : verb.startsWith('delete') && request,
+  );
+}
+
+function isDryRunDeletion(call: ApiCall): boolean {
+  return listOf(deleteOptionsOf(call).dryRun).length > 0;
+}
+
+function gracePeriodOf(call: ApiCall, query: URLSearchParams): Draft['gracePeriod'] {
+  const seconds = Number(textOf(deleteOptionsOf(call).gracePeriodSeconds ?? query.get('gracePeriodSeconds')));
+  if (Number.isInteger(seconds)) return seconds;
+  return isMap(call.request) || isMap(call.response) ? 'default' : undefined;
 }
 
 function operationOf({ verb, status }: ApiCall, { subresource }: Target): Draft['operation'] {

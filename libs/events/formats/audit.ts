@@ -2,7 +2,7 @@ import { groupOf, isMap, type JsonMap } from '#kube';
 import { canonicalTime } from '../time.js';
 import { readApiCall } from './api-call.js';
 import { mapOf, textOf, unquoted, type Format } from './format.js';
-import { targetOfUri, type Target } from './request-path.js';
+import { groupNamed, targetOfUri, type Target } from './request-path.js';
 import { restoreTypes } from './retype.js';
 
 const TIME_FIELDS = ['stageTimestamp', 'requestReceivedTimestamp', 'timestamp', '@timestamp', 'time'];
@@ -70,7 +70,7 @@ function targetOf(event: JsonMap, uri: string): Target | undefined {
   const fromUri = stated ? undefined : targetOfUri(uri);
   const apiVersion = stated ?? (body.kind === 'Status' ? undefined : textOf(body.apiVersion)) ?? 'v1';
   return {
-    group: textOf(ref.apiGroup) ?? fromUri?.group ?? groupOf(apiVersion),
+    group: groupNamed(textOf(ref.apiGroup) ?? fromUri?.group ?? groupOf(apiVersion)),
     version: fromUri?.version ?? apiVersion.slice(apiVersion.indexOf('/') + 1),
     plural: plural ?? '',
     namespace: textOf(ref.namespace),

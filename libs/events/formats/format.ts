@@ -20,6 +20,8 @@ export interface RecordSink {
   heartbeat(time: string | undefined, kinds: string[]): void;
   /** Whether this is the earliest that the upload has shown of an object, so that a read of it is worth keeping. */
   isEarliest(identity: string, time: string | undefined): boolean;
+  /** What follows in this item lies inside a wrapper, which may name the cluster. */
+  enter(wrapper: unknown): void;
   /** Reads an item of a list, which may leave its type to the list. */
   item(value: unknown, type?: Partial<ObjectType>): void;
 }

@@ -2,7 +2,7 @@ import { isMap, type JsonMap } from '#kube';
 import { canonicalTime } from '../time.js';
 import { readApiCall } from './api-call.js';
 import { mapOf, textOf, unquoted, type Format } from './format.js';
-import { targetOfPath, type Target } from './request-path.js';
+import { groupNamed, targetOfPath, type Target } from './request-path.js';
 
 /** The HTTP status for each `google.rpc.Code`, by number. */
 const HTTP_CODES = [200, 499, 500, 400, 504, 404, 409, 403, 429, 400, 409, 400, 501, 500, 503, 500, 401];
@@ -67,7 +67,7 @@ function httpCodeOf(code: string): number {
 function targetOf(resourceName: string, lastNoun: string | undefined): Target | undefined {
   const [group, version, ...parts] = resourceName.split('/');
   if (!group || !version || !/^v\d/.test(version)) return undefined;
-  const target = targetOfPath(group === 'core' ? '' : group, version, parts);
+  const target = targetOfPath(groupNamed(group), version, parts);
   if (target?.name && lastNoun !== target.plural) target.subresource ??= lastNoun;
   return target;
 }

@@ -28,6 +28,15 @@ function decodePart(part: string): string {
   }
 }
 
+/** GKE, and some shippers, give the empty group the name that it has in Go. */
+export function groupNamed(name: string): string {
+  return name === 'core' ? '' : name;
+}
+
+export function withoutCore(apiVersion: string): string {
+  return apiVersion.startsWith('core/') ? apiVersion.slice('core/'.length) : apiVersion;
+}
+
 export function apiVersionOf({ group, version }: Target): string {
   return group ? `${group}/${version}` : version;
 }

@@ -45,6 +45,7 @@ function isNameValuePair(value: unknown): boolean {
 }
 
 function search(value: unknown, sink: RecordSink, depth: number, isWrapper: boolean): boolean {
+  sink.enter(value);
   if (isMap(value) && EVENT_FORMATS.some((format) => format(value, sink))) return true;
   if (isMap(value) && value.kind === 'EventList' && readList(value, sink)) return true;
   return depth < MAX_WRAPPERS && searchInside(value, sink, depth + 1, isWrapper);

@@ -1,13 +1,14 @@
-import { fieldMatcher, labelMatcher, type KubeObject } from '#kube';
-import { groupBy, scopeOf, type Entry, type Placed } from './entry.js';
+import { fieldMatcher, groupKind, labelMatcher, type KubeObject } from '#kube';
+import { groupBy, scopeOf, type Placed } from './entry.js';
 import type { ObjectStory } from './object-story.js';
 import type { Recordings } from './recordings.js';
-
-export type ObjectLoader = (entry: Entry) => Promise<KubeObject | undefined>;
+import { applyToStory, type ObjectLoader } from './steps.js';
 
 /** A `deletecollection` whose response is not in the log removes the known objects that it selects. */
 export class CollectionDeletions {
   readonly unused: Set<Placed>;
+  /** By kind, those that the deletion of its definition implies. */
+  implied = new Map<string, Placed[]>();
   private readonly byScope: Map<string, Placed[]>;
 
   constructor(
@@ -20,9 +21,12 @@ export class CollectionDeletions {
   }
 
   reaching(records: Placed[]): Placed[] {
-    if (this.byScope.size === 0) return [];
+    if (this.byScope.size === 0 && this.implied.size === 0) return [];
     const [object] = records as [Placed];
-    const deletions = this.byScope.get(scopeOf(object)) ?? [];
+    const deletions = [
+      ...(this.byScope.get(scopeOf(object)) ?? []),
+      ...(this.implied.get(groupKind(object.ref)) ?? []),
+    ];
     const isShown = (deletion: Placed): boolean =>
       this.recordings.shows(object.id, deletion) || records.some(({ request }) => request === deletion);
     return deletions.filter((deletion) => !isShown(deletion));
@@ -30,12 +34,14 @@ export class CollectionDeletions {
 
   async apply(deletion: Placed, { ref, id }: Placed, story: ObjectStory): Promise<void> {
     if (!story.exists) return;
+    const own = { ...deletion, ref, id };
+    if (deletion.head.operation === 'removed') return story.endUnseen(own, own.order, own.head.time);
     const { labels, fields } = deletion.head.selectors ?? {};
     if (labels || fields) {
       const object = story.shown && (await this.load(story.shown));
       if (!object || !selects(object, labels, fields)) return;
     }
-    if (!story.apply({ ...deletion, ref, id })) this.unused.delete(deletion);
+    if (!(await applyToStory(own, story, this.load))) this.unused.delete(deletion);
   }
 }
 

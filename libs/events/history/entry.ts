@@ -36,6 +36,10 @@ export interface Entry extends Pick<
   result?: 'recorded' | 'living' | 'terminating';
   /** Since when finalizers have held the object, if they do after this entry. */
   heldSince?: string;
+  /** When the grace period ends, if nothing else holds the object after this entry. */
+  graceEndsAt?: string;
+  /** Of a deletion that is `terminating`: the grace period that the server gave, where that is known. */
+  graceSeconds?: number;
 }
 
 /** A kind in one namespace: what a request on a collection reaches. */

@@ -2,9 +2,11 @@ import { groupKind, type KubeObject } from '#kube';
 import { findFindings } from '../findings/index.js';
 import type { HistoryEvent, HistorySource } from '../history-event.js';
 import { namesKind, sameKind } from '../kind-names.js';
+import type { BodyAdvice } from '../missing-bodies.js';
+import { printable } from '../printable.js';
 import type { RecordHead, RecordStore } from '../record.js';
 import { sequenceAt } from '../state.js';
-import { readingWarnings, summarise, type LogSummary } from '../summary.js';
+import { adviceOn, bodyAdviceOf, readingWarnings, summarise, type LogSummary } from '../summary.js';
 import type { Tally } from '../tally.js';
 import { withChanges, type EventView } from './changes.js';
 import type { Entry } from './entry.js';
@@ -14,7 +16,7 @@ import { compareText } from './order.js';
 import { buildTimeline, type Timeline } from './timeline.js';
 
 export interface EventFilter {
-  /** A kind or its plural, in any case, with or without its group. */
+  /** A kind, its plural or a short name, in any case, with or without its group. */
   kind?: string;
   namespace?: string;
   name?: string;
@@ -32,6 +34,8 @@ const ENTRIES_PER_LOAD = 500;
 export class History implements HistorySource {
   private readonly entries: Entry[];
   private readonly secretNumbers = new Map<string, number>();
+  private loggedKinds?: string[];
+  private advice?: BodyAdvice;
   private summarised?: Promise<LogSummary>;
   /** Kept for the state's next page. */
   private lastState?: { sequence: number; sorted: Entry[] };
@@ -69,8 +73,25 @@ export class History implements HistorySource {
     return readingWarnings(this.timeline, this.tally);
   }
 
+  get bodyAdvice(): BodyAdvice {
+    return (this.advice ??= bodyAdviceOf(this.timeline, this.tally));
+  }
+
+  adviceForMissingBodies(kind: string): string {
+    return adviceOn(this.bodyAdvice, kind);
+  }
+
+  /** Says so if a filter names a kind that the log lacks, since an empty answer would not. */
+  async filterWarnings({ kind }: EventFilter): Promise<string[]> {
+    if (!kind) return [];
+    const kinds = await this.kinds();
+    if (kinds.some((logged) => this.isKind(kind, logged))) return [];
+    return [printable(`The log has no kind named "${kind}". Its kinds: ${kinds.join(', ') || 'none'}.`)];
+  }
+
   async kinds(): Promise<string[]> {
-    return [...new Set(this.entries.map(({ ref }) => groupKind(ref)))].sort();
+    this.loggedKinds ??= [...new Set(this.entries.map(({ ref }) => groupKind(ref)))].sort();
+    return [...this.loggedKinds];
   }
 
   /** A kind that the log names only by its plural comes back spelled as it was asked for. */
@@ -132,7 +153,7 @@ export class History implements HistorySource {
   matcher({ kind, namespace, name, actor }: EventFilter): (entry: OutlineEntry) => boolean {
     const verdicts = new Map<string, boolean>();
     const isKind = (type: string): boolean =>
-      verdicts.get(type) ?? verdicts.set(type, namesKind(kind!, type)).get(type)!;
+      verdicts.get(type) ?? verdicts.set(type, this.isKind(kind!, type)).get(type)!;
     return (entry) =>
       (!name || entry.ref.name === name) &&
       (!namespace || entry.ref.namespace === namespace) &&
@@ -164,6 +185,10 @@ export class History implements HistorySource {
       }
     }
     return [...positions].sort((a, b) => a - b);
+  }
+
+  private isKind(typed: string, kind: string): boolean {
+    return namesKind(typed, kind, this.timeline.refs.otherNames.get(kind));
   }
 
   private latestAt(sequence: number): Map<string, Entry> {

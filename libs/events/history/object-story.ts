@@ -3,6 +3,7 @@ import { listOf } from '../formats/format.js';
 import { hasWholeBody, type RecordHead } from '../record.js';
 import { isFromServer } from '../seal.js';
 import type { SkipReason } from '../tally.js';
+import { secondsAfter } from '../time.js';
 import type { Entry, Placed } from './entry.js';
 import { START, type Origin } from './origins.js';
 
@@ -50,18 +51,18 @@ export class ObjectStory {
     const { uid, finalizers, deletedAt, graceful, operation } = record.head;
     if (isDeletedLater || operation === 'delete' || operation === 'removed') entry.result = 'living';
     this.life = { uid, shown: entry, finalizers, ...(entry.result === 'living' ? {} : { deletedAt, graceful }) };
-    if (finalizers) entry.heldSince = this.life.deletedAt;
+    this.noteWaiting(entry);
   }
 
-  /** Returns the reason, if the record becomes no event of its own. */
-  apply(record: Placed): SkipReason | undefined {
+  /** Returns the reason, if the record becomes no event of its own. `graceSeconds` is what a deletion gave a Pod. */
+  apply(record: Placed, graceSeconds?: number): SkipReason | undefined {
     const { head } = record;
     const action = head.operation === 'create' || head.operation === 'update' ? head.operation : 'delete';
     if (head.refusal) return void this.add(record, { action, refusal: head.refusal });
     if (record.ref.name === '') return void this.add(record, { action, bodiless: true });
     if (head.uid && isFromServer(head) && this.ended.has(head.uid) && this.life?.uid !== head.uid)
       return repeatOf(head);
-    if (action === 'delete') return this.delete(record);
+    if (action === 'delete') return this.delete(record, graceSeconds);
     if (this.isReplacedBy(head)) this.endUnseen(record, record.order, head.time);
     if (head.listed && this.life?.shown?.record === record) return undefined;
     return this.isUnchangedBy(record) ? repeatOf(head) : void this.write(record);
@@ -73,7 +74,8 @@ export class ObjectStory {
     life.finalizers = listOf(metadata.finalizers).length > 0;
     if (life.finalizers || !life.deletedAt) return;
     life.shown!.heldSince = undefined;
-    if (!life.graceful) this.end(life.shown!);
+    if (life.graceful) this.noteWaiting(life.shown!);
+    else this.end(life.shown!);
   }
 
   private isReplacedBy({ uid, operation, source }: RecordHead): boolean {
@@ -91,8 +93,12 @@ export class ObjectStory {
   }
 
   /** The update that takes the last finalizer removes the object. In a watch stream, DELETED says so. */
-  private removes({ source, finalizers, graceful, deletedAt, subresource }: RecordHead): boolean {
-    if (source === 'watch' || source === 'snapshot' || finalizers !== false || subresource === 'status') return false;
+  private removes(head: RecordHead): boolean {
+    const { source, finalizers, graceful, deletedAt } = head;
+    if (source === 'watch' || source === 'snapshot' || finalizers !== false) return false;
+    // A write to `status` cannot change finalizers, whatever it sends, except for a CustomResourceDefinition's.
+    const isOnlySent = head.form !== 'object' && head.plural !== 'customresourcedefinitions';
+    if (head.subresource === 'status' && isOnlySent) return false;
     return (deletedAt ?? this.life?.deletedAt) !== undefined && !(graceful ?? this.life?.graceful);
   }
 
@@ -113,10 +119,16 @@ export class ObjectStory {
     life.deletedAt = head.deletedAt ?? life.deletedAt;
     life.graceful = head.form === 'object' || (hasWholeBody(head) && head.deletedAt) ? head.graceful : life.graceful;
     if (isKnown) life.shown = entry;
-    if (isKnown && life.finalizers) entry.heldSince = life.deletedAt;
+    if (isKnown) this.noteWaiting(entry);
   }
 
-  private delete(record: Placed): SkipReason | undefined {
+  private noteWaiting(entry: Entry): void {
+    const { finalizers, graceful, deletedAt } = this.life!;
+    if (finalizers) entry.heldSince = deletedAt;
+    else if (graceful) entry.graceEndsAt = deletedAt;
+  }
+
+  private delete(record: Placed, graceSeconds: number | undefined): SkipReason | undefined {
     const { head } = record;
     const { life } = this;
     if (head.uid && (life?.uid ? head.uid !== life.uid : this.ended.has(head.uid))) return repeatOf(head);
@@ -128,26 +140,46 @@ export class ObjectStory {
       );
     }
     const isAnswered = head.form === 'object' && head.source === 'audit' && !head.listed;
-    const isHeld = isAnswered ? head.deletedAt && (head.finalizers || head.graceful) : this.seemsHeld(record);
-    if (!life || !isHeld) return void this.end(this.add(record, { action: 'delete' }));
-    if (life.deletedAt && (!isAnswered || this.isUnchangedBy(record))) return 'no-change';
-    life.shown = this.add(record, { action: 'delete', result: isAnswered ? 'recorded' : 'terminating' });
-    life.deletedAt = (isAnswered ? head.deletedAt : head.time) ?? UNKNOWN_TIME;
-    if (isAnswered) [life.finalizers, life.graceful] = [head.finalizers, head.graceful];
-    else [life.finalizers, life.graceful] = [head.finalizers ?? life.finalizers, head.graceful];
-    if (!life.finalizers) life.graceful = true;
-    if (life.finalizers) life.shown.heldSince = life.deletedAt;
-    return undefined;
+    if (!life) return void this.end(this.add(record, { action: 'delete' }));
+    return isAnswered ? this.deleteAsAnswered(record, life) : this.deleteUnanswered(record, life, graceSeconds);
+  }
+
+  private deleteAsAnswered(record: Placed, life: Life): SkipReason | undefined {
+    const { deletedAt, finalizers, graceful } = record.head;
+    if (!deletedAt || !(finalizers || graceful)) return void this.end(this.add(record, { action: 'delete' }));
+    if (life.deletedAt && this.isUnchangedBy(record)) return 'no-change';
+    const shown = this.add(record, { action: 'delete', result: 'recorded' });
+    Object.assign(life, { shown, deletedAt, finalizers, graceful });
+    return void this.noteWaiting(shown);
+  }
+
+  private deleteUnanswered(record: Placed, life: Life, graceSeconds: number | undefined): SkipReason | undefined {
+    const { head } = record;
+    if (!graceSeconds && !this.seemsHeld(record, graceSeconds)) {
+      return void this.end(this.add(record, { action: 'delete' }));
+    }
+    if (life.deletedAt) {
+      // The kubelet's second delete ends the grace period, and leaves the Pod to its finalizers.
+      if (life.finalizers && (graceSeconds === 0 || (graceSeconds === undefined && !head.listed)))
+        life.graceful = false;
+      return 'no-change';
+    }
+    life.shown = this.add(record, { action: 'delete', result: 'terminating', graceSeconds });
+    life.deletedAt = head.time ? secondsAfter(head.time, graceSeconds ?? 0) : UNKNOWN_TIME;
+    life.finalizers = head.finalizers ?? life.finalizers;
+    life.graceful = !life.finalizers || !!graceSeconds || head.graceful;
+    return void this.noteWaiting(life.shown);
   }
 
   /** For a delete whose answer does not show the object afterwards. One that gives only a uid says that it is gone. */
-  private seemsHeld(record: Placed): boolean {
-    const { uid, listed, finalizers, graceful } = record.head;
+  private seemsHeld(record: Placed, graceSeconds: number | undefined): boolean {
+    const { uid, listed, finalizers } = record.head;
+    const graceful = record.head.graceful && graceSeconds !== 0;
     if (!this.life?.shown || (uid && !listed)) return false;
     return !!(listed ? finalizers || graceful : this.life.finalizers) || this.isShownTerminatingAfter(record);
   }
 
-  /** An eviction does not say that a grace period began, but the records that follow it do. */
+  /** A delete without a body does not say that a grace period began, but the records that follow it do. */
   private isShownTerminatingAfter({ order, head: { time = '~' } }: Placed): boolean {
     this.lastTerminating ??= new Map(
       this.records
@@ -162,8 +194,8 @@ export class ObjectStory {
     return last !== undefined && last.order > order;
   }
 
-  /** The name is taken anew, so its earlier holder went, although the log does not show how. */
-  private endUnseen(record: Placed, order: number, time: string | undefined): void {
+  /** The object went, although the log does not show how: its name is taken anew, or its kind is gone. */
+  endUnseen(record: Placed, order: number, time: string | undefined): void {
     this.end(this.add(record, { action: 'delete', order, time, actor: undefined }));
   }
 

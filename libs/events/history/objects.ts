@@ -1,13 +1,13 @@
 import { builtinKind, isMap, jsonPatch, mergePatch, strategicPatch, type JsonMap, type KubeObject } from '#kube';
-import { mapOf } from '../formats/format.js';
+import { listOf, mapOf } from '../formats/format.js';
 import type { RecordStore } from '../record.js';
 import { withPlaceholders } from '../secrets.js';
 import { wholeSeconds } from '../time.js';
 import type { Entry } from './entry.js';
+import { DEFAULT_GRACE_SECONDS } from './grace-periods.js';
 import { UNKNOWN_TIME } from './object-story.js';
 
 const BODIES_PER_CALL = 500;
-const DEFAULT_GRACE_SECONDS = 30;
 const DELETION_FINALIZERS = ['foregroundDeletion', 'orphan'];
 
 /** The object after each of these entries, and after those that it had to be built from. */
@@ -43,13 +43,7 @@ export function standsAlone({ result, previous, record: { head } }: Entry): bool
 
 function objectAfter(entry: Entry, body: unknown, before: KubeObject | undefined): KubeObject {
   const { head } = entry.record;
-  if (entry.result === 'terminating') {
-    const recorded = entry.previous!.record.head.deletedAt;
-    const deletionTimestamp = wholeSeconds(recorded ?? entry.heldSince ?? entry.time ?? UNKNOWN_TIME);
-    const grace = mapOf(before!.spec).terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
-    const isGraceful = !entry.heldSince && before!.kind === 'Pod';
-    return withMetadata(before!, { deletionTimestamp, deletionGracePeriodSeconds: isGraceful ? grace : 0 });
-  }
+  if (entry.result === 'terminating') return markedForDeletion(before!, entry);
   if (head.form === 'metadata') return identified({ ...before!, ...(body as object) }, entry);
   if (head.form === 'patch') {
     const patched = identified(applyPatch(before!, scaledAt(entry.record.replicasPath, body)), entry);
@@ -64,6 +58,36 @@ function objectAfter(entry: Entry, body: unknown, before: KubeObject | undefined
   const { uid, creationTimestamp, deletionTimestamp } = before.metadata;
   const kept = withMetadata(object, { uid, creationTimestamp, deletionTimestamp });
   return before.status && head.form === 'request' ? { ...kept, status: before.status } : kept;
+}
+
+/** What the server does to an object that it cannot remove yet. */
+function markedForDeletion(object: KubeObject, entry: Entry): KubeObject {
+  const { previous, heldSince, graceEndsAt, time, graceSeconds, record } = entry;
+  const deletedAt = previous!.record.head.deletedAt ?? heldSince ?? graceEndsAt ?? time ?? UNKNOWN_TIME;
+  const usualGrace = mapOf(object.spec).terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+  const isGraceful = !heldSince && object.kind === 'Pod';
+  const { generation } = object.metadata;
+  const marked = withMetadata(object, {
+    deletionTimestamp: wholeSeconds(deletedAt),
+    deletionGracePeriodSeconds: graceSeconds ?? (isGraceful ? usualGrace : 0),
+    generation: generation && generation + 1,
+  });
+  const isEviction = record.head.subresource === 'eviction' && object.kind === 'Pod';
+  return isEviction ? withDisruption(marked, time ?? UNKNOWN_TIME) : marked;
+}
+
+/** An eviction sets this condition in storage, with no request that a log could show. */
+function withDisruption(pod: KubeObject, time: string): KubeObject {
+  const others = listOf(mapOf(pod.status).conditions).filter((other) => mapOf(other).type !== 'DisruptionTarget');
+  const condition = {
+    type: 'DisruptionTarget',
+    status: 'True',
+    lastProbeTime: null,
+    lastTransitionTime: wholeSeconds(time),
+    reason: 'EvictionByEvictionAPI',
+    message: 'Eviction API: evicting',
+  };
+  return { ...pod, status: { ...mapOf(pod.status), conditions: [...others, condition] } };
 }
 
 function scaledAt(replicasPath: string | undefined, patch: unknown): unknown {

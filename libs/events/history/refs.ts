@@ -1,4 +1,5 @@
 import { builtinKind, builtinKindOfResource, groupKind, groupOf, refId, type ObjectRef } from '#kube';
+import { withoutCore } from '../formats/request-path.js';
 import { guessKind, pluralOf } from '../kind-names.js';
 import type { RecordHead } from '../record.js';
 
@@ -9,6 +10,8 @@ export class RefResolver {
   /** Those of manifests without a namespace, which were guessed to be cluster-scoped. */
   readonly unscoped = new Set<string>();
   readonly replicasPaths = new Map<string, string | undefined>();
+  /** The plural and the short names that a custom kind's definition gives it. */
+  readonly otherNames = new Map<string, string[]>();
   private readonly kindOfPlural = new Map<string, string>();
   private readonly namespaced = new Map<string, boolean>();
   /** Where no manifest states a namespace, leaving one out says nothing about a kind's scope. */
@@ -30,14 +33,17 @@ export class RefResolver {
       if (!defines) continue;
       this.kindOfPlural.set(`${defines.group}/${defines.plural}`, defines.kind);
       this.namespaced.set(`${defines.kind}.${defines.group}`, defines.namespaced);
+      this.otherNames.set(`${defines.kind}.${defines.group}`, [defines.plural, ...(defines.shortNames ?? [])]);
       this.replicasPaths.set(`${defines.kind}.${defines.group}`, defines.replicasPath);
     }
   }
 
   /** Records of one object share the result, which keeps a long log small. */
   resolve(head: RecordHead): { ref: ObjectRef; id: string } {
-    const { apiVersion, name } = head;
-    const type = { apiVersion, kind: head.kind ?? this.kindOf(head) };
+    const { name, plural } = head;
+    // Version 0.1.0 stored the group `core` as it was logged.
+    const apiVersion = withoutCore(head.apiVersion);
+    const type = { apiVersion, kind: head.kind ?? this.kindOf({ apiVersion, plural }) };
     let isNamespaced = builtinKind(type)?.namespaced ?? this.namespaced.get(groupKind(type));
     if (isNamespaced === undefined && head.source === 'manifests') {
       isNamespaced = !this.statesNamespaces && !/^Cluster[A-Z]|Class$/.test(type.kind);
@@ -53,7 +59,7 @@ export class RefResolver {
     return { ref, id };
   }
 
-  private kindOf({ apiVersion, plural = 'unknowns' }: RecordHead): string {
+  kindOf({ apiVersion, plural = 'unknowns' }: Pick<RecordHead, 'apiVersion' | 'plural'>): string {
     const resource = `${groupOf(apiVersion)}/${plural}`;
     let kind = this.kindOfPlural.get(resource);
     if (kind) return kind;

@@ -1,24 +1,33 @@
 import { groupKind } from '#kube';
 import { hasWholeBody, versionOf, type RecordHead } from '../record.js';
 import { countSkipped, type Skipped, type Tally } from '../tally.js';
-import { CollectionDeletions, type ObjectLoader } from './collection-deletions.js';
+import { CollectionDeletions } from './collection-deletions.js';
+import { deletionsImpliedBy, isDefinition } from './definition-deletions.js';
 import { groupBy, type Entry, type Placed } from './entry.js';
 import { ObjectStory } from './object-story.js';
 import { firstAtLeast, putInOrder } from './order.js';
 import { originsOf, type Clock } from './origins.js';
 import { Recordings } from './recordings.js';
 import { RefResolver } from './refs.js';
+import { applyToStory, type ObjectLoader } from './steps.js';
 
 export interface Timeline {
   entries: Entry[];
   /** Beyond what reading skipped. */
   skipped: Skipped;
   refs: RefResolver;
+  /** The kinds that a watch stream shows. */
+  watchedKinds: Set<string>;
 }
 
-/** Derives the events, in replay order, from the heads. It needs a body only for a selector or a patch of finalizers. */
+/** Derives the events, in replay order, from the heads. It seldom needs a body. */
 export async function buildTimeline(heads: RecordHead[], tally: Tally, load: ObjectLoader): Promise<Timeline> {
-  const timeline: Timeline = { entries: [], skipped: {}, refs: new RefResolver(heads) };
+  const timeline: Timeline = {
+    entries: [],
+    skipped: {},
+    refs: new RefResolver(heads),
+    watchedKinds: new Set(),
+  };
   const keys = new Set<string>();
   const records: Placed[] = [];
   heads.forEach((head, position) => {
@@ -26,6 +35,7 @@ export async function buildTimeline(heads: RecordHead[], tally: Tally, load: Obj
     const { ref, id } = timeline.refs.resolve(head);
     const record: Placed = { head, position, order: NaN, ref, id };
     if (head.subresource === 'scale') record.replicasPath = timeline.refs.replicasPaths.get(groupKind(ref));
+    if (head.source === 'watch') timeline.watchedKinds.add(groupKind(ref));
     records.push(record);
   });
   countSkipped(timeline.skipped, 'duplicate', heads.length - records.length);
@@ -37,7 +47,7 @@ export async function buildTimeline(heads: RecordHead[], tally: Tally, load: Obj
   const clock = clockOf(line, tally);
   const recordings = new Recordings(objects, tally);
   const sweeps = new CollectionDeletions(line, recordings, load);
-  for (const group of objects.values()) {
+  const follow = async (group: Placed[]): Promise<void> => {
     const sightings = group.filter(({ head }) => head.operation === 'seen');
     const own = group.filter(({ head }) => head.operation !== 'seen' && head.operation !== 'delete-collection');
     const changes = own.filter((record) => !recordings.covered.has(record)).sort((a, b) => a.order - b.order);
@@ -47,17 +57,20 @@ export async function buildTimeline(heads: RecordHead[], tally: Tally, load: Obj
     countSkipped(timeline.skipped, 'already-known', sightings.length - used);
 
     const story = new ObjectStory(timeline.entries, group);
-    for (const step of [...origins, ...changes, ...sweeps.reaching(group)].sort((a, b) => a.order - b.order)) {
+    const swept = new Set(sweeps.reaching(group));
+    for (const step of [...origins, ...changes, ...swept].sort((a, b) => a.order - b.order)) {
       if ('record' in step) story.begin(step);
-      else if (step.head.operation === 'delete-collection') await sweeps.apply(step, group[0]!, story);
+      else if (swept.has(step)) await sweeps.apply(step, group[0]!, story);
       else {
-        const reason = story.apply(step);
+        const reason = await applyToStory(step, story, load);
         if (reason) countSkipped(timeline.skipped, reason);
-        else if (step.head.editsFinalizers && story.shown?.record === step)
-          story.settleFinalizers((await load(story.shown))!);
       }
     }
-  }
+  };
+  const groups = [...objects.values()];
+  for (const group of groups) if (isDefinition(group[0]!)) await follow(group);
+  sweeps.implied = deletionsImpliedBy(timeline.entries, timeline.refs);
+  for (const group of groups) if (!isDefinition(group[0]!)) await follow(group);
   countSkipped(timeline.skipped, 'no-change', sweeps.unused.size);
   timeline.entries.sort((a, b) => a.order - b.order).forEach((entry, index) => (entry.sequence = index + 1));
   return timeline;

@@ -1,37 +1,19 @@
-import {
-  isPair,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseDocument,
-  visit,
-  type Document,
-  type Scalar,
-  type YAMLError,
-} from 'yaml';
+import { isScalar, isSeq, LineCounter, parseDocument, visit, type Document, type Scalar, type YAMLError } from 'yaml';
 import { getField, isMap } from '#kube';
+import { readScalarsAsKubectl, withContinuationsIndented } from '#kube-yaml';
 import { LimitError, limits } from '#limits';
 import { nestedTooDeep, recordTooLarge } from '../bounds.js';
 import type { DocumentSink, ItemLines } from './syntax.js';
 
 const MAX_ALIASES = 10_000;
-const OLD_SCALAR = /[:-] +(yes|no|on|off|0[0-7]+)\s*($|[#,}])/im;
-const STRING_FIELDS = new Set(['metadata', 'data', 'stringData', 'matchLabels', 'selector', 'env', 'args', 'command']);
 
 /** `lineOf` turns a line of `text` into a line of the file. */
-export function readYamlDocument(text: string, lineOf: (line: number) => number, sink: DocumentSink): void {
+export function readYamlDocument(original: string, lineOf: (line: number) => number, sink: DocumentSink): void {
   const where = `${sink.file}, line ${lineOf(1)}`;
-  const lineCounter = new LineCounter();
-  const lineAt = (offset = 0): number => lineOf(lineCounter.linePos(offset).line);
   // Composing recurses, so what is plainly too deep is refused before it can exhaust the stack.
-  if (new RegExp(`(?:[[{] *|- ){${limits.nesting() + 1}}`).test(text)) throw nestedTooDeep(where);
-  const document = parseDocument(text, {
-    lineCounter,
-    merge: true,
-    uniqueKeys: false,
-    prettyErrors: false,
-    logLevel: 'error',
-  });
+  if (new RegExp(`(?:[[{] *|- ){${limits.nesting() + 1}}`).test(original)) throw nestedTooDeep(where);
+  const { text, document, lineCounter } = parseAsKubectl(original);
+  const lineAt = (offset = 0): number => lineOf(lineCounter.linePos(offset).line);
   const [error] = document.errors;
   if (error?.code === 'RESOURCE_EXHAUSTION') throw nestedTooDeep(where);
   if (error) return sink.damaged(lineAt(error.pos[0]), describe(error, text));
@@ -44,7 +26,7 @@ export function readYamlDocument(text: string, lineOf: (line: number) => number,
   if (repeated) sink.warn(lineAt(repeated.key.range?.[0]), 'a YAML key is repeated, so its last value is taken');
   const glued = /^[ -]*[\w./-]+:\u00a0/m.exec(text);
   if (glued) sink.warn(lineAt(glued.index), 'a colon is followed by a no-break space, which YAML takes for text');
-  if (OLD_SCALAR.test(text)) readScalarsAsKubectl(document);
+  readScalarsAsKubectl(document, text);
   const value = toJson(document, where);
   if (value === undefined) return sink.damaged(lineOf(1), 'it has a YAML alias or merge key that cannot be resolved');
   if (value === null) return;
@@ -55,6 +37,26 @@ export function readYamlDocument(text: string, lineOf: (line: number) => number,
     nodes.items.forEach((node, index) => lines.set(items[index], lineAt((node as { range?: number[] }).range?.[0])));
   }
   sink.document(value, lineAt(document.contents?.range[0]), lines);
+}
+
+interface Parsed {
+  text: string;
+  document: Document.Parsed;
+  lineCounter: LineCounter;
+}
+
+function parse(text: string): Parsed {
+  const lineCounter = new LineCounter();
+  const options = { lineCounter, merge: true, uniqueKeys: false, prettyErrors: false, logLevel: 'error' } as const;
+  return { text, lineCounter, document: parseDocument(text, options) };
+}
+
+/** If indenting does not mend it, the first error is the one that names the mistake. */
+function parseAsKubectl(text: string): Parsed {
+  const strict = parse(text);
+  const indented = strict.document.errors.length > 0 ? withContinuationsIndented(text) : text;
+  const mended = indented === text ? strict : parse(indented);
+  return mended.document.errors.length === 0 ? mended : strict;
 }
 
 function describe({ code }: YAMLError, text: string): string {
@@ -85,19 +87,6 @@ function findRepeatedKey(document: Document, where: string): { key: Scalar; isAt
 
 function tooManyAliases(where: string): LimitError {
   return new LimitError(`${where}: YAML aliases expand past the limit of ${MAX_ALIASES}. Write the values out.`);
-}
-
-/** kubectl reads YAML 1.1, where `yes` is true and `0644` is octal. Fields that can only be text stay text. */
-function readScalarsAsKubectl(document: Document): void {
-  visit(document, {
-    Scalar(key, node, path) {
-      const source = node.source ?? '';
-      if (key === 'key' || node.type !== 'PLAIN' || !/^(yes|no|on|off|0[0-7]+)$/i.test(source)) return;
-      const isText = path.some((step) => isPair(step) && isScalar(step.key) && STRING_FIELDS.has(`${step.key.value}`));
-      if (isText) node.value = source;
-      else node.value = source[0] === '0' ? parseInt(source, 8) : /^(yes|on)$/i.test(source);
-    },
-  });
 }
 
 function toJson(document: Document, where: string): unknown {

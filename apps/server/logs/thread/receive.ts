@@ -10,9 +10,10 @@ export interface Received {
   firstFile?: string;
 }
 
-export interface Secrecy {
+export interface Reading {
   secretKey: string;
   keepSecrets: boolean;
+  sourceCluster?: string;
 }
 
 const PIECES_AHEAD = 4;
@@ -32,8 +33,8 @@ async function* bytesOfFile(host: Remote<Host>): AsyncGenerator<Uint8Array> {
 }
 
 /** Reads the upload's files into a draft. A record that several of them hold is kept once. */
-export async function receive(host: Remote<Host>, secrecy: Secrecy): Promise<Received> {
-  const ingest = new Ingest(secrecy);
+export async function receive(host: Remote<Host>, reading: Reading, isAppend = false): Promise<Received> {
+  const ingest = new Ingest(reading);
   const draft = new Draft(host);
   const keys = new Set<string>();
   let duplicates = 0;
@@ -46,6 +47,8 @@ export async function receive(host: Remote<Host>, secrecy: Secrecy): Promise<Rec
       duplicates += batch.length - fresh.length;
       await draft.add(fresh);
     }
+  // A batch may well hold nothing of the chosen cluster. It is checked together with the log that it joins.
+  if (!isAppend) ingest.finish();
   if (duplicates > 0) countDuplicates(ingest.tally, duplicates);
   return { draft, tally: ingest.tally, firstFile };
 }

@@ -1,4 +1,4 @@
-import { emptyTally, type LogSummary, type Tally } from '#events';
+import { type BodyAdvice, emptyTally, type EventFilter, type History, type LogSummary, type Tally } from '#events';
 import type { EventsQuery, StateQuery, TimelineQuery } from '../schemas.js';
 import { Appender } from './appender.js';
 import type { Remote } from './channel.js';
@@ -7,7 +7,7 @@ import { chunksOf } from './event-chunks.js';
 import type { Finished, Host } from './host.js';
 import { LogIndex, type Snapshot } from './log-index.js';
 import { eventsPage, statePage } from './queries.js';
-import { receive, type Received, type Secrecy } from './receive.js';
+import { receive, type Received, type Reading } from './receive.js';
 import { timelineOf } from './timeline.js';
 
 interface Asked<Query, Position> {
@@ -30,7 +30,10 @@ interface Trimmed {
   dropped: number;
 }
 
-const encoded = (answer: object): Uint8Array => new TextEncoder().encode(JSON.stringify(answer));
+async function encoded(answer: object, history: History, filter: EventFilter): Promise<Uint8Array> {
+  const warnings = await history.filterWarnings(filter);
+  return new TextEncoder().encode(JSON.stringify(warnings.length > 0 ? { ...answer, warnings } : answer));
+}
 
 /** What a thread does for the one log that it serves. */
 export class Tasks {
@@ -42,7 +45,7 @@ export class Tasks {
   }
 
   /** The summary is made before the log is published, so a log that cannot be indexed is never stored. */
-  async create(input: Secrecy & { logId: string; empty: boolean }, host: Remote<Host>): Promise<Created> {
+  async create(input: Reading & { logId: string; empty: boolean }, host: Remote<Host>): Promise<Created> {
     const nothing = (): Received => ({ draft: new Draft(host), tally: emptyTally() });
     const { draft, tally, firstFile } = input.empty ? nothing() : await receive(host, input);
     await draft.flush();
@@ -53,8 +56,8 @@ export class Tasks {
     return { segment, tally, firstFile, summary: await this.summary(snapshot, host) };
   }
 
-  async append(secrecy: Secrecy, host: Remote<Host>): Promise<number> {
-    const { draft, tally } = await receive(host, secrecy);
+  async append(reading: Reading, host: Remote<Host>): Promise<number> {
+    const { draft, tally } = await receive(host, reading, true);
     return this.appender.append(host, draft, tally);
   }
 
@@ -82,8 +85,9 @@ export class Tasks {
     return (await this.index.history(host, snapshot)).kinds();
   }
 
-  async warnings(snapshot: Snapshot, host: Remote<Host>): Promise<string[]> {
-    return (await this.index.history(host, snapshot)).warnings;
+  async notes(snapshot: Snapshot, host: Remote<Host>): Promise<{ warnings: string[]; bodyAdvice: BodyAdvice }> {
+    const { warnings, bodyAdvice } = await this.index.history(host, snapshot);
+    return { warnings, bodyAdvice };
   }
 
   async send({ snapshot, kinds }: { snapshot: Snapshot; kinds: readonly string[] }, host: Remote<Host>): Promise<void> {
@@ -92,14 +96,17 @@ export class Tasks {
   }
 
   async events({ snapshot, query, after }: Asked<EventsQuery, number>, host: Remote<Host>): Promise<Uint8Array> {
-    return encoded(await eventsPage(await this.index.latest(host, snapshot), query, after));
+    const history = await this.index.latest(host, snapshot);
+    return encoded(await eventsPage(history, query, after), history, query);
   }
 
   async state({ snapshot, query, after }: Asked<StateQuery, string>, host: Remote<Host>): Promise<Uint8Array> {
-    return encoded(await statePage(await this.index.latest(host, snapshot), query, after));
+    const history = await this.index.latest(host, snapshot);
+    return encoded(await statePage(history, query, after), history, query);
   }
 
   async timeline({ snapshot, query, after }: Asked<TimelineQuery, number>, host: Remote<Host>): Promise<Uint8Array> {
-    return encoded(timelineOf(await this.index.latest(host, snapshot), query, after));
+    const history = await this.index.latest(host, snapshot);
+    return encoded(timelineOf(history, query, after), history, query);
   }
 }

@@ -59,7 +59,8 @@ async function inThread(task: EngineTask, source: StoredHistory, control: Contro
   });
   signal.addEventListener('abort', () => channel.close(signal.reason), { once: true });
   try {
-    return await channel.remote.run(task, source.warnings, distribute !== undefined);
+    const { warnings, bodyAdvice } = source;
+    return await channel.remote.run(task, { warnings, bodyAdvice }, distribute !== undefined);
   } catch (error) {
     throw readingFailure ?? error;
   } finally {

@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import type { HistoryEvent } from '#events';
+import { adviceOn, type HistoryEvent } from '#events';
 import type { RunControl } from '#replay';
 import { Channel, type Remote } from '../../logs/thread/channel.js';
 import { addChunk } from '../../logs/thread/event-chunks.js';
@@ -30,8 +30,9 @@ const distribute: RunControl['distribute'] = (job, batches) => {
 
 const main: Remote<MainSide> = new Channel<MainSide, CoordinatorSide>(parentPort!, {
   receive: (chunk) => addChunk(arriving, chunk),
-  run(task, warnings, hasWorkers) {
-    const source = { warnings, kinds: () => main.kinds(), events };
+  run(task, { warnings, bodyAdvice }, hasWorkers) {
+    const adviceForMissingBodies = (kind: string): string => adviceOn(bodyAdvice, kind);
+    const source = { warnings, adviceForMissingBodies, kinds: () => main.kinds(), events };
     return runTask(task, source, {
       onProgress: (progress) => void main.progress(progress),
       distribute: hasWorkers ? distribute : undefined,

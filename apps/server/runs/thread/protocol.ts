@@ -1,3 +1,4 @@
+import type { BodyAdvice } from '#events';
 import type { BatchResult, Comparison, Progress, ReconcilerModule, Report, TrialBatch } from '#replay';
 import type { EventChunk } from '../../logs/thread/event-chunks.js';
 import type { RunOptions } from '../../views.js';
@@ -22,6 +23,10 @@ export interface MainSide {
 }
 
 export interface CoordinatorSide {
-  run(task: EngineTask, logWarnings: string[], hasWorkers: boolean): Promise<Report | Comparison>;
+  run(
+    task: EngineTask,
+    log: { warnings: string[]; bodyAdvice: BodyAdvice },
+    hasWorkers: boolean,
+  ): Promise<Report | Comparison>;
   receive(chunk: EventChunk): void;
 }

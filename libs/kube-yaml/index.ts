@@ -1,0 +1,3 @@
+export { withContinuationsIndented } from './continuations.js';
+export { readScalarsAsKubectl } from './scalars.js';
+export { parseManifests } from './manifests.js';
