@@ -1,6 +1,6 @@
-import type { IncomingMessage } from 'node:http';
 import { groupKind, isMap } from '#kube';
 import type { Catalog } from './catalog.js';
+import type { HttpRequest } from './exchange.js';
 import type { ApiCall, Verb } from './hooks.js';
 import { APPLY_TYPE, contentTypeOf, OBJECT_TYPES, PROTOBUF_TYPE, readBody } from './media.js';
 import { patchTypesOf } from './openapi.js';
@@ -17,7 +17,7 @@ export interface Target {
 }
 
 export interface ApiRequest {
-  http: IncomingMessage;
+  http: HttpRequest;
   query: URLSearchParams;
   resource: Resource;
   call: ApiCall;
@@ -52,7 +52,7 @@ export function flag(query: URLSearchParams, name: string): boolean {
   return query.has(name) && !['0', 'false'].includes(query.get(name)!.toLowerCase());
 }
 
-export async function readRequest(http: IncomingMessage, query: URLSearchParams, target: Target): Promise<ApiRequest> {
+export async function readRequest(http: HttpRequest, query: URLSearchParams, target: Target): Promise<ApiRequest> {
   const { resource, namespace, subresource } = target;
   const verb = verbOf(http, query, target);
   const isPatch = http.method === 'PATCH';
@@ -83,7 +83,7 @@ export async function readRequest(http: IncomingMessage, query: URLSearchParams,
 }
 
 function verbOf(
-  http: IncomingMessage,
+  http: HttpRequest,
   query: URLSearchParams,
   { resource, namespace, name, subresource, watch }: Target,
 ): Verb {
@@ -97,7 +97,7 @@ function verbOf(
         DELETE: 'delete',
         ...(subresource && { POST: 'create' }),
       };
-  const verb = verbs[http.method!];
+  const verb = verbs[http.method];
   const allowed = subresource === undefined ? resource.verbs : SUBRESOURCES[subresource]!.verbs;
   const spansNamespaces = resource.namespaced && namespace === undefined;
   if (!verb || !allowed.includes(verb) || (spansNamespaces && http.method !== 'GET')) throw methodNotAllowed();
@@ -111,11 +111,11 @@ const OPTIONS_KINDS: Record<string, string> = {
   DELETE: 'DeleteOptions',
 };
 
-export function optionsKindOf({ method }: IncomingMessage): string {
-  return OPTIONS_KINDS[method!] ?? 'ListOptions';
+export function optionsKindOf({ method }: HttpRequest): string {
+  return OPTIONS_KINDS[method] ?? 'ListOptions';
 }
 
-function isDryRun(http: IncomingMessage, query: URLSearchParams, body: unknown): boolean {
+function isDryRun(http: HttpRequest, query: URLSearchParams, body: unknown): boolean {
   if (http.method === 'GET') return false;
   const inBody = isMap(body)
     ? http.method === 'DELETE'

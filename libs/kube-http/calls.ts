@@ -1,9 +1,9 @@
-import type { ServerResponse } from 'node:http';
 import type { Change } from '#cluster';
 import type { ApiError } from '#kube';
 import type { ApiRequest } from './api-request.js';
 import type { Answer, ServerContext } from './context.js';
 import { deleteCollection, deleteOne, evict } from './delete.js';
+import type { Responder } from './exchange.js';
 import type { Fault } from './hooks.js';
 import { send } from './media.js';
 import { get, list } from './read.js';
@@ -19,19 +19,19 @@ const BY_VERB = { get, list, create, update, patch, apply, delete: deleteOne, de
 const BY_SUBRESOURCE: Record<string, Handler> = { scale, eviction: evict };
 
 /** Runs one call between its hooks, and answers it or throws. */
-export async function serveCall(context: ServerContext, request: ApiRequest, response: ServerResponse): Promise<void> {
+export async function serveCall(context: ServerContext, request: ApiRequest, responder: Responder): Promise<void> {
   const { call } = request;
-  if (call.verb === 'watch' && asksForWebSocket(request)) return declineWebSocket(response);
+  if (call.verb === 'watch' && asksForWebSocket(request)) return declineWebSocket(responder);
   const fault = await context.hooks.intercept?.(call);
   // A watch has no effect to fail after, and is of no use to a client that left while it was held.
-  if (call.verb === 'watch' && response.destroyed) return;
+  if (call.verb === 'watch' && responder.hasClientLeft) return;
   const injected = fault && (call.verb === 'watch' ? 'before' : fault.when);
   const changes: Change[] = [];
   let answer: Answer | undefined;
   let error: ApiError | undefined;
   context.callChanges = changes;
   try {
-    if (injected !== 'before') answer = perform(context, request, response);
+    if (injected !== 'before') answer = perform(context, request, responder);
   } catch (thrown) {
     error = asApiError(thrown);
   }
@@ -45,7 +45,7 @@ export async function serveCall(context: ServerContext, request: ApiRequest, res
     changes,
   });
   if (error) throw error;
-  if (answer) send(response, answer);
+  if (answer) send(responder, answer);
 }
 
 function asksForWebSocket({ http }: ApiRequest): boolean {
@@ -53,15 +53,15 @@ function asksForWebSocket({ http }: ApiRequest): boolean {
 }
 
 /** fabric8's Java client takes a finished 200 as the sign to watch over plain HTTP. It hangs on a stream. */
-function declineWebSocket(response: ServerResponse): void {
-  response.writeHead(200, { 'content-length': 0 }).end();
+function declineWebSocket(responder: Responder): void {
+  responder.respond({ code: 200, headers: { 'content-length': '0' } }, Buffer.alloc(0));
 }
 
-function perform(context: ServerContext, request: ApiRequest, response: ServerResponse): Answer | undefined {
+function perform(context: ServerContext, request: ApiRequest, responder: Responder): Answer | undefined {
   const { verb, subresource = '' } = request.call;
   const view = viewOf(context.cluster, request, context.nowMs);
   if (verb !== 'watch') return (BY_SUBRESOURCE[subresource] ?? BY_VERB[verb])(context, request, view);
-  watch(context, request, view, response);
+  watch(context, request, view, responder);
   return undefined;
 }
 

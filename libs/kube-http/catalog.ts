@@ -28,11 +28,22 @@ export class Catalog {
   constructor(
     private readonly cluster: Cluster,
     extraKinds: readonly ExtraKind[] = [],
+    original?: Catalog,
   ) {
+    if (original) {
+      this.schemaless = new Map(original.schemaless);
+      this.byVersion = original.byVersion;
+      return;
+    }
     const stored = cluster.kinds().filter((info) => !cluster.kindOf(info));
     for (const kind of [...stored, ...extraKinds]) {
       this.schemaless.set(versionedName(kind), { ...this.schemaless.get(versionedName(kind)), ...kind });
     }
+  }
+
+  /** An independent catalog, for a cluster that is now as this one's is. */
+  copyFor(cluster: Cluster): Catalog {
+    return new Catalog(cluster, [], this);
   }
 
   notice({ kind, after }: Change): void {

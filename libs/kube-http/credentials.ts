@@ -1,4 +1,13 @@
-import { createHash, generateKeyPairSync, randomBytes, sign, X509Certificate, type KeyObject } from 'node:crypto';
+import {
+  createHash,
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  randomBytes,
+  sign,
+  X509Certificate,
+  type KeyObject,
+} from 'node:crypto';
 
 export interface Credentials {
   token: string;
@@ -16,21 +25,42 @@ interface Party {
 
 const DAY_MS = 86_400_000;
 
+interface Terms {
+  serialNumber(): Buffer;
+  fromMs: number;
+  untilMs: number;
+}
+
 /** A new token, and a certificate from a new authority whose key is thrown away. */
 export function createCredentials(): Credentials {
-  const [authority, server] = [party('relist-ca'), party('relist-apiserver')];
+  const terms = {
+    serialNumber: () => randomBytes(15),
+    fromMs: Date.now() - DAY_MS,
+    untilMs: Date.now() + 365 * DAY_MS,
+  };
+  return credentialsOf(randomBytes(24).toString('hex'), party('relist-ca'), party('relist-apiserver'), terms);
+}
+
+/** The same on every run, and valid at any virtual time. The keys are no secret, so they must never guard a socket. */
+export function fixedCredentials(): Credentials {
+  let serial = 0;
+  const terms = { serialNumber: () => Buffer.from([++serial]), fromMs: 0, untilMs: Date.UTC(2200, 0) };
+  return credentialsOf('relist', fixedParty('relist-ca'), fixedParty('relist-apiserver'), terms);
+}
+
+function credentialsOf(token: string, authority: Party, server: Party, terms: Terms): Credentials {
   const loopback = [
     der(0x82, Buffer.from('localhost')),
     der(0x87, hex('7f000001')),
     der(0x87, hex('01'.padStart(32, '0'))),
   ];
   return {
-    token: randomBytes(24).toString('hex'),
-    caPem: certificate(authority, authority, [
+    token,
+    caPem: certificate(authority, authority, terms, [
       extension(OID.basicConstraints, sequence(TRUE), true),
       extension(OID.keyUsage, SIGNS_CERTIFICATES, true),
     ]),
-    certPem: certificate(server, authority, [
+    certPem: certificate(server, authority, terms, [
       extension(OID.subjectAltName, sequence(...loopback)),
       extension(OID.extendedKeyUsage, sequence(OID.serverAuth)),
     ]),
@@ -42,24 +72,33 @@ function party(name: string): Party {
   return { name, ...generateKeyPairSync('ec', { namedCurve: 'P-256' }) };
 }
 
+// Unlike ECDSA's, Ed25519's signatures have no random part. The key's layout is that of RFC 8410, section 7.
+function fixedParty(name: string): Party {
+  const secret = createHash('sha256').update(name).digest();
+  const key = sequence(der(0x02, hex('00')), sequence(OID.ed25519), der(0x04, der(0x04, secret)));
+  const privateKey = createPrivateKey({ key, format: 'der', type: 'pkcs8' });
+  return { name, privateKey, publicKey: createPublicKey(privateKey) };
+}
+
 // Node can sign and parse certificates but not build them. This is the layout of RFC 5280, section 4.1.
-function certificate(subject: Party, issuer: Party, extensions: Buffer[]): string {
-  const algorithm = sequence(OID.ecdsaWithSha256);
+function certificate(subject: Party, issuer: Party, terms: Terms, extensions: Buffer[]): string {
+  const isEd25519 = issuer.privateKey.asymmetricKeyType === 'ed25519';
+  const algorithm = sequence(isEd25519 ? OID.ed25519 : OID.ecdsaWithSha256);
   const identifiers = [
     extension(OID.subjectKeyIdentifier, der(0x04, keyId(subject))),
     extension(OID.authorityKeyIdentifier, sequence(der(0x80, keyId(issuer)))),
   ];
   const signed = sequence(
     der(0xa0, der(0x02, hex('02'))),
-    der(0x02, hex('01'), randomBytes(15)),
+    der(0x02, hex('01'), terms.serialNumber()),
     algorithm,
     nameOf(issuer),
-    sequence(time(Date.now() - DAY_MS), time(Date.now() + 365 * DAY_MS)),
+    sequence(time(terms.fromMs), time(terms.untilMs)),
     nameOf(subject),
     publicKeyInfo(subject),
     der(0xa3, sequence(...extensions, ...identifiers)),
   );
-  const signature = der(0x03, hex('00'), sign('sha256', signed, issuer.privateKey));
+  const signature = der(0x03, hex('00'), sign(isEd25519 ? null : 'sha256', signed, issuer.privateKey));
   return new X509Certificate(sequence(signed, algorithm, signature)).toString();
 }
 
@@ -92,6 +131,7 @@ const OID = {
   basicConstraints: der(0x06, hex('551d13')),
   commonName: der(0x06, hex('550403')),
   ecdsaWithSha256: der(0x06, hex('2a8648ce3d040302')),
+  ed25519: der(0x06, hex('2b6570')),
   extendedKeyUsage: der(0x06, hex('551d25')),
   keyUsage: der(0x06, hex('551d0f')),
   serverAuth: der(0x06, hex('2b06010505070301')),

@@ -1,6 +1,6 @@
-import type { IncomingMessage } from 'node:http';
 import { groupOf, type JsonMap, type ObjectType } from '#kube';
 import type { Catalog } from './catalog.js';
+import type { HttpRequest } from './exchange.js';
 import { JSON_TYPE, negotiate, type Reply } from './media.js';
 import { SUBRESOURCES, versionOf, type Resource } from './resource.js';
 
@@ -17,7 +17,7 @@ const VERSION = {
 };
 
 /** What says which resources exist; nothing for any other path. */
-export function discovery(catalog: Catalog, path: string, request: IncomingMessage): Reply | undefined {
+export function discovery(catalog: Catalog, path: string, request: HttpRequest): Reply | undefined {
   if (path === '/version') return { body: VERSION };
   if (['/healthz', '/livez', '/readyz'].includes(path)) return { body: Buffer.from('ok'), contentType: 'text/plain' };
   if (path === '')
@@ -36,7 +36,7 @@ export function discovery(catalog: Catalog, path: string, request: IncomingMessa
     : { body: { kind: 'APIResourceList', apiVersion: 'v1', groupVersion, resources } };
 }
 
-function root(catalog: Catalog, core: boolean, request: IncomingMessage): Reply {
+function root(catalog: Catalog, core: boolean, request: HttpRequest): Reply {
   const groups = [...catalog.groups()].filter(([name]) => (name === '') === core);
   const aggregated = negotiate(request, ['APIGroupDiscoveryList']);
   if (aggregated) {

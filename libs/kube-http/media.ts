@@ -1,7 +1,7 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { parse } from 'yaml';
 import { ApiError, badRequest } from '#kube';
 import { limits } from '#limits';
+import type { HttpRequest, Responder } from './exchange.js';
 import { decodeProtobuf } from './protobuf.js';
 import { unsupportedMediaType } from './status.js';
 
@@ -26,43 +26,33 @@ export interface Reply {
   warnings?: string[];
 }
 
-export function send(
-  response: ServerResponse,
-  { code = 200, body, contentType = JSON_TYPE, warnings = [] }: Reply,
-): void {
+export function send(responder: Responder, { code = 200, body, contentType = JSON_TYPE, warnings = [] }: Reply): void {
   const bytes = Buffer.isBuffer(body) ? body : Buffer.from(`${JSON.stringify(body)}\n`);
-  for (const text of warnings)
-    response.appendHeader('warning', `299 - ${JSON.stringify(text.replace(/[^ -~]/g, '?'))}`);
-  response.writeHead(code, {
+  const headers = {
     'content-type': contentType,
-    'content-length': bytes.length,
+    'content-length': String(bytes.length),
     'cache-control': 'no-cache, private',
     'x-content-type-options': 'nosniff',
-  });
-  response.end(bytes);
+    warning: warnings.map((text) => `299 - ${JSON.stringify(text.replace(/[^ -~]/g, '?'))}`),
+  };
+  responder.respond({ code, headers }, bytes);
 }
 
-export function contentTypeOf(request: IncomingMessage): string {
+export function contentTypeOf(request: HttpRequest): string {
   return request.headers['content-type']?.split(';')[0]!.trim().toLowerCase() || JSON_TYPE;
 }
 
 /** The body as JSON data; nothing if it is empty. */
-export async function readBody(request: IncomingMessage, accepted: readonly string[]): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  let sizeBytes = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    if ((sizeBytes += chunk.length) > MAX_BODY_BYTES) break;
-    chunks.push(chunk);
-  }
-  if (sizeBytes > MAX_BODY_BYTES) {
-    request.resume();
+export async function readBody(request: HttpRequest, accepted: readonly string[]): Promise<unknown> {
+  const bytes = await request.readBody(MAX_BODY_BYTES);
+  if (bytes.length > MAX_BODY_BYTES) {
     throw new ApiError(413, 'RequestEntityTooLarge', `Request entity too large: limit is ${MAX_BODY_BYTES}`);
   }
-  if (sizeBytes === 0) return undefined;
+  if (bytes.length === 0) return undefined;
   const contentType = contentTypeOf(request);
   if (!accepted.includes(contentType)) throw unsupportedMediaType(accepted);
   try {
-    const body = decode(Buffer.concat(chunks), contentType);
+    const body = decode(bytes, contentType);
     checkNesting(body, limits.nesting());
     return body;
   } catch (error) {
@@ -94,7 +84,7 @@ function checkNesting(value: unknown, levelsLeft: number): void {
  * Clients that prefer protobuf accept JSON too, and decode by the type of the answer.
  */
 export function negotiate(
-  request: IncomingMessage,
+  request: HttpRequest,
   offered: readonly string[],
 ): { as: string; version: string } | undefined {
   for (const range of (request.headers.accept || '*/*').split(',')) {

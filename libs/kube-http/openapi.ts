@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { IncomingMessage } from 'node:http';
 import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { groupOf, type JsonMap } from '#kube';
 import { jsonFieldsOf, messageOfKind } from './api-types.js';
 import type { Catalog } from './catalog.js';
 import { groupVersionKind } from './discovery.js';
+import type { HttpRequest } from './exchange.js';
 import { APPLY_TYPE, JSON_TYPE, PATCH_TYPES, type Reply } from './media.js';
 import { pathOf, versionOf, type Resource } from './resource.js';
 import { definitionOf, OBJECT_META, objectSchema, SCHEMA_PREFIX } from './schemas.js';
@@ -17,7 +17,7 @@ const WRITE_PARAMETERS = ['dryRun', 'fieldManager', 'fieldValidation'].map((name
 }));
 
 /** What kubectl reads to validate, to work out a patch, and to explain a field. */
-export function openApi(catalog: Catalog, path: string, request: IncomingMessage): Reply | undefined {
+export function openApi(catalog: Catalog, path: string, request: HttpRequest): Reply | undefined {
   if (path === '/openapi/v2') return emptySwagger(request);
   const apiVersions = [...catalog.groups().values()].flat();
   if (path === '/openapi/v3') {
@@ -83,7 +83,7 @@ export function patchTypesOf({ custom }: Resource): string[] {
 }
 
 // Helm, and kubectl for a `List`, fail without version 2, but let through any kind that it does not describe.
-function emptySwagger(request: IncomingMessage): Reply {
+function emptySwagger(request: HttpRequest): Reply {
   if (!request.headers.accept?.includes('protobuf'))
     return { body: { swagger: '2.0', info: INFO, paths: {}, definitions: {} } };
   const writer = new BinaryWriter();

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { badRequest, type JsonMap, type KubeObject } from '#kube';
 import { expired } from './status.js';
 
@@ -18,14 +17,23 @@ const MAX_OPEN_LISTINGS = 256;
 
 /** Keeps the rest of each paged List, so that all of its pages show the same moment. */
 export class Pages {
-  private readonly open = new Map<string, Listing>();
+  private open = new Map<string, Listing>();
+  private listings = 0;
+
+  copy(): Pages {
+    const copy = new Pages();
+    copy.open = new Map(this.open);
+    copy.listings = this.listings;
+    return copy;
+  }
 
   first(listing: Listing, limit: number | undefined): Page {
-    return this.page(randomUUID(), listing, 0, limit);
+    this.listings++;
+    return this.page(`${listing.resourceVersion}-${this.listings}`, listing, 0, limit);
   }
 
   next(token: string, scope: string, limit: number | undefined): Page {
-    const [, id, offset] = /^([\da-f-]{36})\.(\d+)$/.exec(token) ?? [];
+    const [, id, offset] = /^(\d+-\d+)\.(\d+)$/.exec(token) ?? [];
     const listing = this.open.get(id ?? '');
     if (id === undefined || (listing && listing.scope !== scope))
       throw badRequest('invalid continue token: continue key is not valid');

@@ -3,8 +3,9 @@ import type { Cluster } from '#cluster';
 import type { ApiRequest } from './api-request.js';
 import type { Answer, ServerContext } from './context.js';
 import type { ApiCall } from './hooks.js';
+import type { Page } from './pages.js';
 import { storedTypeOf } from './resource.js';
-import { requestedVersion, selectionOf, wholeNumber } from './selection.js';
+import { requestedVersion, selectedState, selectionOf, wholeNumber } from './selection.js';
 import { expired, invalidOption } from './status.js';
 import type { View } from './view.js';
 
@@ -46,12 +47,11 @@ export function list(context: ServerContext, request: ApiRequest, view: View): A
     throw expired('The resourceVersion for the provided list is too old.');
   }
   const scope = JSON.stringify([call.kind, call.namespace, call.labelSelector, call.fieldSelector]);
-  const { items, metadata } = token
-    ? pages.next(token, scope, limit)
-    : pages.first(
-        { scope, items: inServedOrder(context, call, selection.items()), resourceVersion: cluster.resourceVersion },
-        limit,
-      );
+  const firstPage = (): Page => {
+    const { items, resourceVersion } = selectedState(context, request, selection);
+    return pages.first({ scope, items: inServedOrder(context, call, items), resourceVersion }, limit);
+  };
+  const { items, metadata } = token ? pages.next(token, scope, limit) : firstPage();
   return { body: view.list(items, metadata) };
 }
 

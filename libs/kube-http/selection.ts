@@ -1,6 +1,7 @@
 import { checkFieldSelector, type Cluster } from '#cluster';
-import { ApiError, badRequest, fieldMatcher, labelMatcher, type KubeObject } from '#kube';
+import { ApiError, badRequest, fieldMatcher, labelMatcher, objectId, type KubeObject } from '#kube';
 import type { ApiRequest } from './api-request.js';
+import type { ServerContext } from './context.js';
 import { storedTypeOf } from './resource.js';
 
 /** The objects that a list, a watch or a deletecollection is about. */
@@ -21,6 +22,23 @@ export function selectionOf(cluster: Cluster, { resource, call }: ApiRequest): S
     hasLabels(object.metadata.labels) &&
     hasFields(object);
   return { matches, items: () => cluster.list(storedTypeOf(resource), { namespace, labels }).filter(matches) };
+}
+
+/** What a List or a watch starts with. A request for any version may get a state that the cluster has left behind. */
+export function selectedState(
+  { cluster, watches, hasLaggingCache }: ServerContext,
+  { call, query }: ApiRequest,
+  selection: Selection,
+): { items: readonly KubeObject[]; resourceVersion: number } {
+  const unseen = hasLaggingCache && query.get('resourceVersion') === '0' ? watches.undelivered(call.kind) : [];
+  if (unseen.length === 0) return { items: selection.items(), resourceVersion: cluster.resourceVersion };
+  const byId = new Map(selection.items().map((object) => [objectId(object), object]));
+  for (const { id, before } of unseen.toReversed()) {
+    if (before && selection.matches(before)) byId.set(id, before);
+    else byId.delete(id);
+  }
+  const items = [...byId].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, object]) => object);
+  return { items, resourceVersion: watches.deliveredVersion(call.kind) };
 }
 
 /** Nothing if the parameter is absent or empty. */

@@ -6,18 +6,14 @@ import type { AddressInfo, ListenOptions, Socket } from 'node:net';
 import type { Cluster } from '#cluster';
 import { ApiError, groupKind, kubeconfigText } from '#kube';
 import { InputError } from '#limits';
-import { readRequest, targetOf } from './api-request.js';
-import { serveCall } from './calls.js';
 import { Catalog, type ExtraKind } from './catalog.js';
-import type { ServerContext } from './context.js';
+import { followChanges, type ServerContext } from './context.js';
 import { createCredentials, type Credentials } from './credentials.js';
-import { discovery } from './discovery.js';
 import type { Activity, ServerHooks } from './hooks.js';
-import { send } from './media.js';
-import { openApi } from './openapi.js';
+import { requestOf, SocketResponder } from './node-exchange.js';
 import { Pages } from './pages.js';
-import { answerReview, reviewResources } from './reviews.js';
-import { asApiError, expired, methodNotAllowed, notServed, statusOf } from './status.js';
+import { refuse, routeOf, serveRoute } from './router.js';
+import { expired } from './status.js';
 import { LEASE, WatchHub } from './watch-hub.js';
 
 export interface ServeOptions {
@@ -56,8 +52,7 @@ export class ClusterServer {
   port = 0;
   private readonly credentials: Credentials;
   private readonly context: ServerContext;
-  private readonly catalog: Catalog;
-  private readonly earlierOnChange: Cluster['onChange'];
+  private readonly stopFollowing: () => void;
   private readonly bookmarkTimer: NodeJS.Timeout;
   private readonly listeners: Server[] = [];
   private readonly sockets = new Set<Socket>();
@@ -67,20 +62,13 @@ export class ClusterServer {
     const { hooks = {}, nowMs = Date.now, watchHistory = 10_000, bookmarkIntervalMs = 60_000 } = options;
     const watches = new WatchHub(cluster, watchHistory);
     this.credentials = options.credentials ?? createCredentials();
-    this.context = { cluster, hooks, nowMs, watches, pages: new Pages() };
-    this.catalog = new Catalog(cluster, options.kinds);
+    const catalog = new Catalog(cluster, options.kinds);
+    this.context = { cluster, catalog, token: this.token, hooks, nowMs, watches, pages: new Pages() };
     this.bookmarkTimer = setInterval(
       () => watches.watchers.forEach((watcher) => watcher.bookmark()),
       bookmarkIntervalMs,
     );
-    this.earlierOnChange = cluster.onChange;
-    cluster.onChange = (change) => {
-      this.earlierOnChange?.(change);
-      this.context.callChanges?.push(change);
-      this.catalog.notice(change);
-      this.hooks.onChange?.(change);
-      watches.publish(change, this.hooks.watchDelayMs?.(change.kind, change) ?? 0);
-    };
+    this.stopFollowing = followChanges(this.context, (change) => this.hooks.watchDelayMs?.(change.kind, change) ?? 0);
   }
 
   get url(): string {
@@ -155,7 +143,7 @@ export class ClusterServer {
 
   async close(): Promise<void> {
     clearInterval(this.bookmarkTimer);
-    this.context.cluster.onChange = this.earlierOnChange;
+    this.stopFollowing();
     this.releaseWatchEvents();
     this.closeWatches();
     const closed = this.listeners.splice(0).map((listener) => once(listener.close(), 'close'));
@@ -163,37 +151,23 @@ export class ClusterServer {
     await Promise.all(closed);
   }
 
-  private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, path = '', search] = /^([^?]*?)\/?(?:\?(.*))?$/s.exec(request.url!) ?? [];
-    const target = targetOf(this.catalog, path);
-    const isLease = target && groupKind(target.resource) === LEASE;
+  private async handle(message: IncomingMessage, response: ServerResponse): Promise<void> {
+    const request = requestOf(message);
+    const responder = new SocketResponder(response);
+    const route = routeOf(this.context, request);
+    const isLease = route.target && groupKind(route.target.resource) === LEASE;
     const { traffic } = this;
     traffic.requests++;
     traffic.inFlight++;
     try {
-      if (!this.isAuthorized(request)) throw new ApiError(401, 'Unauthorized', 'Unauthorized');
-      if (!target) return this.describe(path, request, response);
-      const apiRequest = await readRequest(request, new URLSearchParams(search), target);
-      if (!reviewResources.includes(target.resource)) return await serveCall(this.context, apiRequest, response);
-      send(response, { code: 201, body: answerReview(target.resource, apiRequest.call.body, this.token) });
+      if (!this.isAuthorized(message)) throw new ApiError(401, 'Unauthorized', 'Unauthorized');
+      await serveRoute(this.context, route, request, responder);
     } catch (thrown) {
-      const error = asApiError(thrown);
-      if (response.headersSent) response.destroy();
-      else send(response, { code: error.code, body: statusOf(error) });
+      refuse(responder, thrown);
     } finally {
       traffic.inFlight--;
       if (!isLease) traffic.lastRequestAtMs = performance.now();
     }
-  }
-
-  private describe(path: string, request: IncomingMessage, response: ServerResponse): void {
-    const reply = discovery(this.catalog, path, request) ?? openApi(this.catalog, path, request);
-    if (!reply) {
-      if (path.startsWith('/api')) this.hooks.onUnserved?.(request.method!, path);
-      throw notServed();
-    }
-    if (request.method !== 'GET' && request.method !== 'HEAD') throw methodNotAllowed();
-    send(response, reply);
   }
 
   private isAuthorized({ headers }: IncomingMessage): boolean {

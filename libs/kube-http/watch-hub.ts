@@ -1,12 +1,22 @@
 import type { Change, Cluster } from '#cluster';
 import type { ApiError } from '#kube';
+import type { ApiRequest } from './api-request.js';
+import type { Outlet } from './exchange.js';
 import type { OpenWatch } from './hooks.js';
 import { expired } from './status.js';
 
 export const LEASE = 'Lease.coordination.k8s.io';
 
+/** All that it takes to go on with a watch: what was asked, and the version after which changes count. */
+export interface WatchPosition {
+  request: ApiRequest;
+  from: number;
+}
+
 export interface Watcher {
   description: OpenWatch;
+  position: WatchPosition;
+  outlet: Outlet;
   /** Events written to the response that have not reached its socket. */
   unsent: number;
   deliver(change: Change): void;
@@ -30,7 +40,7 @@ export class WatchHub {
   lastEventAtMs = 0;
   private history: Change[] = [];
   /** Per kind, the newest version that the history has dropped. */
-  private readonly dropped = new Map<string, number>();
+  private dropped = new Map<string, number>();
   private oldestVersion: number;
   private readonly delayed = new Map<string, Delayed[]>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
@@ -43,6 +53,29 @@ export class WatchHub {
     this.oldestVersion = cluster.resourceVersion;
   }
 
+  /** The same history and held events, without the watchers. */
+  copyFor(cluster: Cluster): WatchHub {
+    const copy = new WatchHub(cluster, this.historySize);
+    copy.history = [...this.history];
+    copy.dropped = new Map(this.dropped);
+    copy.oldestVersion = this.oldestVersion;
+    for (const change of this.undelivered()) copy.publish(change, Infinity);
+    return copy;
+  }
+
+  /** Holds changes from before the hub was made. */
+  rewind(changes: readonly Change[]): void {
+    for (const change of changes) {
+      this.oldestVersion = Math.min(this.oldestVersion, change.resourceVersion - 1);
+      this.publish(change, Infinity);
+    }
+  }
+
+  undelivered(kind?: string): Change[] {
+    const queues = kind === undefined ? [...this.delayed.values()] : [this.delayed.get(kind) ?? []];
+    return queues.flat().map(({ change }) => change);
+  }
+
   publish(change: Change, delayMs: number): void {
     const queue = this.delayed.get(change.kind) ?? [];
     this.delayed.set(change.kind, queue);
@@ -53,6 +86,12 @@ export class WatchHub {
 
   release(kind?: string): void {
     for (const each of kind === undefined ? this.delayed.keys() : [kind]) this.deliverDue(each, Infinity);
+  }
+
+  releaseNext(kind: string): void {
+    const next = this.delayed.get(kind)?.[0];
+    if (next) next.dueAtMs = 0;
+    this.deliverDue(kind, performance.now());
   }
 
   /** What has been delivered since `version`, or a 410. */
