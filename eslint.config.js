@@ -14,6 +14,8 @@ const layers = {
   cluster: ['limits', 'kube'],
   'kube-http': ['limits', 'kube', 'cluster'],
   confirm: ['limits', 'kube', 'events', 'cluster', 'runtime', 'oracles', 'replay', 'kube-http', 'real-cluster'],
+  wasm: ['limits', 'kube', 'cluster', 'kube-http'],
+  'go-build': ['limits', 'processes', 'wasm'],
   'kube-client': ['limits', 'kube'],
   runtime: ['limits', 'kube', 'sdk', 'cluster'],
   oracles: ['limits', 'kube', 'sdk', 'cluster', 'runtime'],

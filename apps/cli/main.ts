@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { InputError } from '#limits';
 import { registerApiserver } from './commands/apiserver.js';
+import { registerBuild } from './commands/build.js';
 import { registerCompare } from './commands/compare.js';
 import { registerInspect } from './commands/inspect.js';
 import { registerReconcilers } from './commands/reconcilers.js';
@@ -21,6 +22,7 @@ registerWorker(program);
 registerInspect(program);
 registerState(program);
 registerRecord(program);
+registerBuild(program);
 registerReplay(program);
 registerCompare(program);
 registerReproduce(program);

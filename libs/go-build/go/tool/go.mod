@@ -1,0 +1,3 @@
+module relist/tool
+
+go 1.21

@@ -1,0 +1,2 @@
+export { buildOperator, type BuildOptions } from './build.js';
+export type { Replacement } from './overlay.js';

@@ -1,0 +1,6 @@
+export * from './build-info.js';
+export * from './guest.js';
+export type * from './hooks.js';
+export { readPodFiles, type PodSettings } from './pod.js';
+export * from './program.js';
+export type * from './sightings.js';
