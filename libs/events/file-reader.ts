@@ -143,6 +143,8 @@ export class FileReader implements DocumentSink {
   private keep(draft: Draft): void {
     if (this.isOtherCluster) return this.skip('other-cluster');
     this.checkDepth(draft.body);
+    // The server may have refused it for that very depth.
+    if (isDeeperThan(draft.refusedBody, this.maxDepth)) draft.refusedBody = undefined;
     const place = { file: this.file, line: this.line, previousKey: this.previousKey };
     const record = seal(draft, place, this.upload.hasher);
     this.previousKey = record.head.key;

@@ -66,6 +66,8 @@ export interface LogRecord {
 /** A record as a format's reader gives it, before its body is hashed and described. */
 export interface Draft extends Omit<RecordHead, 'key' | 'file' | 'line'> {
   body?: unknown;
+  /** What a refused write sent. It is never stored. */
+  refusedBody?: unknown;
   /** The request's own id, where the format has one. */
   requestId?: string;
 }

@@ -3,8 +3,11 @@ import { isMap, type JsonMap } from '#kube';
 import { listOf, mapOf, textOf } from './formats/format.js';
 import { withoutCore } from './formats/request-path.js';
 import type { Draft, LogRecord, RecordHead } from './record.js';
-import { foldStringData, hashesIn, withoutSecretValues, type SecretHasher } from './secrets.js';
+import { foldStringData, hashesIn, type SecretHasher } from './secrets.js';
+import { mentionsSecret, spellsSecret, withoutSecretValues } from './secrets-in-text.js';
 import { canonicalTime } from './time.js';
+
+const MAX_MESSAGE_LENGTH = 2000;
 
 export function digestOf(text: string): string {
   return hash('sha256', text, 'base64url').slice(0, 22);
@@ -19,12 +22,15 @@ export function seal(
   place: { file: string; line: number; previousKey: string },
   hasher?: SecretHasher,
 ): LogRecord {
-  const { body, requestId, ...known } = draft;
+  const { body, refusedBody, requestId, ...known } = draft;
   const head: RecordHead = { key: '', file: place.file, line: place.line, ...known };
   head.apiVersion = withoutCore(head.apiVersion);
   const isSecret = head.apiVersion === 'v1' && (head.kind === 'Secret' || head.plural === 'secrets');
-  if (isSecret && hasher && head.refusal) {
-    head.refusal = { ...head.refusal, message: withoutSecretValues(head.refusal.message) };
+  if (head.refusal) {
+    const { message } = head.refusal;
+    const shown = message.slice(0, MAX_MESSAGE_LENGTH);
+    const mayQuote = hasher && (isSecret || spellsSecret(message) || hasher.embedsSecret(refusedBody));
+    head.refusal = { ...head.refusal, message: mayQuote ? withoutSecretValues(shown) : shown };
   }
   let json: string | undefined;
   if (body !== undefined) {
@@ -34,7 +40,7 @@ export function seal(
     else if (isSecret && isMap(body)) foldStringData(body);
     if (head.form !== 'patch') describeObject(head, body as JsonMap);
     json = JSON.stringify(body);
-    const mayEmbed = hasher && !holdsValues && /"Secret\\*"/.test(json);
+    const mayEmbed = hasher && !holdsValues && mentionsSecret(json);
     if (mayEmbed) json = JSON.stringify(hasher.hideEmbedded(body));
     if (hasher && (holdsValues || mayEmbed)) head.secrets = hashesIn(json);
     head.digest = digestOf(json);

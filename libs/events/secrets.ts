@@ -1,6 +1,9 @@
 import { createHmac } from 'node:crypto';
 import { isMap, setField, type JsonMap } from '#kube';
+import { limits } from '#limits';
+import { isDeeperThan } from './bounds.js';
 import { listOf, mapOf } from './formats/format.js';
+import { hideInText, mentionsSecret, spellsSecret } from './secrets-in-text.js';
 import { parseJson } from './syntax/syntax.js';
 
 // Both prefixes are a multiple of three bytes long, so they are prefixes in base64 too.
@@ -12,6 +15,7 @@ const PREFIXES = [HASH_PREFIX, PLACEHOLDER_PREFIX].flatMap((prefix) => [prefix, 
 const COPYING_ANNOTATIONS = /last-applied|\/original$|token-secret\.value$|\/applied$/;
 const PLAIN_FIELDS = /^(apiVersion|kind|metadata|type|immutable|\$.*)$/;
 const MIN_COPY_LENGTH = 6;
+const MAX_TEXT_LAYERS = 4;
 
 /** Whether a Secret's value, in base64 or decoded, stands for one that was hidden. */
 export function isSecretPlaceholder(value: string): boolean {
@@ -25,12 +29,6 @@ export function hashesIn(json: string): string[] {
 /** Replaces each hash by a placeholder that does not depend on the key. */
 export function withPlaceholders(json: string, numbers: ReadonlyMap<string, number>): string {
   return json.replace(HASHES, (hash) => base64(`${PLACEHOLDER_PREFIX}${numbers.get(hash) ?? 0}`));
-}
-
-/** A refusal may quote what was sent, so only the part before any value is kept. */
-export function withoutSecretValues(message: string): string {
-  const start = message.search(/(?<=value): |[{]|map\[|, error found|denied (the )?request\b|(?<=: )"/);
-  return start < 0 ? message : `${message.slice(0, start).trimEnd()} (the rest is hidden, as it may quote the Secret)`;
 }
 
 /** Moves `stringData` into `data`, as the server does. */
@@ -67,20 +65,31 @@ export class SecretHasher {
     this.hideAnnotations(mapOf(mapOf(body.metadata).annotations), values);
   }
 
-  /** Finds Secrets inside another object, such as a template, or in the JSON of its annotations. */
-  hideEmbedded(value: unknown): unknown {
-    if (typeof value === 'string') {
-      const inner = value.includes('"Secret"') ? parseJson(value) : undefined;
-      if (typeof inner !== 'object') return value;
-      const original = JSON.stringify(inner);
-      const hidden = JSON.stringify(this.hideEmbedded(inner));
-      return hidden === original ? value : hidden;
-    }
-    if (isMap(value) && value.kind === 'Secret' && (value.data ?? value.stringData)) this.hideSecret(value);
-    else if (typeof value === 'object' && value !== null) {
-      for (const [key, field] of Object.entries(value)) setField(value as JsonMap, key, this.hideEmbedded(field));
+  /** Finds Secrets inside another object, such as a template, or in a text that it holds. */
+  hideEmbedded(value: unknown, textLayers = 0): unknown {
+    if (typeof value === 'string') return this.hideInText(value, textLayers);
+    if (typeof value !== 'object' || value === null) return value;
+    const { kind, data, stringData, items } = mapOf(value);
+    if (kind === 'Secret' && (data ?? stringData)) this.hideSecret(value);
+    else if (kind === 'SecretList') for (const item of listOf(items)) this.hideSecret(item);
+    else {
+      for (const [key, field] of Object.entries(value)) {
+        setField(value as JsonMap, key, this.hideEmbedded(field, textLayers));
+      }
     }
     return value;
+  }
+
+  /** Whether there is anything to hide in an object of another kind. It is left as it is. */
+  embedsSecret(object: unknown): boolean {
+    const json = JSON.stringify(object ?? null);
+    return mentionsSecret(json) && JSON.stringify(this.hideEmbedded(JSON.parse(json))) !== json;
+  }
+
+  private hideInText(text: string, textLayers: number): string {
+    const hash = (whole: string): string => this.hash(whole) as string;
+    if (textLayers >= MAX_TEXT_LAYERS) return spellsSecret(text) ? hash(text) : text;
+    return hideInText(text, { hash, inside: (value) => this.hideEmbedded(value, textLayers + 1) });
   }
 
   private hideValues(data: unknown): unknown {
@@ -97,12 +106,13 @@ export class SecretHasher {
     for (const [key, text] of Object.entries(annotations)) {
       if (typeof text !== 'string') continue;
       const inner = parseJson(text);
-      if (isMap(inner) && (inner.kind === 'Secret' || (inner.data ?? inner.stringData))) {
+      if (isDeeperThan(inner, limits.nesting())) setField(annotations, key, this.hash(text));
+      else if (isMap(inner) && (inner.kind === 'Secret' || (inner.data ?? inner.stringData))) {
         this.hideSecret(inner);
         setField(annotations, key, JSON.stringify(inner));
       } else if (COPYING_ANNOTATIONS.test(key) || (!namesAnObject(key) && copies.some((copy) => text.includes(copy)))) {
         setField(annotations, key, this.hash(text));
-      }
+      } else setField(annotations, key, this.hideEmbedded(text));
     }
   }
 

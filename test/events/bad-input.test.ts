@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { stringify } from 'yaml';
 import { historyOfText } from '#events';
 import { LimitError } from '#limits';
-import { audit, jsonLines, list, manifest, stored, summaryOf } from './builders.js';
+import { at, audit, jsonLines, list, manifest, stored, storyOf, summaryOf } from './builders.js';
 
 const [a, b, c] = ['a', 'b', 'c'].map((name, index) =>
   JSON.stringify(audit(index, 'create', stored(name, index + 1))),
@@ -85,6 +85,29 @@ describe('limits', () => {
     Object.assign(process.env, { RELIST_MAX_RECORD_BYTES: '65536', RELIST_MAX_UPLOAD_BYTES: `${2 ** 20}` });
     await expect(historyOfText(text)).rejects.toThrow(message);
     await expect(historyOfText(text)).rejects.toThrow(LimitError);
+  });
+
+  const doomed = (padding: string, count: number) =>
+    Array.from({ length: count }, (_, index) => stored(index === 0 ? 'a' : `n${index}`, 9, { data: { padding } }));
+  const sweep = (items: object[]) => audit(1, 'deletecollection', stored('a', 1), { responseObject: list(...items) });
+  const around = (items: object[]) => [JSON.parse(a), sweep(items), JSON.parse(c)];
+
+  test.each([
+    ['on a line', jsonLines(around(doomed('}]"\\', 2000)))],
+    ['just past the limit', jsonLines(around(doomed('x'.repeat(66_000), 1)))],
+    ['with one long value', jsonLines(around(doomed(big.repeat(5), 1)))],
+    ['in a batch', JSON.stringify({ kind: 'EventList', items: around(doomed('x', 2000)) })],
+    ['indented', JSON.stringify(around(doomed('x', 2000)), null, 2)],
+  ])('an audit event that is too large, %s, loses only its body', async (_name, text) => {
+    process.env.RELIST_MAX_RECORD_BYTES = '65536';
+    const history = await historyOfText(text);
+    expect(await storyOf(history)).toEqual([
+      'create ConfigMap shop/a',
+      'delete ConfigMap shop/a gone',
+      'create ConfigMap shop/c',
+    ]);
+    expect(history.outline[1]!.time).toBe(at(1));
+    expect(history.warnings).toEqual([expect.stringMatching(/line \d+: .*without its body.*RELIST_MAX_RECORD_BYTES/)]);
   });
 
   const objects = Array.from({ length: 300 }, (_, index) => stored(`n${1000 + index}`, index + 1));

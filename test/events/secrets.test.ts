@@ -1,5 +1,17 @@
+import { readFileSync } from 'node:fs';
+import { parseAllDocuments } from 'yaml';
 import { historyOfText, isSecretPlaceholder } from '#events';
-import { audit, base64, bodiless, historyOf, jsonLines, manifest, stored } from './builders.js';
+import {
+  audit,
+  base64,
+  bodiless,
+  fixture,
+  historyOfChunks,
+  historyOf,
+  jsonLines,
+  manifest,
+  stored,
+} from './builders.js';
 
 const VALUE = 'correct-horse-battery';
 const secret = (version: number, fields: object) => stored('db', version, { kind: 'Secret', ...fields });
@@ -9,8 +21,27 @@ const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const applied = JSON.stringify(manifest('db', { kind: 'Secret', stringData: { password: VALUE } }));
 const annotated = (annotations: object, data = {}) =>
   audit(2, 'update', secret(2, { metadata: { annotations }, data }));
+const asYaml = `apiVersion: v1\nkind: Secret\nstringData:\n  password: ${VALUE}\n`;
+const holding = (text: string) => manifest('bundle', { data: { text } });
+const refused = (object: typeof empty, message: string, requestObject?: object) =>
+  bodiless(2, 'update', object, { requestObject, responseStatus: { code: 400, message } });
 
 test.each<[string, unknown]>([
+  ['YAML in a text', holding(`a: 1\n---\n${asYaml}`)],
+  ['YAML in JSON in a text', holding(JSON.stringify(holding(asYaml)))],
+  ['a List in a text', holding(`kind: SecretList\nitems:\n- data: {password: ${base64(VALUE)}}`)],
+  ['a template', holding(`{{- if .enabled }}\n${asYaml}{{- end }}`)],
+  ['a script', holding(`kubectl apply -f - <<EOF\n${asYaml}EOF`)],
+  ['JSON nested past the limit', holding('['.repeat(10_000) + applied + ']'.repeat(10_000))],
+  [
+    'an annotation nested past the limit',
+    annotated({ a: `{"data":${'['.repeat(10_000)}"${VALUE}"${']'.repeat(10_000)}}` }),
+  ],
+  ['a refusal that quotes a line', refused(empty, `yaml: cannot unmarshal !!str \`${VALUE}\` into map`)],
+  [
+    'a refusal of an object that holds a Secret',
+    refused(stored('b', 1), `data.text: bad token "${VALUE}"`, holding(asYaml)),
+  ],
   ['data', audit(2, 'update', secret(2, { data: { password: base64(VALUE) } }))],
   ['stringData', manifest('db', { kind: 'Secret', stringData: { password: VALUE } })],
   ['a mistyped kind', manifest('db', { kind: 'secret', stringData: { password: VALUE } })],
@@ -82,4 +113,34 @@ test('placeholders are numbered by first appearance, so a change stays a change 
 test('keepSecrets keeps the values', async () => {
   const history = await historyOfText(applied, 'log', { keepSecrets: true });
   expect((await history.state())[0]!.data).toEqual({ password: base64(VALUE) });
+});
+
+test('no canary of the embedded Secrets is stored or shown', async () => {
+  const history = await historyOfChunks([readFileSync(fixture('embedded-secrets.jsonl'))]);
+  const everything = JSON.stringify([history.records, await history.all(), await history.summary()]);
+  expect(history.records).toHaveLength(10);
+  expect(everything).not.toMatch(/CANARY|Q0FOQVJZ/);
+});
+
+test('a text keeps what is not a Secret, and manifests in base64 are hidden whole', async () => {
+  const reference = '# kept\nkind: Binding\nsubject: {kind: Secret, name: db}\ndata: {a: b}\n';
+  const history = await historyOf([
+    manifest('a', { data: { text: `${reference}---\n${asYaml}`, packed: base64(asYaml) } }),
+  ]);
+  const { text, packed } = (await history.state())[0]!.data;
+  expect(text.startsWith(reference)).toBe(true);
+  expect(parseAllDocuments(text)[1]!.toJS().data).toEqual({ password: base64('relist-secret: 1') });
+  expect(packed).toBe(base64('relist-secret: 2'));
+});
+
+test('a text of 10,000 brackets around the word is stored as it is', async () => {
+  const text = `${'['.repeat(10_000)}"Secret"${']'.repeat(10_000)}`;
+  expect(await (await historyOf([holding(text)])).state()).toMatchObject([{ data: { text } }]);
+});
+
+test.each([
+  'secrets "db" is forbidden: User "ann" cannot create resource "secrets" in API group "" in the namespace "shop"',
+  'Operation cannot be fulfilled on secrets "db": the object has been modified',
+])('a refusal that quotes only names is kept whole (%#)', async (message) => {
+  expect((await historyOf([refused(empty, message)])).outline[0]!.refusal!.message).toBe(message);
 });

@@ -24,7 +24,6 @@ const WRITES = new Set(['create', 'update', 'patch', 'apply', 'delete', 'deletec
 const READS = new Set(['get', 'list', 'watch', 'head', 'options']);
 const OTHER_VERBS = new Set(['post', 'put', 'connect', 'proxy']);
 const STORING_SUBRESOURCES = /^(status|scale|finalize|approval|ephemeralcontainers|resize|eviction|binding)$/;
-const MAX_MESSAGE_LENGTH = 2000;
 
 export function readApiCall(call: ApiCall, sink: RecordSink): void {
   const { verb, target } = call;
@@ -40,6 +39,7 @@ export function readApiCall(call: ApiCall, sink: RecordSink): void {
   draft.actor = call.user;
   draft.manager = query.get('fieldManager') || call.userAgent?.split('/', 1)[0];
   draft.refusal = refusalOf(call);
+  if (draft.refusal) draft.refusedBody = call.request;
   if (draft.operation === 'delete' && target.plural === 'pods') draft.gracePeriod = gracePeriodOf(call, query);
   if (verb === 'deletecollection' && !draft.refusal) return readCollectionDeletion(call, draft, query, sink);
   const { generateName, name } = mapOf(mapOf(call.request).metadata);
@@ -103,7 +103,7 @@ function refusalOf({ status, response }: ApiCall): Draft['refusal'] {
   const code = Number(status.code ?? answer.code ?? ((status.status ?? answer.status) === 'Failure' ? 500 : 200));
   if (!(code >= 300)) return undefined;
   const reason = textOf(status.reason ?? answer.reason) ?? STATUS_CODES[code]?.replaceAll(' ', '') ?? 'Unknown';
-  return { code, reason, message: (textOf(status.message ?? answer.message) ?? '').slice(0, MAX_MESSAGE_LENGTH) };
+  return { code, reason, message: textOf(status.message ?? answer.message) ?? '' };
 }
 
 function identityOf(object: JsonMap): string {

@@ -1,6 +1,7 @@
 import { getField, type JsonMap } from '#kube';
 import { limits } from '#limits';
-import { nestedTooDeep, recordTooLarge } from '../bounds.js';
+import { formatSize, nestedTooDeep, recordTooLarge } from '../bounds.js';
+import { withoutBodies } from './large-bodies.js';
 import { parseJson, WRAPPER_KEYS, type DocumentSink, type ItemLines } from './syntax.js';
 
 /** An open object or array on the way to the records. What lies inside a record is only counted, as `depth`. */
@@ -36,6 +37,8 @@ export class JsonDocument {
   private lastToken = '';
   /** The open frames just after the last whole item: where a document that was cut short can be closed. */
   private lastWhole?: { end: number; closers: string };
+  /** While the rest of a body is passed over: the depth at which it ends. */
+  private skipsToDepth?: number;
 
   private readonly maxLength = limits.recordBytes();
   private readonly maxDepth = limits.nesting();
@@ -50,6 +53,10 @@ export class JsonDocument {
     return '[,:'.includes(this.lastToken);
   }
 
+  get isSkipping(): boolean {
+    return this.skipsToDepth !== undefined;
+  }
+
   get isBetweenItems(): boolean {
     return this.depth === this.frames.length && this.frames.at(-1)?.isArray === true;
   }
@@ -58,7 +65,7 @@ export class JsonDocument {
   endLine(): boolean {
     const wasOpen = this.inString;
     this.inString = this.escaped = false;
-    if (wasOpen) this.text += '\n';
+    if (wasOpen && !this.isSkipping) this.text += '\n';
     return wasOpen;
   }
 
@@ -68,11 +75,17 @@ export class JsonDocument {
       const character = piece[index]!;
       if (this.inString) this.scanString(character);
       else if (character > ' ') {
+        const isCloser = character === '}' || character === ']';
+        if (isCloser && this.depth === this.frames.length && this.isTooLong(this.text.length + index - from + 1)) {
+          this.text += piece.slice(from, index);
+          from = index;
+          this.dropBodies(line);
+        }
         const offset = this.text.length + index - from;
 
         if (character === '"') [this.inString, this.lastString] = [true, ''];
         else if (character === '{' || character === '[') this.open(character === '[', offset, line);
-        else if ((character === '}' || character === ']') && this.close(offset + 1)) {
+        else if (isCloser && this.close(offset + 1)) {
           this.emit(this.text + piece.slice(from, index + 1));
           return index + 1;
         } else if (
@@ -83,12 +96,15 @@ export class JsonDocument {
         ) {
           this.split(this.text + piece.slice(from, index));
           from = index + 1;
+        } else if (this.depth === this.skipsToDepth) {
+          this.skipsToDepth = undefined;
+          from = index + 1;
         }
         this.lastToken = character;
       }
     }
-    this.text += piece.slice(from);
-    if (this.text.length - (this.lastWhole?.end ?? 0) > this.maxLength) throw recordTooLarge(this.where(line));
+    if (!this.isSkipping) this.text += piece.slice(from);
+    if (this.isTooLong(this.text.length)) this.dropBodies(line);
     return -1;
   }
 
@@ -97,6 +113,23 @@ export class JsonDocument {
     const line = this.openItems.at(-1)?.line ?? this.firstLine;
     if (this.lastWhole) this.emit(this.text.slice(0, this.lastWhole.end) + this.lastWhole.closers);
     this.sink.damaged(line, 'the JSON is cut short');
+  }
+
+  private isTooLong(end: number): boolean {
+    return end - (this.lastWhole?.end ?? 0) > this.maxLength;
+  }
+
+  /** The answer to a `deletecollection` can be of any size, and one such event must not cost the log. */
+  private dropBodies(line: number): void {
+    const start = this.lastWhole?.end ?? 0;
+    const stripped = withoutBodies(this.text.slice(start));
+    if (!stripped || stripped.text.length > this.maxLength) throw recordTooLarge(this.where(line));
+    this.text = this.text.slice(0, start) + stripped.text;
+    if (stripped.openLevels > 0) this.skipsToDepth = this.depth - stripped.openLevels;
+    this.sink.warn(
+      this.openItems.at(-1)?.line ?? this.firstLine,
+      `the audit event is larger than ${formatSize(this.maxLength)}, so it is read without its body. To keep that, raise RELIST_MAX_RECORD_BYTES`,
+    );
   }
 
   private scanString(character: string): void {
@@ -124,7 +157,6 @@ export class JsonDocument {
   private close(end: number): boolean {
     if (this.depth-- > this.frames.length) return false;
     this.frames.pop();
-    if (end - (this.lastWhole?.end ?? 0) > this.maxLength) throw recordTooLarge(this.where(this.firstLine));
     if (!this.frames.at(-1)?.isArray) return this.depth === 0;
     this.openItems.pop()!.end = end;
     this.lastWhole = { end, closers: this.closers() };

@@ -19,6 +19,10 @@ export class JsonSyntax implements Syntax {
 
   constructor(private readonly sink: DocumentSink) {}
 
+  get isSkipping(): boolean {
+    return this.open?.isSkipping ?? false;
+  }
+
   push(piece: string, line: number, endsLine: boolean): void {
     if (this.open && this.startsLine && this.startsAnother(piece, this.open)) this.end();
     if (this.open || !this.startsLine || !endsLine || !this.readWholeLine(piece, line)) this.scan(piece, line);

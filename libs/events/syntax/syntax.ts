@@ -12,6 +12,8 @@ export interface DocumentSink {
 
 /** Turns lines into documents. A very long line comes in several pieces, of which the last has `endsLine`. */
 export interface Syntax {
+  /** Whether it keeps nothing of what comes next. */
+  readonly isSkipping?: boolean;
   push(piece: string, line: number, endsLine: boolean): void;
   end(): void;
 }

@@ -75,10 +75,10 @@ export class TextReader {
     this.startsLine = endsLine;
     if (startsLine && piece[0] === '{' && !this.inPodLog) this.blankLength = 0;
     else {
-      this.blankLength = piece.trim() === '' || !startsLine ? this.blankLength + piece.length + 1 : 0;
-      if (piece.includes('"')) this.blankLength = 0;
-      if (this.blankLength > this.maxLength)
+      if (piece.includes('"') || this.syntax.isSkipping) this.blankLength = 0;
+      else if (this.blankLength > this.maxLength + 1) {
         throw recordTooLarge(`${this.sink.file}, line ${this.line}`, 'a line or gap');
+      } else this.blankLength = piece.trim() === '' || !startsLine ? this.blankLength + piece.length + 1 : 0;
       if (startsLine && piece[0] === '\uFEFF') piece = piece.slice(1);
       if (this.isPodLog(piece, endsLine)) return;
       // Container runtimes cut a long line into parts, marked P, and a last one, marked F.
