@@ -1,5 +1,8 @@
 import { availableParallelism, cpus } from 'node:os';
+import { resolve } from 'node:path';
 import { benchIngest, formatIngest } from './ingest.js';
+import { isBuilt } from './module-figures.js';
+import { benchRelease } from './release.js';
 import { benchScale } from './scale.js';
 import { benchTrials } from './trials.js';
 
@@ -9,11 +12,23 @@ const parts = new Map<string, () => Promise<string> | string>([
   ['ingest', async () => formatIngest(await benchIngest())],
 ]);
 
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : [...parts.keys()];
-if (wanted.every((name) => parts.has(name))) {
-  console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`);
-  for (const name of wanted) console.log(`\n${await parts.get(name)!()}`);
+const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;
+const words = process.argv.slice(2);
+const [first, checkout] = words;
+
+if (first === 'release' && checkout && words.length === 2) {
+  // npm runs a script in the project's folder, and keeps the caller's in INIT_CWD.
+  const folder = resolve(process.env.INIT_CWD ?? '', checkout);
+  if (isBuilt(folder)) console.log(`${machine}\n\n${benchRelease(folder)}`);
+  else fail(`${folder} is not a built checkout of Relist. Run \`npm run setup\` there.`);
+} else if (words.every((name) => parts.has(name))) {
+  console.log(machine);
+  for (const name of words.length > 0 ? words : parts.keys()) console.log(`\n${await parts.get(name)!()}`);
 } else {
-  console.error(`Usage: npm run bench [-- ${[...parts.keys()].join(' | ')}]`);
+  fail(`Usage: npm run bench [-- ${[...parts.keys()].join(' | ')} | release DIR]`);
+}
+
+function fail(message: string): void {
+  console.error(message);
   process.exitCode = 2;
 }

@@ -1,35 +1,22 @@
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { runOnRealCluster } from '#confirm';
+import { historyOfText } from '#events';
 import { findExecutable } from '#processes';
 import { hasKubeBinary, startRealCluster } from '#real-cluster';
-import { buildScenario, loadReconciler, replay, type Progress } from '#replay';
-import { smallHistory } from './workloads.js';
+import { buildScenario, loadReconciler } from '#replay';
+import { measureTrials } from './module-figures.js';
+import { spread } from './spread.js';
+import { smallLog } from './workloads.js';
 
 const ROUNDS = 7;
-const TRIALS_PER_THREAD = 32_000;
 const REAL_TRIALS = 40;
 const FAKE_CLIENT_TRIALS = 40;
 const LEAN_FAKE_CLIENT_TRIALS = 3000;
 
-/** Like each peer, it is timed once it is warm: from the end of the first quarter of its trials. */
-async function simulated(threads: number): Promise<number> {
-  const trials = threads * TRIALS_PER_THREAD;
-  const marks: { done: number; atMs: number }[] = [];
-  const onProgress = ({ phase, done }: Progress): void => {
-    if (phase === 'exploring' && done >= trials / 4) marks.push({ done, atMs: performance.now() });
-  };
-  const options = { trials, perturb: ['list-order' as const] };
-  const module = await loadReconciler('tailscale-ingress@fixed');
-  const { verdict } = await replay(await smallHistory(), module, options, { threads, onProgress });
-  if (verdict !== 'clean') throw new Error(`The benchmark's replay is ${verdict}.`);
-  const [first, last] = [marks[0]!, marks.at(-1)!];
-  return Math.round((1000 * (last.done - first.done)) / (last.atMs - first.atMs));
-}
-
 async function realServer(): Promise<number | undefined> {
   if (!hasKubeBinary('kube-apiserver') || !hasKubeBinary('etcd')) return undefined;
-  const { events } = buildScenario(await (await smallHistory()).all(), { actors: [] });
+  const { events } = buildScenario(await (await historyOfText(smallLog(), 'bench.jsonl')).all(), { actors: [] });
   const real = await startRealCluster();
   try {
     const trials = await runOnRealCluster(real, await loadReconciler('tailscale-ingress@fixed'), events, {
@@ -52,17 +39,12 @@ function fakeClient(...args: (string | number)[]): number | undefined {
 
 const NEEDS_SERVER = 'etcd and kube-apiserver on PATH or in KUBEBUILDER_ASSETS';
 const SIDES: [name: string, measure: () => Promise<number | undefined> | number | undefined, needs?: string][] = [
-  ['one thread', () => simulated(1)],
-  ['two threads', () => simulated(2)],
+  ['one thread', () => measureTrials(1).perSecond],
+  ['two threads', () => measureTrials(2).perSecond],
   ['kube-apiserver', realServer, NEEDS_SERVER],
   ["controller-runtime's fake client", () => fakeClient(FAKE_CLIENT_TRIALS), 'Go'],
   ['the fake client without managed fields', () => fakeClient('-lean', LEAN_FAKE_CLIENT_TRIALS), 'Go'],
 ];
-
-function spread(values: number[], digits: number): string {
-  const sorted = values.toSorted((a, b) => a - b).map((value) => value.toFixed(digits));
-  return `${sorted[Math.floor(sorted.length / 2)]} (${sorted[0]} to ${sorted.at(-1)})`;
-}
 
 /** The sides take turns, and each ratio is taken within a round, because a shared machine's speed drifts. */
 export async function benchTrials(): Promise<string> {

@@ -1,5 +1,3 @@
-import { historyOfText, type History } from '#events';
-
 function service(namespace: string, name: string): object {
   return { apiVersion: 'v1', kind: 'Service', metadata: { namespace, name }, spec: { ports: [{ port: 80 }] } };
 }
@@ -13,19 +11,19 @@ function recreated(object: object): object[] {
   return [{ type: 'DELETED', object }, object];
 }
 
-function historyOf(events: object[]): Promise<History> {
-  return historyOfText(events.map((event) => JSON.stringify(event)).join('\n'), 'bench.jsonl');
+function logOf(events: object[]): string {
+  return events.map((event) => JSON.stringify(event)).join('\n');
 }
 
 /** A Service, three Ingresses, and the Service deleted and made again. */
-export function smallHistory(): Promise<History> {
+export function smallLog(): string {
   const web = service('shop', 'web');
   const ingresses = [
     ['nginx', 'nginx'],
     ['first', 'tailscale'],
     ['second', 'tailscale'],
   ] as const;
-  return historyOf([
+  return logOf([
     web,
     ...ingresses.map(([name, className]) => ingress('shop', name, className, 'web')),
     ...recreated(web),
@@ -33,12 +31,12 @@ export function smallHistory(): Promise<History> {
 }
 
 /** Ingresses and their Services over 100 namespaces. Then one Service in ten is deleted and made again. */
-export function largeHistory(ingresses: number): Promise<History> {
+export function largeLog(ingresses: number): string {
   const places = Array.from(
     { length: ingresses },
     (_, index) => [`team-${index % 100}`, `app-${Math.floor(index / 100)}`] as const,
   );
-  return historyOf([
+  return logOf([
     ...places.flatMap(([namespace, name]) => [service(namespace, name), ingress(namespace, name, 'tailscale', name)]),
     ...places
       .filter((_, index) => Math.floor(index / 100) % 10 === 0)
