@@ -59,6 +59,7 @@ const layerRules = Object.entries(layers).map(([name, allowed]) => ({
 
 // A circle of types counts too. It is harmless at run time, but none of its files can be read or moved without the rest.
 // `#name` leads to the build, and is not followed: between libraries, the layers above keep the order.
+// A circle that is broken in another file can linger in the cache: then remove node_modules/.cache/eslint.
 const noCircles = {
   files: ['{apps,libs,migrations,bench}/**/*.{ts,tsx}'],
   ignores: ['libs/{oracles,programs,replay,runtime,confirm,engine,events}/**'],

@@ -43,6 +43,7 @@ await unlessUnchanged(
   async () => {
     console.error('Building…');
     compile();
+    await (await import('./bundle-command.js')).bundleCommand(sources);
     await bundlePages();
     await (await import('./commonjs.js')).buildCommonJs();
   },

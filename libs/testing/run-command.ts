@@ -17,7 +17,7 @@ export interface CommonOptions {
   signal?: AbortSignal;
 }
 
-const CLI = fileURLToPath(new URL('../../apps/cli/main.js', import.meta.url));
+const CLI = fileURLToPath(new URL('../../../bin/relist.js', import.meta.url));
 
 function flagsOf(options: object): string[] {
   return Object.entries(options).flatMap(([name, value]) => {

@@ -32,7 +32,9 @@ const QUICK = { ...PATIENT, RELIST_LEASE: '5s' };
 const server = (env: NodeJS.ProcessEnv) =>
   kept(startServer({ args: ['--reconcilers', modules.path], env: { ...QUICK, ...env } }));
 const worker = (url: string) =>
-  kept(startWorker({ ...QUICK, RELIST_REDIS_URL: url, RELIST_THREADS: '1', RELIST_LOG_LEVEL: 'debug' }));
+  kept(
+    startWorker({ ...QUICK, RELIST_REDIS_URL: url, IS_WORKER: '1', RELIST_THREADS: '1', RELIST_LOG_LEVEL: 'debug' }),
+  );
 const untimed = (report: Report) => ({ ...report, timing: null });
 
 beforeAll(async () => void (postgres = await startPostgres()));
@@ -52,7 +54,7 @@ test('two workers share a replay, and with one killed in mid-batch the report is
     import gated from './gated.js';
     const faulty = versions.find(({ version }) => version === 'early-break');
     export default { ...faulty, name: 'held', async reconcile(key, ctx) {
-      if (process.env.RELIST_THREADS) await gated.reconcile();
+      if (process.env.IS_WORKER) await gated.reconcile();
       return faulty.reconcile(key, ctx);
     } };`,
   );
@@ -76,7 +78,7 @@ test('two workers share a replay, and with one killed in mid-batch the report is
     worker(redis.url),
   ]);
 
-  // Only the workers have RELIST_THREADS, so only they stop at the gate, each inside a batch.
+  // Only the workers have IS_WORKER, so only they stop at the gate, each inside a batch.
   modules.shutGate();
   const logId = await api.upload(exampleLog(file));
   const accepted = await api.post('replays', { logId, reconciler: 'held', trials: 60, seed: 7 });

@@ -10,6 +10,8 @@ async function replay(logs: string[], reconciler: string, ...flags: string[]) {
     reconciler,
     '--seed',
     '1',
+    '--threads',
+    '1',
     '--json',
     ...flags,
   ]);

@@ -15,7 +15,8 @@ import {
 const modules = moduleFolder();
 const settings = {
   args: ['--reconcilers', modules.path],
-  env: { ...PATIENT, RELIST_CONCURRENT_REPLAYS: '1', RELIST_MAX_QUEUED_REPLAYS: '2' },
+  // Here, unlike in other tests, the server chooses its number of threads.
+  env: { ...PATIENT, RELIST_THREADS: '', RELIST_CONCURRENT_REPLAYS: '1', RELIST_MAX_QUEUED_REPLAYS: '2' },
 };
 let first: TestServer;
 let server: TestServer;

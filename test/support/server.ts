@@ -28,7 +28,9 @@ export async function startServer(options: ServerOptions = {}) {
   const serve = [process.execPath, bin, 'serve', '--port', '0', '--data', dataFolder, ...(options.args ?? [])];
   const [command, ...args] = [...(options.wrapper ?? []), ...serve];
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('RELIST_'));
-  const child = spawn(command!, args, { cwd: root, env: { ...Object.fromEntries(inherited), ...options.env } });
+  // Test files already run side by side, and a second thread would only warm up the same code again.
+  const env = { ...Object.fromEntries(inherited), RELIST_THREADS: '1', ...options.env };
+  const child = spawn(command!, args, { cwd: root, env });
   const exited = once(child, 'close');
   let output = '';
   child.stderr.on('data', (chunk) => (output += chunk));

@@ -16,6 +16,8 @@ export function registerServe(program: Command): void {
     .option('--tls-key <file>', 'the PEM key of that certificate (RELIST_TLS_KEY)')
     .action(async (flags: ServerFlags) => {
       const config = new ServerConfig(flags);
+      // Decorators need it, and the bundle of the server loads its parts in no promised order.
+      await import('reflect-metadata');
       const { startServer } = await import('../../server/server.js');
       const server = await startServer(config);
       const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
