@@ -30,6 +30,16 @@ test('a recorded object may be invalid or mistyped, and whoever updates it is no
   ).toHaveLength(1);
 });
 
+test("a recorded status that brings a Deployment's revision annotation starts no generation", () => {
+  const cluster = newCluster();
+  const stored = cluster.put(object('apps/v1', 'Deployment', 'web', {}));
+  const metadata = { ...stored.metadata, annotations: { 'deployment.kubernetes.io/revision': '1' } };
+
+  const answered = cluster.put({ ...stored, metadata, status: { observedGeneration: 1 } }, { subresource: 'status' });
+
+  expect(answered.metadata).toMatchObject({ annotations: metadata.annotations, generation: 1 });
+});
+
 test('an API version that is no longer served is kept whole', () => {
   const spec = { backend: { serviceName: 'web', servicePort: 80 } };
   expect(newCluster().put(object('networking.k8s.io/v1beta1', 'Ingress', 'a', { spec }))['spec']).toEqual(spec);

@@ -43,7 +43,9 @@ export function put(server: Server, draft: Draft, options: WriteOptions): KubeOb
   }
   // The log's generation may be ahead, by writes that were not replayed, and its observedGeneration goes by that.
   const nextGeneration = Math.max(metadata.generation ?? 0, (old.metadata.generation ?? 0) + 1);
-  assign(metadata, 'generation', isNewGeneration(model, object, old) ? nextGeneration : old.metadata.generation);
+  // A Deployment's controller writes an annotation with the status, and that starts no generation.
+  const startsGeneration = options.subresource !== 'status' && isNewGeneration(model, object, old);
+  assign(metadata, 'generation', startsGeneration ? nextGeneration : old.metadata.generation);
   assign(metadata, 'resourceVersion', old.metadata.resourceVersion);
   if (isSame(object, old)) return old;
   recordWrite(server, model, object, old, asked, options, { isRecorded: true });
