@@ -12,6 +12,7 @@ const layers = {
   'kube-yaml': [],
   events: ['limits', 'kube', 'kube-yaml'],
   cluster: ['limits', 'kube'],
+  'stand-ins': ['kube', 'cluster'],
   'kube-http': ['limits', 'kube', 'cluster'],
   confirm: ['limits', 'kube', 'events', 'cluster', 'runtime', 'oracles', 'replay', 'kube-http', 'real-cluster'],
   wasm: ['limits', 'kube', 'cluster', 'kube-http'],
