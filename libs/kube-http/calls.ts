@@ -1,15 +1,16 @@
 import type { Change } from '#cluster';
-import type { ApiError } from '#kube';
+import type { ApiError, JsonMap } from '#kube';
 import type { ApiRequest } from './api-request.js';
 import type { Answer, ServerContext } from './context.js';
 import { deleteCollection, deleteOne, evict } from './delete.js';
 import type { Responder } from './exchange.js';
 import type { Fault } from './hooks.js';
-import { send } from './media.js';
+import { PROTOBUF_TYPE, send } from './media.js';
+import { encodeProtobuf } from './protobuf-encoder.js';
 import { get, list } from './read.js';
 import { scale } from './scale.js';
 import { asApiError, internalError } from './status.js';
-import { viewOf, type View } from './view.js';
+import { viewOf, wantsProtobuf, type View } from './view.js';
 import { watch } from './watch.js';
 import { apply, create, patch, update } from './write.js';
 
@@ -45,7 +46,9 @@ export async function serveCall(context: ServerContext, request: ApiRequest, res
     changes,
   });
   if (error) throw error;
-  if (answer) send(responder, answer);
+  if (!answer) return;
+  const encoded = wantsProtobuf(context, request) && encodeProtobuf(answer.body as JsonMap);
+  send(responder, encoded ? { ...answer, body: encoded, contentType: PROTOBUF_TYPE } : answer);
 }
 
 function asksForWebSocket({ http }: ApiRequest): boolean {

@@ -17,6 +17,8 @@ export interface ServerContext {
   nowMs(): number;
   /** Whether a request for any version (`resourceVersion=0`) is answered without the changes that watches wait for. */
   hasLaggingCache?: boolean;
+  /** Whether a client that prefers protobuf gets it. Go reads it several times faster than JSON. */
+  answersInProtobuf?: boolean;
   /** Collects the changes of the call that is running. Calls are synchronous, so there is at most one. */
   callChanges?: Change[];
 }

@@ -76,6 +76,7 @@ export class DirectServer {
       pages: saved?.pages.copy() ?? new Pages(),
       watches: saved?.hub.copyFor(cluster) ?? new WatchHub(cluster, WATCH_HISTORY),
       hasLaggingCache: true,
+      answersInProtobuf: true,
     };
     this.stopFollowing = followChanges(this.context, ({ kind }) => (this.heldKinds.has(kind) ? Infinity : 0));
     for (const watch of saved?.watches ?? []) resumeWatch(this.context, watch, this.responderFor(watch.id));
@@ -182,8 +183,8 @@ class DirectResponder implements Responder, Outlet {
     return this;
   }
 
-  write(text: string, onSent: () => void): void {
-    this.send({ body: text, isLast: false });
+  write(content: string | Buffer, onSent: () => void): void {
+    this.send({ body: content, isLast: false });
     onSent();
   }
 

@@ -27,7 +27,7 @@ export interface Responder {
 export interface Outlet {
   /** What was written and has not been sent. */
   readonly backlogBytes: number;
-  write(text: string, onSent: () => void): void;
+  write(content: string | Buffer, onSent: () => void): void;
   end(): void;
   cutOff(): void;
   onClose(listener: () => void): void;

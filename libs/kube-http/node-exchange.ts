@@ -40,8 +40,8 @@ export class SocketResponder implements Responder, Outlet {
     return this;
   }
 
-  write(text: string, onSent: () => void): void {
-    this.response.write(text, onSent);
+  write(content: string | Buffer, onSent: () => void): void {
+    this.response.write(content, onSent);
   }
 
   end(): void {

@@ -1,7 +1,9 @@
 import type { Cluster } from '#cluster';
 import type { JsonMap, KubeObject } from '#kube';
 import type { ApiRequest } from './api-request.js';
-import { negotiate } from './media.js';
+import type { ServerContext } from './context.js';
+import { negotiate, PROTOBUF_TYPE } from './media.js';
+import { hasProtobufForm } from './protobuf-encoder.js';
 import type { Resource } from './resource.js';
 import { cellsOf, columnDefinition, columnsOf } from './table.js';
 
@@ -14,9 +16,20 @@ export interface View {
   empty(metadata: JsonMap): JsonMap;
 }
 
+/** Whether to answer with the whole object, or a List or watch of them, as protobuf. */
+export function wantsProtobuf({ answersInProtobuf }: ServerContext, { http, resource, call }: ApiRequest): boolean {
+  if (!answersInProtobuf || http.headers.accept?.split(',')[0] !== PROTOBUF_TYPE) return false;
+  const isWholeObject = !call.verb.startsWith('delete') && (!call.subresource || call.subresource === 'status');
+  return isWholeObject && !resource.custom && hasProtobufForm(resource);
+}
+
+// Stored objects never change, and each is sent several times: in an answer, to watches, and in Lists.
+const withOwners = new WeakMap<KubeObject, KubeObject>();
+
 /** An object in the version of `resource`. */
 function served(cluster: Cluster, { apiVersion, conversion }: Resource, stored: KubeObject): KubeObject {
-  const object = cluster.withManagedFields(stored);
+  const object = withOwners.get(stored) ?? cluster.withManagedFields(stored);
+  withOwners.set(stored, object);
   if (conversion) return conversion.fromStored(object);
   return object.apiVersion === apiVersion ? object : { ...object, apiVersion };
 }

@@ -4,18 +4,29 @@ import { flag, type ApiRequest } from './api-request.js';
 import type { ServerContext } from './context.js';
 import type { Outlet, Responder } from './exchange.js';
 import type { OpenWatch } from './hooks.js';
-import { JSON_TYPE } from './media.js';
+import { JSON_TYPE, PROTOBUF_TYPE } from './media.js';
+import { encodeWatchEvent } from './protobuf-encoder.js';
 import { inServedOrder } from './read.js';
 import { requestedVersion, selectedState, selectionOf, wholeNumber, type Selection } from './selection.js';
 import { invalidOption, statusOf } from './status.js';
-import { viewOf, type View } from './view.js';
+import { viewOf, wantsProtobuf, type View } from './view.js';
 import { LEASE, type Watcher, type WatchHub, type WatchPosition } from './watch-hub.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;
 const MAX_TIMEOUT_SECONDS = 86_400;
 // A client that stops reading is cut off, as by the real server, and resumes or lists again.
 const MAX_BACKLOG_BYTES = 64 * 2 ** 20;
-const STREAM_HEAD = { code: 200, headers: { 'content-type': JSON_TYPE, 'cache-control': 'no-cache, private' } };
+
+interface Encoding {
+  contentType: string;
+  encode(type: string, object: JsonMap): string | Buffer;
+}
+
+const JSON_LINES: Encoding = {
+  contentType: JSON_TYPE,
+  encode: (type, object) => `${JSON.stringify({ type, object })}\n`,
+};
+const PROTOBUF_FRAMES: Encoding = { contentType: `${PROTOBUF_TYPE};stream=watch`, encode: encodeWatchEvent };
 
 /** Throws for a bad request. Once the stream is open, an error is its last event. */
 export function watch(context: ServerContext, request: ApiRequest, view: View, responder: Responder): void {
@@ -32,8 +43,10 @@ export function watch(context: ServerContext, request: ApiRequest, view: View, r
   }
   const state = startsWithState ? selectedState(context, request, selection) : undefined;
   const from = state?.resourceVersion ?? (version || cluster.resourceVersion);
-  const outlet = responder.openStream(STREAM_HEAD);
-  const stream = new Stream({ request, from }, watches, outlet, selection, view);
+  const encoding = encodingOf(context, request);
+  const headers = { 'content-type': encoding.contentType, 'cache-control': 'no-cache, private' };
+  const outlet = responder.openStream({ code: 200, headers });
+  const stream = new Stream({ request, from }, watches, outlet, selection, view, encoding);
   outlet.onTimeout(timeoutSeconds * 1000, () => stream.end());
   try {
     if (state) for (const item of inServedOrder(context, call, state.items)) stream.send('ADDED', view.object(item));
@@ -47,9 +60,15 @@ export function watch(context: ServerContext, request: ApiRequest, view: View, r
 }
 
 /** Goes on with a watch that another server opened, and that has had every event delivered so far. */
-export function resumeWatch({ cluster, watches, nowMs }: ServerContext, position: WatchPosition, outlet: Outlet): void {
+export function resumeWatch(context: ServerContext, position: WatchPosition, outlet: Outlet): void {
+  const { cluster, watches, nowMs } = context;
   const { request } = position;
-  new Stream(position, watches, outlet, selectionOf(cluster, request), viewOf(cluster, request, nowMs));
+  const view = viewOf(cluster, request, nowMs);
+  new Stream(position, watches, outlet, selectionOf(cluster, request), view, encodingOf(context, request));
+}
+
+function encodingOf(context: ServerContext, request: ApiRequest): Encoding {
+  return wantsProtobuf(context, request) ? PROTOBUF_FRAMES : JSON_LINES;
 }
 
 function checkWatchOptions(query: URLSearchParams): void {
@@ -74,6 +93,7 @@ class Stream implements Watcher {
     readonly outlet: Outlet,
     private readonly selection: Selection,
     private readonly view: View,
+    private readonly encoding: Encoding,
   ) {
     const { kind, type, namespace, labelSelector, fieldSelector } = position.request.call;
     this.description = { kind, type, namespace, labelSelector, fieldSelector };
@@ -106,7 +126,7 @@ class Stream implements Watcher {
     }
     if (type !== 'BOOKMARK' && this.description.kind !== LEASE) this.hub.lastEventAtMs = performance.now();
     this.unsent++;
-    this.outlet.write(`${JSON.stringify({ type, object })}\n`, () => {
+    this.outlet.write(this.encoding.encode(type, object), () => {
       if (--this.unsent === 0) this.hub.checkFlushed();
     });
   }
