@@ -17,6 +17,7 @@ const layers = {
   confirm: ['limits', 'kube', 'events', 'cluster', 'runtime', 'oracles', 'replay', 'kube-http', 'real-cluster'],
   wasm: ['limits', 'kube', 'cluster', 'kube-http'],
   'go-build': ['limits', 'processes', 'wasm'],
+  init: ['limits', 'kube', 'kube-yaml'],
   'kube-client': ['limits', 'kube'],
   runtime: ['limits', 'kube', 'sdk', 'cluster'],
   oracles: ['limits', 'kube', 'sdk', 'cluster', 'runtime'],
