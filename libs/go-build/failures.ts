@@ -1,4 +1,5 @@
-import { basename } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { filesLeftOut, importChain, type GoPackage, type Packages } from './packages.js';
 
 /** A package that does not compile, and what Go said of it. */
@@ -8,7 +9,7 @@ export interface Failure {
 }
 
 const MOST_LINES = 6;
-const MOST_FILES = 8;
+const MISSING_NAME = /undefined: (?:(\w+)\.)?(\w+)|has no field or method (\w+)/g;
 const NO_FILES = 'build constraints exclude all Go files';
 
 /** The failures in what `go build` printed. A package with no file for this target is not compiled at all. */
@@ -30,17 +31,32 @@ export function filesOf({ lines }: Failure): string[] {
   return [...new Set(paths.map((path) => basename(path)))];
 }
 
+/** The first name that the compiler missed and that a file for other systems declares, here or in an imported package. */
+function leftOutDeclaration({ importPath, lines }: Failure, packages: Packages): string | undefined {
+  const nearby = [importPath, ...(packages.get(importPath)?.Imports ?? [])].flatMap((path) => packages.get(path) ?? []);
+  for (const [, qualifier, undefinedName, member] of lines.join('\n').matchAll(MISSING_NAME)) {
+    const name = undefinedName ?? member;
+    const declaration = new RegExp(`^(func (\\(.*?\\) )?|type |var |const )${name}\\b`, 'm');
+    for (const each of nearby.filter(({ Name, Module }) => Module && (!qualifier || Name === qualifier))) {
+      const declares = (file: string): boolean => declaration.test(readFileSync(join(each.Dir ?? '', file), 'utf8'));
+      const file = filesLeftOut(each).find(declares);
+      if (file) return `${name} is in ${each.ImportPath}/${file}, which is left out for this target.`;
+    }
+  }
+  return undefined;
+}
+
 export function explain(failures: Failure[], packages: Packages, main: GoPackage): string {
   const paragraphs = failures.map((failure) => {
     const { importPath, lines } = failure;
-    const chain = importChain(packages, main.ImportPath, importPath);
-    const leftOut = filesLeftOut(packages.get(importPath) ?? { ImportPath: importPath });
+    const importers = importChain(packages, main.ImportPath, importPath).slice(0, -1);
+    const hint = leftOutDeclaration(failure, packages);
     const file = `${importPath}/${filesOf(failure)[0] ?? 'stand_in.go'}`;
     return [
       `${importPath} does not compile for js/wasm:`,
       ...shortened(lines, MOST_LINES).map((line) => `    ${line.replace(/^\S*\/(?=[^/]+\.go:\d)/, '')}`),
-      ...(chain.length > 1 ? [`  Imported by: ${chain.slice(0, -1).join(' → ')}`] : []),
-      ...(leftOut.length > 0 ? [`  Left out for this target: ${shortened(leftOut, MOST_FILES).join(', ')}`] : []),
+      ...(importers.length > 0 ? [`  Imported by: ${importers.join(' → ')}`] : []),
+      ...(hint ? [`  ${hint}`] : []),
       `  Write a file that does without what is missing, and pass --replace ${file}=YOUR_FILE.go`,
     ].join('\n');
   });

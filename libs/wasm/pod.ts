@@ -7,6 +7,8 @@ import { FileSystem } from './file-system.js';
 
 /** `{kubeconfig}`, `{certDir}` and `{port:NAME}` in `args` and `env` are filled in as for a process. */
 export interface PodSettings {
+  /** Its `os.Args[0]`, from which client-go makes its user agent and field manager. `operator` unless given. */
+  programName?: string;
   args?: readonly string[];
   env?: Readonly<Record<string, string>>;
   /** The content of files, by absolute path. `readPodFiles` makes this from a module's `files`. */
@@ -52,7 +54,7 @@ function standardFiles(namespace = 'default'): Record<string, string> {
   };
 }
 
-export function podOf({ args = [], env = {}, files = {}, namespace }: PodSettings): Pod {
+export function podOf({ programName = 'operator', args = [], env = {}, files = {}, namespace }: PodSettings): Pod {
   const ports: string[] = [];
   const fill = (text: string): string =>
     fillPaths(text).replace(/\{port:([\w-]+)\}/g, (_, name: string) => {
@@ -68,9 +70,11 @@ export function podOf({ args = [], env = {}, files = {}, namespace }: PodSetting
     // A collection costs more than a short trial, and a heap that is too large slows down every snapshot.
     GOGC: '400',
     ...env,
+    // There is one thread, and some versions of Go die when told otherwise.
+    GOMAXPROCS: '1',
   };
   return {
-    args: ['operator', ...args.map(fill)],
+    args: [programName, ...args.map(fill)],
     env: Object.entries(variables).map(([name, value]) => `${name}=${fill(value)}`),
     files: FileSystem.of({ ...standardFiles(namespace), ...files }, ['/tmp']),
   };

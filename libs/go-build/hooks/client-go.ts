@@ -179,6 +179,20 @@ export const clientGoHooks: Hook[] = [
       ],
     ],
   },
+  ...['record', 'events'].map((recorder) => ({
+    // controller-runtime starts the goroutine that writes all Events from whichever reconcile records the first.
+    name: `${recorder}-broadcaster`,
+    without: 'all Events count as written by the reconcile that recorded the first',
+    variants: [
+      [
+        {
+          package: `k8s.io/client-go/tools/${recorder}`,
+          function: ['eventBroadcasterImpl.StartEventWatcher'],
+          code: 'defer relistwire.Enter(relistwire.Enter(0))',
+        },
+      ],
+    ],
+  })),
   {
     name: 'leader-election',
     without: 'the operator renews its lock every few seconds, and waits for it after a restart',
