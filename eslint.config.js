@@ -11,7 +11,8 @@ const layers = {
   reconcilers: ['sdk'],
   'kube-yaml': [],
   events: ['limits', 'kube', 'kube-yaml'],
-  cluster: ['limits', 'kube'],
+  cel: ['kube'],
+  cluster: ['limits', 'kube', 'cel'],
   'stand-ins': ['kube', 'cluster'],
   'kube-http': ['limits', 'kube', 'cluster'],
   confirm: ['limits', 'kube', 'events', 'cluster', 'runtime', 'oracles', 'replay', 'kube-http', 'real-cluster'],
@@ -41,7 +42,7 @@ const layers = {
   engine: ['limits', 'events', 'replay', 'programs', 'real-cluster', 'confirm'],
   reporting: [],
   testing: [],
-  replay: ['limits', 'kube', 'sdk', 'events', 'cluster', 'runtime', 'oracles', 'reconcilers'],
+  replay: ['limits', 'kube', 'sdk', 'events', 'cluster', 'runtime', 'oracles', 'reconcilers', 'cel'],
 };
 
 const layerRules = Object.entries(layers).map(([name, allowed]) => ({

@@ -37,6 +37,21 @@ async function bundlePages() {
   });
 }
 
+/** `libs/cel` loads this on first use, without waiting. The evaluator is an ES module, which Jest cannot `require`. */
+async function bundleCel() {
+  const { build } = await import('esbuild');
+  await build({
+    absWorkingDir: join(root, 'dist/libs/cel'),
+    entryPoints: ['compiler.js'],
+    outfile: 'compiler.cjs',
+    bundle: true,
+    external: ['re2js'],
+    platform: 'node',
+    format: 'cjs',
+    logLevel: 'warning',
+  });
+}
+
 await unlessUnchanged(
   join(root, 'dist/.built'),
   sources.flatMap((path) => [path, readFileSync(path)]),
@@ -45,6 +60,7 @@ await unlessUnchanged(
     compile();
     await (await import('./bundle-command.js')).bundleCommand(sources);
     await bundlePages();
+    await bundleCel();
     await (await import('./commonjs.js')).buildCommonJs();
   },
 );

@@ -9,6 +9,7 @@ import {
 } from '#kube';
 import { customKinds } from './custom/custom-kinds.js';
 import { customRules } from './custom/custom-rules.js';
+import { withoutPruning } from './custom/custom-schema.js';
 import { decoderOf, type Decoder } from './decode/decoder.js';
 import { RULES } from './kinds/index.js';
 import type { KindOrigin, KindRules } from './kinds/rules.js';
@@ -32,7 +33,7 @@ let cachedCount = 0;
 let latest: KindModel | undefined;
 const modelsByDefinition = new WeakMap<object, KindModel[]>();
 
-function model(origin: KindOrigin, info: KindInfo, rules: KindRules): KindModel {
+function model(origin: KindOrigin, info: KindInfo, rules: KindRules, storage?: KindInfo): KindModel {
   let schema: Schema | undefined;
   let decode: Decoder | undefined;
   return {
@@ -47,9 +48,19 @@ function model(origin: KindOrigin, info: KindInfo, rules: KindRules): KindModel 
       });
     },
     get decode() {
-      return (decode ??= decoderOf(this.schema, false));
+      return (decode ??= throughStorage(decoderOf(this.schema, false), storage?.schema));
     },
   };
+}
+
+/**
+ * The server also defaults an object by the version that it is stored in. It prunes by that too, but a CRD's conversion
+ * webhook is often missing from a project's manifests, and then pruning would lose fields.
+ */
+function throughStorage(decode: Decoder, storage: Schema | undefined): Decoder {
+  if (!storage) return decode;
+  const store = decoderOf(withoutPruning(storage), false);
+  return (value, previous, lenient) => store(decode(value, previous, lenient), previous, lenient);
 }
 
 function guessedInfo({ apiVersion, kind }: ObjectType): KindInfo {
@@ -79,7 +90,9 @@ export function modelsOf(definition: KubeObject): KindModel[] {
   const key = (typeof definition['spec'] === 'object' && definition['spec']) || definition;
   let models = modelsByDefinition.get(key);
   if (!models) {
-    models = customKinds(definition).map((info) => model('custom', info, customRules(info)));
+    const versions = customKinds(definition);
+    const storage = versions.find(({ storesOthers }) => storesOthers);
+    models = versions.map((info) => model('custom', info, customRules(info), info === storage ? undefined : storage));
     modelsByDefinition.set(key, models);
   }
   return models;

@@ -6,6 +6,9 @@ const show = (value: unknown): string => JSON.stringify(value ?? null);
 export class Problems {
   readonly causes: StatusCause[] = [];
 
+  /** A stored object is checked without a write, so no rule about writes applies to it. */
+  constructor(readonly isOfStoredObject = false) {}
+
   add(reason: string, field: string, summary: string, detail?: string): void {
     this.causes.push({ reason, message: detail ? `${summary}: ${detail}` : summary, field });
   }

@@ -1,7 +1,16 @@
 import { ApiError, type JsonMap } from '#kube';
 
 export function statusOf({ code, reason, message, details }: ApiError): JsonMap {
-  return { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure', message, reason, details, code };
+  return {
+    kind: 'Status',
+    apiVersion: 'v1',
+    metadata: {},
+    status: 'Failure',
+    message,
+    reason: reason || undefined,
+    details,
+    code,
+  };
 }
 
 export function notServed(): ApiError {

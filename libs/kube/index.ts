@@ -12,6 +12,7 @@ export * from './label-selector.js';
 export * from './merge-patch.js';
 export * from './names.js';
 export * from './object.js';
+export * from './quantity.js';
 export * from './refusal.js';
 export * from './schema.js';
 export * from './strategic-patch.js';

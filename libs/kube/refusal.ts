@@ -9,6 +9,11 @@ export function refusal(code: number, reason: string, message: string, details?:
   return error;
 }
 
+/** An error that the server did not expect. It has no reason, unlike an `InternalError`. */
+export function unexpected(message: string): ApiError {
+  return refusal(500, '', message);
+}
+
 export function badRequest(message: string): ApiError {
   return refusal(400, 'BadRequest', message);
 }

@@ -1,5 +1,5 @@
 import { getField, isMap, setField, type JsonMap } from './json.js';
-import { badRequest, refusal } from './refusal.js';
+import { badRequest, unexpected } from './refusal.js';
 import type { Schema } from './schema.js';
 
 const ORDER = '$setElementOrder/';
@@ -21,7 +21,7 @@ function mergeMap(target: JsonMap, patch: JsonMap, schema: Schema | undefined): 
   const { $patch: directive, $retainKeys: retained, ...fields } = patch;
   if (directive === 'delete') return {};
   if (directive === 'replace') return fields;
-  if (directive !== undefined) throw refusal(500, 'InternalError', `unknown patch type: ${JSON.stringify(directive)}`);
+  if (directive !== undefined) throw unexpected(`unknown patch type: ${JSON.stringify(directive)}`);
   const merged = { ...target };
   if (retained !== undefined) {
     const kept = listIn(patch, '$retainKeys');
@@ -68,11 +68,7 @@ function mergeList(target: unknown[], patch: unknown[], { patchKey, items }: Sch
   if (target.length === 0 || patch.some((item) => item['$patch'] === 'replace')) return changes;
   const keyless = patch.find((item) => item[patchKey] === undefined);
   if (keyless) {
-    throw refusal(
-      500,
-      'InternalError',
-      `map: ${JSON.stringify(keyless)} does not contain declared merge key: ${patchKey}`,
-    );
+    throw unexpected(`map: ${JSON.stringify(keyless)} does not contain declared merge key: ${patchKey}`);
   }
   const deleted = patch.filter((item) => item['$patch'] === 'delete').map((item) => item[patchKey]);
   const kept = target.filter(isMap).filter((item) => !deleted.includes(item[patchKey]));

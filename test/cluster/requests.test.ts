@@ -73,7 +73,7 @@ test.each([
   { pattern: '(' },
   { pattern: '^[[:alpha:]]+$' },
   { pattern: '^(a+)+$' },
-  { 'x-kubernetes-validations': [{ rule: 'false' }] },
+  { 'x-kubernetes-validations': [{ rule: 'fromALaterRelease()' }] },
 ])('a check that cannot be made here refuses nothing: %j', (check) => {
   const cluster = newCluster();
   cluster.create(definition('Widget', { spec: { type: 'string', ...check } }));

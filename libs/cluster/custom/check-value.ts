@@ -49,6 +49,9 @@ function checkMap(
     const field = (schema.properties && getField(schema.properties, key)) ?? schema.additionalProperties;
     if (field) checkValue(map[key], old && getField(old, key), field, prefix + key, problems);
   }
+  if (schema.ownMetadata && map['metadata']) {
+    checkValue(map['metadata'], old?.['metadata'], schema.ownMetadata, `${prefix}metadata`, problems);
+  }
   if (!Array.isArray(required)) return;
   for (const key of required) if (getField(map, key) === undefined) problems.required(prefix + key);
 }

@@ -5,6 +5,8 @@ import { customSchema } from './custom-schema.js';
 export interface CustomKindInfo extends KindInfo {
   /** The fields, other than name and namespace, that a field selector may use. */
   selectableFields: string[];
+  /** Whether the other versions are stored as this one, with no webhook to convert them. */
+  storesOthers: boolean;
 }
 
 const VERBS = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch'];
@@ -35,6 +37,7 @@ export function customKinds(definition: KubeObject): CustomKindInfo[] {
       categories: listOf<string>(categories),
       verbs: VERBS,
       subresources,
+      storesOthers: version['storage'] === true && spec['conversion']?.strategy !== 'Webhook',
       selectableFields: listOf<Struct>(version['selectableFields']).map((field) =>
         String(field?.['jsonPath']).slice(1),
       ),

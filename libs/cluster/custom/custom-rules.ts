@@ -1,10 +1,15 @@
-import type { KindInfo } from '#kube';
 import type { KindRules, Validator } from '../kinds/rules.js';
 import { checkValue } from './check-value.js';
+import type { CustomSchema } from './custom-schema.js';
+import { checkRules, ruleTreeOf, type RuleTree } from './validation-rules.js';
 
-export function customRules(info: KindInfo): KindRules {
+export function customRules(info: { readonly schema?: CustomSchema }): KindRules {
+  let found: { tree?: RuleTree } | undefined;
   const validate: Validator = (object, old, problems) => {
-    if (info.schema) checkValue(object, old, info.schema, '', problems);
+    if (!info.schema) return;
+    checkValue(object, old, info.schema, '', problems);
+    found ??= { tree: ruleTreeOf(info.schema.checks) };
+    if (found.tree) checkRules(object, old, found.tree, problems);
   };
   return {
     generation: 'content',

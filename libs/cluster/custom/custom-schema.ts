@@ -3,6 +3,8 @@ import { builtinSchema, isMap, setField, type JsonMap, type Schema } from '#kube
 /** A node of a CRD's schema. `checks` is the OpenAPI that it came from, with its bounds, patterns and enums. */
 export interface CustomSchema extends Schema {
   checks?: JsonMap;
+  /** What a CRD demands of `metadata.name`. Its `metadata` is otherwise read as any object's is. */
+  ownMetadata?: CustomSchema;
 }
 
 const LIST_TYPES = ['atomic', 'set', 'map'] as const;
@@ -31,9 +33,23 @@ export function customSchema(node: unknown, isRoot = false): CustomSchema {
     for (const key in properties) setField(schema.properties, key, customSchema(properties[key]));
   }
   if (isRoot || node['x-kubernetes-embedded-resource'] === true) {
+    schema.ownMetadata = schema.properties?.['metadata'];
     const metadata = builtinSchema('meta.v1.ObjectMeta');
     schema.properties = { apiVersion: { type: 'string' }, kind: { type: 'string' }, ...schema.properties, metadata };
   }
   if (isRoot) delete schema.items;
   return schema;
+}
+
+export function withoutPruning(schema: Schema): Schema {
+  if (schema.ref) return schema;
+  const { properties, items, additionalProperties } = schema;
+  const fields = Object.entries(properties ?? {}).map(([key, field]) => [key, withoutPruning(field)]);
+  return {
+    ...schema,
+    keepsUnknown: true,
+    properties: properties && Object.fromEntries(fields),
+    items: items && withoutPruning(items),
+    additionalProperties: additionalProperties && withoutPruning(additionalProperties),
+  };
 }

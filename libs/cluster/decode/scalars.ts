@@ -1,5 +1,4 @@
-import type { Schema } from '#kube';
-import { canonicalQuantity } from './quantity.js';
+import { canonicalQuantity, type Schema } from '#kube';
 
 /** Gives the value as the server stores it, or nothing if Go could not read it. */
 export type ScalarReader = (value: unknown) => unknown;

@@ -1,5 +1,4 @@
-import { dnsLabel, portName } from '#kube';
-import { quantityNanos } from '../decode/quantity.js';
+import { dnsLabel, portName, quantityNanos } from '#kube';
 import type { Problems } from '../problems.js';
 import type { Struct } from '../types.js';
 import { PROTOCOLS, validatePort } from './network.js';

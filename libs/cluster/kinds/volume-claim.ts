@@ -1,5 +1,4 @@
-import { equal } from '#kube';
-import { quantityNanos } from '../decode/quantity.js';
+import { equal, quantityNanos } from '#kube';
 import type { Struct } from '../types.js';
 import type { Defaults, KindRules } from './rules.js';
 

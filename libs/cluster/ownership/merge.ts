@@ -1,8 +1,8 @@
-import { refusal, type Schema } from '#kube';
+import { unexpected, type Schema } from '#kube';
 import { assemble, formatPath, partsOf, SEPARATOR, type FieldSet, type Part } from './field-set.js';
 
 export function unfitConfiguration(path: string, why: string): Error {
-  return refusal(500, 'InternalError', `failed to create typed patch object: ${formatPath(path)}: ${why}`);
+  return unexpected(`failed to create typed patch object: ${formatPath(path)}: ${why}`);
 }
 
 /** Lays an applied configuration over the live value. */

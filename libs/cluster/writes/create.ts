@@ -1,4 +1,4 @@
-import { badRequest, refusal, type KubeObject } from '#kube';
+import { badRequest, unexpected, type KubeObject } from '#kube';
 import { alreadyExists, forbidden, notFound } from '../errors.js';
 import type { KindModel } from '../kind-model.js';
 import { recordWrite, type Write } from '../ownership/ledger.js';
@@ -15,7 +15,7 @@ export function create(server: Server, draft: Draft, options: WriteOptions): Kub
   const model = server.model(draft);
   const object = decodeObject(model, draft, undefined);
   if (object.metadata.resourceVersion && object.metadata.resourceVersion !== '0') {
-    throw refusal(500, 'InternalError', 'resourceVersion should not be set on objects to be created');
+    throw unexpected('resourceVersion should not be set on objects to be created');
   }
   return createDecoded(server, model, object, options, { claimed: draft.metadata?.managedFields });
 }

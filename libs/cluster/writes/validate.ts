@@ -28,7 +28,7 @@ export function validate(
   let { causes } = problems;
   if (causes.length > 0 && old) {
     // A recorded object may break today's rules. Whoever updates it is not to blame for that.
-    const inherited = new Problems();
+    const inherited = new Problems(true);
     check(model, old, undefined, subresource === 'status', inherited);
     causes = causes.filter(
       ({ field, message }) => !inherited.causes.some((cause) => cause.field === field && cause.message === message),

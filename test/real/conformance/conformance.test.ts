@@ -14,6 +14,7 @@ import { patches } from './patches.stories.js';
 import { play, RANDOM_KINDS, sequences } from './random-requests.js';
 import { storage } from './storage.stories.js';
 import { Twin, type Send } from './twin.js';
+import { validations } from './validations.stories.js';
 import { workloads } from './workloads.stories.js';
 
 const seed = Number(process.env['CONFORMANCE_SEED'] ?? 1);
@@ -51,16 +52,15 @@ afterAll(async () => {
   await Promise.all([real?.stop(), ours?.close()]);
 });
 
-describe.each(Object.entries({ storage, patches, network, workloads, otherKinds, customKinds, collection }))(
-  '%s',
-  (_, stories) => {
-    test.each(Object.entries(stories))('%s', async (_, story) => {
-      const twin = await newTwin();
-      await story(twin);
-      expectAgreement(twin);
-    });
-  },
-);
+describe.each(
+  Object.entries({ storage, patches, network, workloads, otherKinds, customKinds, validations, collection }),
+)('%s', (_, stories) => {
+  test.each(Object.entries(stories))('%s', async (_, story) => {
+    const twin = await newTwin();
+    await story(twin);
+    expectAgreement(twin);
+  });
+});
 
 test.each(RANDOM_KINDS)(
   'random requests for a %s get the same answers',

@@ -29,7 +29,7 @@ function refusalOf({ code, reason, message, details }: KubeObject): unknown {
       : cause.message.replace(/^(\w+ value): (?:[[{].*[\]}]|null|"")(?=: |$)/s, '$1').split(/\n| \(e\.g\./)[0]!;
   const isPlain = causes.length === 0 && [403, 404, 409].includes(code) && !message.includes('StorageError');
   return {
-    reason: code === 500 ? undefined : reason,
+    reason,
     message: isPlain ? message.replace(/\(\d+\)/g, '(n)') : undefined,
     causes: [...new Set(causes.map((cause) => `${cause.field} ${cause.reason} ${wording(cause)}`))].sort(),
   };
@@ -127,7 +127,14 @@ export class Twin {
 
   /** Sends a request whose answer is not compared, such as one that races with a controller. */
   async unchecked(method: string, path: string, body?: unknown): Promise<void> {
-    await Promise.all(this.sides.map((send) => send(method, path, body)));
+    const contentType = method === 'PATCH' ? PATCH_TYPES.merge : undefined;
+    await Promise.all(this.sides.map((send) => send(method, path, body, { contentType })));
+  }
+
+  /** Waits until kube-apiserver would refuse to create the object, since a changed CRD takes effect a moment later. */
+  async untilRefused(object: Draft): Promise<void> {
+    const path = this.pathOf(object, undefined, { query: { dryRun: 'All' } });
+    while ((await this.sides[0]('POST', path, this.placed(object))).status === 201) await sleep(50);
   }
 
   pathOf(type: Draft, name?: string, { subresource, query }: Request = {}): string {
