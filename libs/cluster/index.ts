@@ -2,5 +2,4 @@ export { Cluster } from './cluster.js';
 export type * from './types.js';
 export { checkFieldSelector } from './selectable-fields.js';
 export { formatTime } from './decode/scalars.js';
-export { quantityNanos } from './decode/quantity.js';
 export { Tree } from './store/tree.js';

@@ -1,4 +1,4 @@
-import { quantityNanos } from '#cluster';
+import { quantityNanos } from '#kube';
 import { objectId, type KubeObject } from '#kube';
 import { uuidOf } from '../names.js';
 import type { Stage } from '../stage.js';
