@@ -110,7 +110,7 @@ export class Ingest {
       if (!reader.isUsable && damaged + unrecognised > MAX_STRANGE_RECORDS) break;
       this.options.onProgress?.(this.tally.records + reader.tally.records);
     }
-    (text ?? (await begin())).end();
+    await (text ?? (await begin())).end();
     if (!reader.isUsable) throw new UnusableFile(name, describeUnusable(sample, reader), reader.tally);
     yield reader.take();
     reader.end();

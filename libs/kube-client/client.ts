@@ -1,9 +1,10 @@
-import { request as plainRequest, type IncomingMessage } from 'node:http';
-import { request as secureRequest } from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '#limits';
-import { Credentials, pemOf } from './credentials.js';
-import type { KubeConfig } from './kubeconfig.js';
+import { Credentials } from './credentials.js';
+import type { Connection } from './kubeconfig.js';
+import { send } from './transport.js';
 
 export class RequestFailure extends Error {
   /** `code` is the HTTP status, or 0 if none came. */
@@ -18,29 +19,23 @@ export class RequestFailure extends Error {
 const ANSWER_TIMEOUT_MS = 60_000;
 // Bookmarks come about once a minute, so a watch that is silent for longer has lost its connection.
 const WATCH_SILENCE_MS = 180_000;
+const MAX_RETRIES = 10;
+const MAX_RETRY_SECONDS = 300;
 
 /** A Kubernetes client that can only read: it sends nothing but GET. */
 export class ReadOnlyClient {
   readonly server: string;
   private readonly credentials: Credentials;
-  private readonly ca?: string;
 
   constructor(
-    private readonly config: KubeConfig,
+    connection: Connection,
     readonly signal: AbortSignal,
   ) {
-    const { cluster } = config;
-    this.server = cluster.server.replace(/\/+$/, '');
+    this.server = connection.cluster.server.replace(/\/+$/, '');
     if (!/^https?:\/\//.test(this.server) || !URL.canParse(this.server)) {
       throw new InputError(`The kubeconfig's server, "${this.server}", is not an http or https URL.`);
     }
-    if (cluster['proxy-url']) {
-      throw new InputError(
-        "The kubeconfig's proxy-url is not supported. Run kubectl proxy, and give a kubeconfig that points at it.",
-      );
-    }
-    this.ca = pemOf(cluster['certificate-authority-data'], cluster['certificate-authority']);
-    this.credentials = new Credentials(config);
+    this.credentials = new Credentials(connection);
   }
 
   async get<T>(path: string): Promise<T> {
@@ -57,34 +52,24 @@ export class ReadOnlyClient {
     return jsonLines<T>(await this.open(path, WATCH_SILENCE_MS));
   }
 
+  private async request(path: string, timeout: number): Promise<IncomingMessage> {
+    const options = await this.credentials.options();
+    const headers = { ...options.headers, accept: 'application/json', 'user-agent': 'relist-record' };
+    return send(this.server + path, { ...options, headers, timeout, signal: this.signal }).catch(
+      (error: NodeJS.ErrnoException) => Promise.reject(new RequestFailure(0, error.message || `${error.code}`)),
+    );
+  }
+
   private async open(path: string, timeoutMs: number): Promise<IncomingMessage> {
-    const { cluster, user } = this.config;
-    const { token, cert, key } = await this.credentials.current();
-    const headers = {
-      accept: 'application/json',
-      'user-agent': 'relist-record',
-      ...(token && { authorization: `Bearer ${token}` }),
-      ...(user.as && { 'impersonate-user': user.as, 'impersonate-group': user['as-groups'] ?? [] }),
-    };
-    const tls = {
-      ca: this.ca,
-      cert,
-      key,
-      servername: cluster['tls-server-name'] ?? undefined,
-      rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
-    };
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const send = this.server.startsWith('https') ? secureRequest : plainRequest;
-      const request = send(
-        this.server + path,
-        { ...tls, headers, agent: false, signal: this.signal, timeout: timeoutMs },
-        resolve,
-      );
-      request.on('timeout', () => request.destroy(new Error(`no answer for ${timeoutMs / 1000} s`)));
-      request
-        .on('error', (error: NodeJS.ErrnoException) => reject(new RequestFailure(0, error.message || `${error.code}`)))
-        .end();
-    });
+    let response = await this.request(path, timeoutMs);
+    for (let retries = 0; retries < MAX_RETRIES; retries++) {
+      const seconds = retrySecondsOf(response);
+      if (seconds === undefined) break;
+      response.destroy();
+      // Once stopped, the next request fails at once.
+      await sleep(seconds * 1000, undefined, { signal: this.signal }).catch(() => {});
+      response = await this.request(path, timeoutMs);
+    }
     if (response.statusCode === 200) return response;
     if (response.statusCode === 401) this.credentials.forget();
     const message = /"message": ?("(?:[^"\\]|\\.)*")/.exec(await text(response))?.[1];
@@ -93,6 +78,14 @@ export class ReadOnlyClient {
       message ? JSON.parse(message) : `${response.statusCode} ${response.statusMessage}`,
     );
   }
+}
+
+/** How long a server that is busy, rather than refusing, asks its client to wait. */
+function retrySecondsOf({ statusCode = 0, headers }: IncomingMessage): number | undefined {
+  if (statusCode !== 429 && statusCode < 500) return undefined;
+  const asked = Number(headers['retry-after']);
+  if (asked >= 0) return Math.min(asked, MAX_RETRY_SECONDS);
+  return statusCode === 429 ? 1 : undefined;
 }
 
 async function* jsonLines<T>(response: IncomingMessage): AsyncIterable<T> {

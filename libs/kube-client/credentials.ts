@@ -1,39 +1,24 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
-import { InputError } from '#limits';
-import { readCredential, type KubeConfig } from './kubeconfig.js';
+import type { RequestOptions } from 'node:https';
+import type { User } from '@kubernetes/client-node';
+import { readCredential, type Connection } from './kubeconfig.js';
+import { oidcToken } from './oidc.js';
+import { runPlugin, type Issued } from './plugin.js';
+import { requestOptions } from './transport.js';
 
-export interface Credential {
-  token?: string;
-  cert?: string;
-  key?: string;
-}
-
-const PLUGIN_TIMEOUT_MS = 120_000;
 const RENEW_AHEAD_MS = 30_000;
 
-export function pemOf(data: string | null | undefined, path: string | null | undefined): string | undefined {
-  return data ? Buffer.from(data, 'base64').toString() : path ? readCredential(path) : undefined;
-}
-
-/** Reads files anew each time, and runs a credential plugin again when its answer expires, since both rotate. */
+/** Keeps what a plugin or an identity provider issued until it expires, so that nobody is asked twice. */
 export class Credentials {
-  private issued?: Promise<Credential & { expiresMs: number }>;
+  private issued?: Issued;
+  private issuing?: Promise<Issued>;
 
-  constructor(private readonly config: KubeConfig) {}
+  constructor(private readonly connection: Connection) {}
 
-  async current(): Promise<Credential> {
-    const { user } = this.config;
-    const provided = user['auth-provider']?.config?.['id-token'];
-    const fixed = {
-      token: user.tokenFile ? readCredential(user.tokenFile).trim() : user.token || (provided as string | undefined),
-      cert: pemOf(user['client-certificate-data'], user['client-certificate']),
-      key: pemOf(user['client-key-data'], user['client-key']),
-    };
-    if (!user.exec || fixed.token) return fixed;
-    const issued = await this.issued?.catch(() => undefined);
-    if (issued && issued.expiresMs - RENEW_AHEAD_MS > Date.now()) return issued;
-    return (this.issued = this.runPlugin());
+  async options(): Promise<RequestOptions> {
+    const { cluster, user, impersonateGroups } = this.connection;
+    const options = await requestOptions(cluster, await this.currentUser());
+    if (user.impersonateUser) options.headers = { ...options.headers, 'Impersonate-Group': impersonateGroups ?? [] };
+    return options;
   }
 
   /** After the server refused them. */
@@ -41,23 +26,23 @@ export class Credentials {
     this.issued = undefined;
   }
 
-  private async runPlugin(): Promise<Credential & { expiresMs: number }> {
-    const { apiVersion, command, args, env, provideClusterInfo } = this.config.user.exec!;
-    const spec = { interactive: false, cluster: provideClusterInfo ? this.config.cluster : undefined };
-    const variables = {
-      ...process.env,
-      ...Object.fromEntries((env ?? []).map(({ name, value }) => [name, value])),
-      KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: 'ExecCredential', spec }),
-    };
+  private async currentUser(): Promise<User> {
+    const { user, tokenFile } = this.connection;
+    const token = tokenFile ? readCredential(tokenFile).trim() : user.token;
+    const plain = { ...user, exec: undefined, authProvider: undefined };
+    if (token) return { ...plain, token };
+    if (!user.exec && user.authProvider?.name !== 'oidc') return user;
+    return { ...plain, ...(await this.issue()).fields };
+  }
+
+  private async issue(): Promise<Issued> {
+    if (this.issued && this.issued.expiresMs - RENEW_AHEAD_MS > Date.now()) return this.issued;
+    const { connection } = this;
+    this.issuing ??= connection.user.exec ? runPlugin(connection) : oidcToken(connection);
     try {
-      const { stdout } = await promisify(execFile)(command, args ?? [], { env: variables, timeout: PLUGIN_TIMEOUT_MS });
-      const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp } = JSON.parse(stdout).status;
-      return { token, cert, key, expiresMs: Date.parse(expirationTimestamp) || Infinity };
-    } catch (error) {
-      const { code, stderr } = error as { code?: string | number; stderr?: string };
-      const cause =
-        code === 'ENOENT' ? 'it is not installed' : stderr?.trim().slice(-500) || 'it gave no ExecCredential';
-      throw new InputError(`The kubeconfig's credential plugin ${command} failed: ${cause}`);
+      return (this.issued = await this.issuing);
+    } finally {
+      this.issuing = undefined;
     }
   }
 }

@@ -1,4 +1,4 @@
-import { groupOf, type ObjectType } from '#kube';
+import { builtinKinds, groupOf, type ObjectType } from '#kube';
 import { InputError } from '#limits';
 import { RequestFailure, type ReadOnlyClient } from './client.js';
 
@@ -27,21 +27,33 @@ export async function findResources(client: ReadOnlyClient, names: readonly stri
       [group.preferredVersion, ...group.versions].map((version) => version.groupVersion),
     ),
   ]);
-  const served = new Map<string, ApiResource[]>();
+  const served = new Map<string, ApiResource[] | RequestFailure>();
 
   async function find(typed: string): Promise<Resource> {
     const [name = '', ...rest] = typed.toLowerCase().split('.');
+    const unasked: string[] = [];
     for (const apiVersion of apiVersions) {
       if (rest.length > 0 && ![groupOf(apiVersion), apiVersion.split('/').reverse().join('.')].includes(rest.join('.')))
         continue;
       if (!served.has(apiVersion)) served.set(apiVersion, await resourcesOf(client, apiVersion));
-      const found = served.get(apiVersion)!.find((resource) => namesOf(resource).includes(name));
+      const resources = served.get(apiVersion)!;
+      if (resources instanceof RequestFailure) {
+        // An API that is down should not stop the recording of other kinds, but its own must not be sought elsewhere.
+        if (resources.code === 429 || isBuiltIn(name, apiVersion)) throw resources;
+        unasked.push(apiVersion);
+        continue;
+      }
+      const found = resources.find((resource) => namesOf(resource).includes(name));
       if (!found) continue;
       if (!found.verbs?.includes('watch'))
         throw new InputError(`The server cannot watch "${typed}", so it cannot be recorded.`);
       return { apiVersion, kind: found.kind, plural: found.name, namespaced: found.namespaced };
     }
-    throw new InputError(`The server has no kind named "${typed}". kubectl api-resources lists those that it has.`);
+    const advice =
+      unasked.length > 0
+        ? `It may be in ${unasked.join(' or ')}, which did not answer.`
+        : 'kubectl api-resources lists those that it has.';
+    throw new InputError(`The server has no kind named "${typed}". ${advice}`);
   }
 
   const resources = new Map<string, Resource>();
@@ -64,13 +76,17 @@ function namesOf({ name, singularName, kind, shortNames }: ApiResource): (string
   return [name, singularName, kind.toLowerCase(), ...(shortNames ?? [])];
 }
 
-async function resourcesOf(client: ReadOnlyClient, apiVersion: string): Promise<ApiResource[]> {
+function isBuiltIn(name: string, apiVersion: string): boolean {
+  const kinds = builtinKinds.filter((kind) => kind.apiVersion === apiVersion);
+  return kinds.some(({ plural, singular, shortNames }) => [plural, singular, ...shortNames].includes(name));
+}
+
+async function resourcesOf(client: ReadOnlyClient, apiVersion: string): Promise<ApiResource[] | RequestFailure> {
   try {
     const { resources } = await client.get<{ resources?: ApiResource[] }>(rootOf(apiVersion));
     return (resources ?? []).filter(({ name }) => !name.includes('/'));
   } catch (error) {
-    // An aggregated API that is down should not stop the recording of other kinds.
-    if (error instanceof RequestFailure && error.code > 401) return [];
+    if (error instanceof RequestFailure && error.code > 401) return error;
     throw error;
   }
 }

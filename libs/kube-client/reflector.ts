@@ -53,11 +53,21 @@ export class Reflector {
   }
 
   async list(): Promise<void> {
+    try {
+      await this.listInPages(PAGE_SIZE);
+    } catch (error) {
+      if (!(error instanceof RequestFailure) || error.code !== 410) throw error;
+      // The continue token expired, and might again. A limit of 0 asks for everything at once.
+      await this.listInPages(0);
+    }
+  }
+
+  private async listInPages(pageSize: number): Promise<void> {
     const { apiVersion, kind } = this.resource;
     const missing = new Set(this.known.keys());
     let metadata: { continue?: string; resourceVersion?: string } = {};
     do {
-      const query = new URLSearchParams({ limit: `${PAGE_SIZE}`, continue: metadata.continue ?? '' });
+      const query = new URLSearchParams({ limit: `${pageSize}`, continue: metadata.continue ?? '' });
       const page = await this.client.get<{ metadata: typeof metadata; items?: KubeObject[] }>(
         `${pathOf(this.resource, this.namespace)}?${query}`,
       );

@@ -8,6 +8,8 @@ import {
   X509Certificate,
   type KeyObject,
 } from 'node:crypto';
+import { AsnConvert, OctetString } from '@peculiar/asn1-schema';
+import * as x509 from '@peculiar/asn1-x509';
 
 export interface Credentials {
   token: string;
@@ -18,18 +20,24 @@ export interface Credentials {
 }
 
 interface Party {
-  name: string;
-  publicKey: KeyObject;
+  name: x509.Name;
+  publicKey: Buffer;
   privateKey: KeyObject;
 }
-
-const DAY_MS = 86_400_000;
 
 interface Terms {
   serialNumber(): Buffer;
   fromMs: number;
   untilMs: number;
 }
+
+const DAY_MS = 86_400_000;
+const COMMON_NAME = '2.5.4.3';
+const ECDSA_WITH_SHA256 = new x509.AlgorithmIdentifier({ algorithm: '1.2.840.10045.4.3.2' });
+const ED25519 = new x509.AlgorithmIdentifier({ algorithm: '1.3.101.112' });
+/** What comes before the 32 secret bytes of such a key, by RFC 8410, section 7. */
+const ED25519_KEY_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
+const LOOPBACK = [{ dNSName: 'localhost' }, { iPAddress: '127.0.0.1' }, { iPAddress: '::1' }];
 
 /** A new token, and a certificate from a new authority whose key is thrown away. */
 export function createCredentials(): Credentials {
@@ -38,7 +46,7 @@ export function createCredentials(): Credentials {
     fromMs: Date.now() - DAY_MS,
     untilMs: Date.now() + 365 * DAY_MS,
   };
-  return credentialsOf(randomBytes(24).toString('hex'), party('relist-ca'), party('relist-apiserver'), terms);
+  return credentialsOf(randomBytes(24).toString('hex'), newParty('relist-ca'), newParty('relist-apiserver'), terms);
 }
 
 /** The same on every run, and valid at any virtual time. The keys are no secret, so they must never guard a socket. */
@@ -49,92 +57,70 @@ export function fixedCredentials(): Credentials {
 }
 
 function credentialsOf(token: string, authority: Party, server: Party, terms: Terms): Credentials {
-  const loopback = [
-    der(0x82, Buffer.from('localhost')),
-    der(0x87, hex('7f000001')),
-    der(0x87, hex('01'.padStart(32, '0'))),
-  ];
+  const names = new x509.SubjectAlternativeName(LOOPBACK.map((name) => new x509.GeneralName(name)));
   return {
     token,
     caPem: certificate(authority, authority, terms, [
-      extension(OID.basicConstraints, sequence(TRUE), true),
-      extension(OID.keyUsage, SIGNS_CERTIFICATES, true),
+      extension(x509.id_ce_basicConstraints, new x509.BasicConstraints({ cA: true }), true),
+      extension(x509.id_ce_keyUsage, new x509.KeyUsage(x509.KeyUsageFlags.keyCertSign), true),
     ]),
     certPem: certificate(server, authority, terms, [
-      extension(OID.subjectAltName, sequence(...loopback)),
-      extension(OID.extendedKeyUsage, sequence(OID.serverAuth)),
+      extension(x509.id_ce_subjectAltName, names),
+      extension(x509.id_ce_extKeyUsage, new x509.ExtendedKeyUsage([x509.id_kp_serverAuth])),
     ]),
     keyPem: server.privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
   };
 }
 
-function party(name: string): Party {
-  return { name, ...generateKeyPairSync('ec', { namedCurve: 'P-256' }) };
+function newParty(name: string): Party {
+  return party(name, generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey);
 }
 
-// Unlike ECDSA's, Ed25519's signatures have no random part. The key's layout is that of RFC 8410, section 7.
+// Unlike ECDSA's, Ed25519's signatures have no random part.
 function fixedParty(name: string): Party {
-  const secret = createHash('sha256').update(name).digest();
-  const key = sequence(der(0x02, hex('00')), sequence(OID.ed25519), der(0x04, der(0x04, secret)));
-  const privateKey = createPrivateKey({ key, format: 'der', type: 'pkcs8' });
-  return { name, privateKey, publicKey: createPublicKey(privateKey) };
+  const key = Buffer.concat([ED25519_KEY_PREFIX, createHash('sha256').update(name).digest()]);
+  return party(name, createPrivateKey({ key, format: 'der', type: 'pkcs8' }));
 }
 
-// Node can sign and parse certificates but not build them. This is the layout of RFC 5280, section 4.1.
-function certificate(subject: Party, issuer: Party, terms: Terms, extensions: Buffer[]): string {
+function party(commonName: string, privateKey: KeyObject): Party {
+  const value = new x509.AttributeValue({ utf8String: commonName });
+  const attribute = new x509.AttributeTypeAndValue({ type: COMMON_NAME, value });
+  const name = new x509.Name([new x509.RelativeDistinguishedName([attribute])]);
+  return { name, privateKey, publicKey: createPublicKey(privateKey).export({ type: 'spki', format: 'der' }) };
+}
+
+// The library's own generator signs through WebCrypto, which is asynchronous. Node's `sign` is not.
+function certificate(subject: Party, issuer: Party, terms: Terms, extensions: x509.Extension[]): string {
   const isEd25519 = issuer.privateKey.asymmetricKeyType === 'ed25519';
-  const algorithm = sequence(isEd25519 ? OID.ed25519 : OID.ecdsaWithSha256);
-  const identifiers = [
-    extension(OID.subjectKeyIdentifier, der(0x04, keyId(subject))),
-    extension(OID.authorityKeyIdentifier, sequence(der(0x80, keyId(issuer)))),
-  ];
-  const signed = sequence(
-    der(0xa0, der(0x02, hex('02'))),
-    der(0x02, hex('01'), terms.serialNumber()),
-    algorithm,
-    nameOf(issuer),
-    sequence(time(terms.fromMs), time(terms.untilMs)),
-    nameOf(subject),
-    publicKeyInfo(subject),
-    der(0xa3, sequence(...extensions, ...identifiers)),
+  const algorithm = isEd25519 ? ED25519 : ECDSA_WITH_SHA256;
+  const keyIdentifier = new x509.KeyIdentifier(keyIdOf(issuer));
+  const tbsCertificate = new x509.TBSCertificate({
+    version: x509.Version.v3,
+    // The first byte keeps it positive.
+    serialNumber: Uint8Array.of(1, ...terms.serialNumber()).buffer,
+    signature: algorithm,
+    issuer: issuer.name,
+    subject: subject.name,
+    validity: new x509.Validity({ notBefore: new Date(terms.fromMs), notAfter: new Date(terms.untilMs) }),
+    subjectPublicKeyInfo: AsnConvert.parse(subject.publicKey, x509.SubjectPublicKeyInfo),
+    extensions: new x509.Extensions([
+      ...extensions,
+      extension(x509.id_ce_subjectKeyIdentifier, new x509.SubjectKeyIdentifier(keyIdOf(subject))),
+      extension(x509.id_ce_authorityKeyIdentifier, new x509.AuthorityKeyIdentifier({ keyIdentifier })),
+    ]),
+  });
+  const signature = sign(
+    isEd25519 ? null : 'sha256',
+    Buffer.from(AsnConvert.serialize(tbsCertificate)),
+    issuer.privateKey,
   );
-  const signature = der(0x03, hex('00'), sign(isEd25519 ? null : 'sha256', signed, issuer.privateKey));
-  return new X509Certificate(sequence(signed, algorithm, signature)).toString();
+  const signatureValue = Uint8Array.from(signature).buffer;
+  const signed = new x509.Certificate({ tbsCertificate, signatureAlgorithm: algorithm, signatureValue });
+  return new X509Certificate(Buffer.from(AsnConvert.serialize(signed))).toString();
 }
 
-function der(tag: number, ...parts: Buffer[]): Buffer {
-  const content = Buffer.concat(parts);
-  const size = content.length;
-  const length = size < 0x80 ? [size] : size < 0x100 ? [0x81, size] : [0x82, size >> 8, size & 0xff];
-  return Buffer.concat([Buffer.from([tag, ...length]), content]);
+function extension(extnID: string, value: object, critical = false): x509.Extension {
+  return new x509.Extension({ extnID, critical, extnValue: new OctetString(AsnConvert.serialize(value)) });
 }
 
-const hex = (digits: string): Buffer => Buffer.from(digits, 'hex');
-const sequence = (...parts: Buffer[]): Buffer => der(0x30, ...parts);
-const publicKeyInfo = ({ publicKey }: Party): Buffer => publicKey.export({ type: 'spki', format: 'der' });
-const keyId = (owner: Party): Buffer => createHash('sha256').update(publicKeyInfo(owner)).digest().subarray(0, 20);
-const nameOf = ({ name }: Party): Buffer => sequence(der(0x31, sequence(OID.commonName, der(0x0c, Buffer.from(name)))));
-
-function extension(id: Buffer, value: Buffer, critical = false): Buffer {
-  return sequence(id, ...(critical ? [TRUE] : []), der(0x04, value));
-}
-
-function time(atMs: number): Buffer {
-  const digits = `${new Date(atMs).toISOString().replace(/\D/g, '').slice(0, 14)}Z`;
-  return digits < '2050' ? der(0x17, Buffer.from(digits.slice(2))) : der(0x18, Buffer.from(digits));
-}
-
-const TRUE = der(0x01, hex('ff'));
-const SIGNS_CERTIFICATES = der(0x03, hex('0204'));
-const OID = {
-  authorityKeyIdentifier: der(0x06, hex('551d23')),
-  basicConstraints: der(0x06, hex('551d13')),
-  commonName: der(0x06, hex('550403')),
-  ecdsaWithSha256: der(0x06, hex('2a8648ce3d040302')),
-  ed25519: der(0x06, hex('2b6570')),
-  extendedKeyUsage: der(0x06, hex('551d25')),
-  keyUsage: der(0x06, hex('551d0f')),
-  serverAuth: der(0x06, hex('2b06010505070301')),
-  subjectAltName: der(0x06, hex('551d11')),
-  subjectKeyIdentifier: der(0x06, hex('551d0e')),
-};
+const keyIdOf = ({ publicKey }: Party): Buffer => createHash('sha256').update(publicKey).digest().subarray(0, 20);

@@ -23,6 +23,11 @@ test.each([
   ['a first line without its start', `e":"admin"}\n${a}\n${c}`, 1],
   ['text between records', `${a}\nkube-apiserver restarted\n${c}`, 2],
   ['an event cut short inside its wrapper', jsonLines([a, b.slice(0, 200), c].map((message) => ({ message }))), 2],
+  [
+    'a CSV row cut short',
+    `t,m\n${[a, c, b].map((text) => `1,"${text.replaceAll('"', '""')}"`).join('\n')}`.slice(0, -9),
+    4,
+  ],
   ['a bad item in a List', indented.replace('"name": "b"', '"name": b"'), 16],
   ['a List cut short', indented.slice(0, -60), 27],
   ['a bad YAML document', `${yaml('a')}---\nkind: [\n---\n${yaml('c')}`, 6],
@@ -31,6 +36,12 @@ test.each([
   const summary = await summaryOf(text);
   expect([summary.objects, summary.skipped]).toEqual([2, { damaged: 1 }]);
   expect(summary.warnings).toEqual([expect.stringContaining(`log, line ${line}: skipped`)]);
+});
+
+test('bytes that are not UTF-8 get a warning, and a replacement character that was written gets none', async () => {
+  const text = JSON.stringify(manifest('a', { data: { a: '\ufffd é' } }));
+  expect((await summaryOf(text)).warnings).toEqual([]);
+  expect((await summaryOf(Buffer.from(text, 'latin1'))).warnings).toEqual([expect.stringContaining('not valid UTF-8')]);
 });
 
 test('a gzip file cut short gives what it has, and says so', async () => {
@@ -75,6 +86,7 @@ describe('limits', () => {
     ['an endless line', `${a}\n${big}${big}${big}`, /line 2.*RELIST_MAX_RECORD_BYTES/],
     ['endless blank lines', '\n'.repeat(200_000), /RELIST_MAX_RECORD_BYTES/],
     ['a large record', JSON.stringify(manifest('a', { data: { big } })), /line 1.*RELIST_MAX_RECORD_BYTES/],
+    ['a large CSV row', `t,m\n1,"{""a"":""${big}""}"`, /line 2.*RELIST_MAX_RECORD_BYTES/],
     ['a large YAML document', stringify(manifest('a', { data: { big } })), /RELIST_MAX_RECORD_BYTES/],
     ['deep JSON', `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"spec":${deep}}`, /nesting limit of 200/],
     ['deep arrays', deep, /nesting limit of 200/],

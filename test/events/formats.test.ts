@@ -97,6 +97,7 @@ const SHAPES: Record<string, string | Buffer> = {
     ]),
   }),
   'CloudWatch CSV': `timestamp,message\n${eachLine((text) => `1740798000000,${quoted(text)}`)}`,
+  'CSV with semicolons, and spaces around its cells': `t;m;z\n${eachLine((text) => `1;${quoted(text)} ; z`)}`,
   "the AWS command line's text": eachLine((text) => `EVENTS\t38\tkube-apiserver-audit\t${text}\t1740798000000`),
   "the AWS command line's YAML": stringify({ events: texts.map((message) => ({ message })) }),
   "CloudWatch's message to Lambda": JSON.stringify({

@@ -4,7 +4,7 @@ import { printable, SecretHasher } from '#events';
 import { groupKind } from '#kube';
 import {
   findResources,
-  loadKubeConfig,
+  loadConnection,
   ReadOnlyClient,
   Reflector,
   RequestFailure,
@@ -36,7 +36,7 @@ export async function record(options: RecordOptions): Promise<void> {
   setMaxListeners(0, stopping.signal);
   process.once('SIGINT', stop).once('SIGTERM', stop);
   const client = new ReadOnlyClient(
-    loadKubeConfig({ path: options.kubeconfig, context: options.context }),
+    loadConnection({ path: options.kubeconfig, context: options.context }),
     stopping.signal,
   );
   let destination: Destination | undefined;

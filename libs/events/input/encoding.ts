@@ -1,5 +1,3 @@
-import { isAscii, isUtf8 } from 'node:buffer';
-import { StringDecoder } from 'node:string_decoder';
 import { asBuffer, peek, type Bytes } from './peek.js';
 
 const SIGNATURES: [RegExp, string][] = [
@@ -11,6 +9,9 @@ const SIGNATURES: [RegExp, string][] = [
   [/^(fffe0000|0000feff)/, 'UTF-32. Save it as UTF-8'],
 ];
 
+/** What the decoder puts for bytes that it cannot read. */
+const REPLACEMENT = '\ufffd';
+
 export type Decoded = { text: AsyncIterable<string> } | { seemsToBe: string };
 
 /** UTF-8 or UTF-16, with or without a byte-order mark. */
@@ -18,8 +19,7 @@ export async function decode(input: Bytes, onInvalid: () => void): Promise<Decod
   const { start, bytes } = await peek(input, 512);
   const signature = SIGNATURES.find(([pattern]) => pattern.test(start.toString('hex', 0, 8)));
   if (signature) return { seemsToBe: signature[1] };
-  const utf16 = utf16Order(start);
-  return { text: utf16 ? decodeUtf16(bytes, utf16) : decodeUtf8(bytes, onInvalid) };
+  return { text: decodeAs(utf16Order(start) ?? 'utf-8', bytes, onInvalid) };
 }
 
 function utf16Order([a, b, c, d]: Buffer): 'utf-16le' | 'utf-16be' | undefined {
@@ -28,34 +28,12 @@ function utf16Order([a, b, c, d]: Buffer): 'utf-16le' | 'utf-16be' | undefined {
   return undefined;
 }
 
-async function* decodeUtf16(bytes: Bytes, encoding: string): AsyncIterable<string> {
+async function* decodeAs(encoding: string, bytes: Bytes, onInvalid: () => void): AsyncIterable<string> {
   const decoder = new TextDecoder(encoding);
-  for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
-  yield decoder.decode();
-}
-
-async function* decodeUtf8(bytes: Bytes, onInvalid: () => void): AsyncIterable<string> {
-  let carried: Buffer = Buffer.alloc(0);
-  let valid = true;
   for await (const chunk of bytes) {
-    const buffer = carried.length > 0 ? Buffer.concat([carried, chunk]) : asBuffer(chunk);
-    const whole = buffer.subarray(0, lastBoundary(buffer));
-    carried = Buffer.from(buffer.subarray(whole.length));
-    // Nearly every chunk is ASCII, which only needs copying.
-    if (isAscii(whole)) yield whole.toString('latin1');
-    else {
-      if (valid && !(valid = isUtf8(whole))) onInvalid();
-      yield whole.toString();
-    }
+    const text = decoder.decode(chunk, { stream: true });
+    if (encoding === 'utf-8' && text.includes(REPLACEMENT) && !asBuffer(chunk).includes(REPLACEMENT)) onInvalid();
+    yield text;
   }
-  yield new StringDecoder().end(carried);
-}
-
-/** Before a last character that may go on in the next chunk. */
-function lastBoundary(buffer: Buffer): number {
-  for (let index = buffer.length - 1; index >= Math.max(0, buffer.length - 3); index--) {
-    if (buffer[index]! < 0x80) break;
-    if (buffer[index]! >= 0xc0) return index;
-  }
-  return buffer.length;
+  yield decoder.decode();
 }

@@ -15,7 +15,7 @@ export interface Syntax {
   /** Whether it keeps nothing of what comes next. */
   readonly isSkipping?: boolean;
   push(piece: string, line: number, endsLine: boolean): void;
-  end(): void;
+  end(): void | Promise<void>;
 }
 
 /** The keys on the way from the top of an export to its records. Arrays under them may be of any length. */

@@ -1,6 +1,5 @@
 import { limits } from '#limits';
 import { recordTooLarge } from '../bounds.js';
-import { CsvSyntax } from './csv.js';
 import { JsonSyntax } from './json.js';
 import type { DocumentSink, Syntax } from './syntax.js';
 
@@ -19,7 +18,8 @@ export async function syntaxOf(sample: string, sink: DocumentSink): Promise<Synt
     return new (await import('./yaml.js')).YamlSyntax(sink);
   }
   const csv = startsAsJson ? null : /(?:^|([,;\t]))"\{\s*""/m.exec(sample);
-  return csv ? new CsvSyntax(sink, csv[1] ?? /[,;\t]/.exec(first)?.[0] ?? ',') : new JsonSyntax(sink);
+  if (!csv) return new JsonSyntax(sink);
+  return new (await import('./csv.js')).CsvSyntax(sink, csv[1] ?? /[,;\t]/.exec(first)?.[0] ?? ',');
 }
 
 /** Cuts text into lines, and those into pieces of bounded length, at places that do not depend on the chunks. */
@@ -49,9 +49,9 @@ export class TextReader {
     this.append(text.slice(start));
   }
 
-  end(): void {
+  async end(): Promise<void> {
     if (this.pending !== '' || !this.startsLine) this.endLine();
-    this.syntax.end();
+    await this.syntax.end();
   }
 
   private append(text: string): void {

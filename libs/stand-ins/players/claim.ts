@@ -1,5 +1,4 @@
-import { quantityNanos } from '#kube';
-import { objectId, type KubeObject } from '#kube';
+import { objectId, quantityNanos, type KubeObject } from '#kube';
 import { uuidOf } from '../names.js';
 import type { Stage } from '../stage.js';
 
