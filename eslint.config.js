@@ -15,34 +15,34 @@ const layers = {
   cluster: ['limits', 'kube', 'cel'],
   'stand-ins': ['kube', 'cluster'],
   'kube-http': ['limits', 'kube', 'cluster'],
-  confirm: ['limits', 'kube', 'events', 'cluster', 'runtime', 'oracles', 'replay', 'kube-http', 'real-cluster'],
   wasm: ['limits', 'kube', 'cluster', 'kube-http'],
   'go-build': ['limits', 'processes', 'wasm'],
   init: ['limits', 'kube', 'kube-yaml'],
   'kube-client': ['limits', 'kube'],
-  runtime: ['limits', 'kube', 'sdk', 'cluster'],
-  oracles: ['limits', 'kube', 'sdk', 'cluster', 'runtime'],
   processes: [],
   'real-cluster': ['limits', 'kube', 'processes'],
-  programs: [
+  trial: ['kube', 'sdk', 'events', 'cluster'],
+  // Drivers and clusters know no oracle, and oracles know no driver.
+  runtime: ['kube', 'sdk', 'cluster', 'trial'],
+  programs: ['limits', 'kube', 'events', 'cluster', 'trial', 'kube-http', 'kube-yaml', 'processes'],
+  confirm: ['limits', 'kube', 'cluster', 'kube-http', 'real-cluster'],
+  oracles: ['kube', 'sdk', 'events', 'cluster', 'trial'],
+  replay: [
     'limits',
     'kube',
     'sdk',
     'events',
     'cluster',
-    'runtime',
+    'trial',
     'oracles',
-    'replay',
-    'kube-http',
-    'kube-yaml',
-    'processes',
-    'real-cluster',
+    'runtime',
+    'programs',
+    'cel',
     'confirm',
+    'real-cluster',
   ],
-  engine: ['limits', 'events', 'replay', 'programs', 'real-cluster', 'confirm'],
   reporting: [],
   testing: [],
-  replay: ['limits', 'kube', 'sdk', 'events', 'cluster', 'runtime', 'oracles', 'reconcilers', 'cel'],
 };
 
 const layerRules = Object.entries(layers).map(([name, allowed]) => ({
@@ -65,7 +65,7 @@ const layerRules = Object.entries(layers).map(([name, allowed]) => ({
 // A circle that is broken in another file can linger in the cache: then remove node_modules/.cache/eslint.
 const noCircles = {
   files: ['{apps,libs,migrations,bench}/**/*.{ts,tsx}'],
-  ignores: ['libs/{oracles,programs,replay,runtime,confirm,engine,events}/**'],
+  ignores: ['libs/events/**'],
   plugins: { 'import-x': importX },
   settings: {
     'import-x/extensions': ['.ts', '.tsx'],

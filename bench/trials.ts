@@ -1,30 +1,39 @@
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
-import { runOnRealCluster } from '#confirm';
 import { historyOfText } from '#events';
 import { findExecutable } from '#processes';
 import { hasKubeBinary, startRealCluster } from '#real-cluster';
-import { buildScenario, loadReconciler } from '#replay';
+import { buildScenario, loadReconciler, RealRunner } from '#replay';
 import { measureTrials } from './module-figures.js';
 import { spread } from './spread.js';
 import { smallLog } from './workloads.js';
 
 const ROUNDS = 7;
-const REAL_TRIALS = 40;
+const REAL_TRIALS = 30;
 const FAKE_CLIENT_TRIALS = 40;
 const LEAN_FAKE_CLIENT_TRIALS = 3000;
 
 async function realServer(): Promise<number | undefined> {
   if (!hasKubeBinary('kube-apiserver') || !hasKubeBinary('etcd')) return undefined;
   const { events } = buildScenario(await (await historyOfText(smallLog(), 'bench.jsonl')).all(), { actors: [] });
+  const module = await loadReconciler('tailscale-ingress@fixed');
   const real = await startRealCluster();
+  const runner = await RealRunner.open(real, module);
+  const runTrials = async (count: number): Promise<void> => {
+    for (let trial = 0; trial < count; trial++) {
+      const { refusal } = await runner.run({ events, identities: [], invariants: [], seed: 1, choices: [] }, [
+        'missed-reconcile',
+      ]);
+      if (refusal) throw new Error(refusal);
+    }
+  };
   try {
-    const trials = await runOnRealCluster(real, await loadReconciler('tailscale-ingress@fixed'), events, {
-      trials: REAL_TRIALS,
-    });
-    const warm = trials.slice(REAL_TRIALS / 4);
-    return (1000 * warm.length) / warm.reduce((sum, { elapsedMs }) => sum + elapsedMs, 0);
+    await runTrials(REAL_TRIALS / 3);
+    const startedMs = performance.now();
+    await runTrials(REAL_TRIALS);
+    return (1000 * REAL_TRIALS) / (performance.now() - startedMs);
   } finally {
+    await runner.close();
     await real.stop();
   }
 }

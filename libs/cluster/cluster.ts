@@ -17,7 +17,7 @@ import { collect } from './writes/collect.js';
 import { create } from './writes/create.js';
 import { deleteObject } from './writes/delete.js';
 import { patch } from './writes/patch.js';
-import { put, remove, restore } from './writes/recorded.js';
+import { put, redo, remove, restore } from './writes/recorded.js';
 import { update } from './writes/update.js';
 
 /**
@@ -129,6 +129,11 @@ export class Cluster {
   /** Rolls one key back to an object that a cluster returned earlier, or to nothing. Nobody is told. */
   restore(type: ObjectType, key: ObjectKey, object: KubeObject | undefined): void {
     restore(this.server, type, key, object);
+  }
+
+  /** Repeats a change that another cluster made, on a copy of what that one held just before. Nobody is told. */
+  redo(change: Change): void {
+    redo(this.server, change);
   }
 
   /** Stored objects carry no `managedFields`. This works them out for any object that a cluster returned. */

@@ -1,15 +1,16 @@
-import { receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
+import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { ApiError, type StatusDetails } from '#kube';
+import type { RealCluster } from '#real-cluster';
 import { RealServerError } from './real-api.js';
-import type { RealStore } from './real-store.js';
+import { RealStore } from './real-store.js';
 
 const METHODS = ['create', 'write', 'delete', 'put', 'remove', 'wipe'] as const;
 type Method = (typeof METHODS)[number];
 
-/** A RealStore whose calls block, since the runtime takes a cluster's answers at once. */
+/** A RealStore whose calls block, since a trial takes a cluster's answers at once. */
 export type SyncStore = { [M in Method]: (...args: Parameters<RealStore[M]>) => Awaited<ReturnType<RealStore[M]>> };
 
-/** One end of the line between the thread that runs a module and the thread that talks to the server. */
+/** One end of the line between the thread that runs a trial and the thread that talks to the server. */
 export interface Bridge {
   port: MessagePort;
   /** Set to 1 when an answer is in the port. */
@@ -34,20 +35,23 @@ export function syncStore({ port, answered }: Bridge): SyncStore {
   return Object.fromEntries(METHODS.map((method) => [method, (...args: unknown[]) => call(method, args)])) as SyncStore;
 }
 
-/** Answers the other thread's calls. `onRequest` is given each one's end. */
-export function serveStore(
-  store: RealStore,
-  { port, answered }: Bridge,
-  onRequest: (done: Promise<unknown>) => void,
-): void {
+// Kept per server, because it knows which CRDs that server has been given.
+const stores = new WeakMap<object, RealStore>();
+
+/** Gives the far end of a new line, and answers its calls until the thread that holds it closes it or ends. */
+export function openBridge(real: Pick<RealCluster, 'request'>): Bridge {
+  const store = stores.get(real) ?? new RealStore(real);
+  stores.set(real, store);
+  const { port1: port, port2: farPort } = new MessageChannel();
+  const answered = new Int32Array(new SharedArrayBuffer(4));
   port.on('message', async ({ method, args }: { method: Method; args: (string | undefined)[] }) => {
     const given = args.map((text) => (text === undefined ? undefined : JSON.parse(text)));
-    const answer = answerOf(() => Reflect.apply(store[method], store, given));
-    onRequest(answer);
-    port.postMessage(await answer);
+    port.postMessage(await answerOf(() => Reflect.apply(store[method], store, given)));
     Atomics.store(answered, 0, 1);
     Atomics.notify(answered, 0);
   });
+  port.unref();
+  return { port: farPort, answered };
 }
 
 async function answerOf(request: () => Promise<unknown>): Promise<Answer> {

@@ -1,5 +1,3 @@
-export * from './confirm.js';
+export { openBridge, syncStore, type Bridge } from './bridge.js';
+export { Mirror } from './mirror.js';
 export { RealServerError } from './real-api.js';
-export * from './real-lander.js';
-export { RealStore } from './real-store.js';
-export * from './run-on-real.js';

@@ -26,6 +26,8 @@ import { RealServerError } from './real-api.js';
 const PATCH_TYPES = { merge: 'merge-patch', json: 'json-patch', strategic: 'strategic-merge-patch' };
 // Older than any object of a real server, whose own start uses up hundreds of versions.
 const STALE_VERSION = '2';
+/** Nothing here could answer a real server that called them, so they are kept from it. */
+const CALLS_OUT = /^((Validating|Mutating)WebhookConfiguration|APIService)$/;
 const holders = new WeakMap<SyncStore, Mirror>();
 
 /**
@@ -67,22 +69,22 @@ export class Mirror extends Cluster {
     this.listener = listener;
   }
 
-  override create(draft: Draft, { manager }: WriteOptions = {}): KubeObject {
-    return this.absorb(this.store.create(...this.identified(draft, manager)));
+  override create(draft: Draft, options: WriteOptions = {}): KubeObject {
+    if (staysHere(draft, options)) return super.create(draft, options);
+    return this.absorb(this.store.create(...this.identified(draft, options.manager)));
   }
 
-  override update(draft: Draft, { manager, subresource }: WriteOptions = {}): KubeObject {
+  override update(draft: Draft, options: WriteOptions = {}): KubeObject {
+    if (staysHere(draft, options)) return super.update(draft, options);
+    const { manager, subresource } = options;
     const ref = refOf(draft as KubeObject);
     const body = this.withRealVersion(ref, draft);
     return this.absorb(this.store.write('PUT', ref, { body, subresource, query: { fieldManager: manager } }));
   }
 
-  override patch(
-    type: ObjectType,
-    key: ObjectKey,
-    patch: unknown,
-    { type: style = 'merge', manager, subresource }: PatchOptions = {},
-  ): KubeObject {
+  override patch(type: ObjectType, key: ObjectKey, patch: unknown, given: PatchOptions = {}): KubeObject {
+    if (staysHere(type, given)) return super.patch(type, key, patch, given);
+    const { type: style = 'merge', manager, subresource } = given;
     const ref = refTo(type, key);
     const options = { body: this.withRealVersion(ref, patch), subresource, query: { fieldManager: manager } };
     return this.absorb(
@@ -90,7 +92,9 @@ export class Mirror extends Cluster {
     );
   }
 
-  override apply(draft: Draft, { manager, force, subresource }: ApplyOptions): KubeObject {
+  override apply(draft: Draft, given: ApplyOptions): KubeObject {
+    if (staysHere(draft, given)) return super.apply(draft, given);
+    const { manager, force, subresource } = given;
     const ref = refOf(draft as KubeObject);
     const uid = this.get(ref, ref) ? undefined : this.environment.identify?.(draft as KubeObject)?.uid;
     const options = {
@@ -102,11 +106,9 @@ export class Mirror extends Cluster {
     return this.absorb(this.store.write('PATCH', ref, { ...options, contentType: 'application/apply-patch+yaml' }));
   }
 
-  override delete(
-    type: ObjectType,
-    key: ObjectKey,
-    { propagationPolicy, preconditions }: DeleteOptions = {},
-  ): KubeObject {
+  override delete(type: ObjectType, key: ObjectKey, options: DeleteOptions = {}): KubeObject {
+    if (staysHere(type, options)) return super.delete(type, key, options);
+    const { propagationPolicy, preconditions } = options;
     const ref = refTo(type, key);
     const last = this.get(ref, ref);
     const resourceVersion = preconditions?.resourceVersion && this.realVersion(ref, preconditions.resourceVersion);
@@ -121,8 +123,9 @@ export class Mirror extends Cluster {
   }
 
   override put(draft: Draft, { manager }: WriteOptions = {}): KubeObject {
+    if (staysHere(draft)) return super.put(draft, { manager });
     const { creationTimestamp, deletionTimestamp, generation } = draft.metadata;
-    const answer = this.store.put(draft as KubeObject, manager);
+    const answer = this.store.put(withoutConversion(draft as KubeObject), manager);
     return this.absorb(answer, {
       creationTimestamp,
       deletionTimestamp,
@@ -199,4 +202,14 @@ export class Mirror extends Cluster {
 
 function refTo({ apiVersion, kind }: ObjectType, { namespace, name }: ObjectKey): ObjectRef {
   return { apiVersion, kind, namespace, name };
+}
+
+function staysHere({ kind }: ObjectType, { dryRun = false } = {}): boolean {
+  return dryRun || CALLS_OUT.test(kind);
+}
+
+function withoutConversion(object: KubeObject): KubeObject {
+  return object.kind === 'CustomResourceDefinition'
+    ? { ...object, spec: { ...object['spec'], conversion: undefined } }
+    : object;
 }

@@ -1,8 +1,9 @@
 import { ApiError, isMap, setField, type JsonMap, type KubeObject } from '#kube';
+import { InputError } from '#limits';
 import type { RealCluster } from '#real-cluster';
 
 /** The real server could not be brought to hold a history. That says nothing about the reconciler. */
-export class RealServerError extends Error {
+export class RealServerError extends InputError {
   override name = 'RealServerError';
 }
 

@@ -54,12 +54,6 @@ export class RealStore {
     return place && this.api.sendUnlessAbsent('GET', `${place.path}/${encodeURIComponent(key.name)}`);
   }
 
-  async list(type: ObjectType): Promise<KubeObject[]> {
-    const place = this.kinds.find(type, undefined);
-    const items: KubeObject[] = place ? (await this.api.send('GET', place.path))['items'] : [];
-    return items.map((item) => ({ ...item, apiVersion: type.apiVersion, kind: type.kind }));
-  }
-
   async create(body: KubeObject, { manager, uid, clusterIP }: CreateOptions = {}): Promise<KubeObject> {
     if (this.implied.delete(objectId(body))) return this.replace(body, (await this.get(body, body.metadata))!, manager);
     const { path } = await this.prepare(body, body.metadata);
@@ -89,15 +83,12 @@ export class RealStore {
     return this.get(ref, ref);
   }
 
-  /**
-   * A recorded write: creates or replaces, status and deletion included. Returns the object's last state.
-   * With `basis`, it is a conflict if the stored object is no longer that one.
-   */
-  async put(object: KubeObject, manager = RECORDED_MANAGER, basis?: KubeObject): Promise<KubeObject> {
+  /** A recorded write: creates or replaces, status and deletion included. Returns the object's last state. */
+  async put(object: KubeObject, manager = RECORDED_MANAGER): Promise<KubeObject> {
     try {
       const { hasStatus } = await this.prepare(object, object.metadata, true);
       this.implied.delete(objectId(object));
-      const current = basis ?? (await this.get(object, object.metadata));
+      const current = await this.get(object, object.metadata);
       let stored = current ? await this.replace(object, current, manager) : await this.createRecorded(object, manager);
       if (isGone(stored)) return stored;
       if (
@@ -119,7 +110,7 @@ export class RealStore {
       const held = await this.delete(refOf(stored), { gracePeriodSeconds });
       return held ?? { ...stored, metadata: { ...stored.metadata, deletionTimestamp } };
     } catch (error) {
-      if (!(error instanceof ApiError) || error.reason === 'Conflict') throw error;
+      if (!(error instanceof ApiError)) throw error;
       throw new RealServerError(`kube-apiserver refuses the recorded ${formatRef(refOf(object))}: ${error.message}`);
     }
   }
@@ -139,11 +130,6 @@ export class RealStore {
         body: { ...NAMESPACE, metadata: { name: key.name }, spec: {} },
       });
     }
-  }
-
-  /** Makes the namespace, unless it is there or this history has deleted it. */
-  async implyNamespace(name: string): Promise<void> {
-    await this.prepare(NAMESPACE, { namespace: name });
   }
 
   /** Removes all that was made through this store, other than Namespaces and CRDs, which are slow to make again. */

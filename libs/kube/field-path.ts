@@ -16,6 +16,11 @@ export function isWithin(path: string, ancestor: string): boolean {
   return ancestor === '' || next === undefined || next === '.' || next === '[';
 }
 
+/** Whether either path lies within the other. */
+export function overlaps(path: string, other: string): boolean {
+  return isWithin(path, other) || isWithin(other, path);
+}
+
 // What every object has, whether or not its schema says so.
 const METADATA: FieldSchema = {
   properties: { finalizers: { listType: 'set' }, ownerReferences: { listType: 'map', listKeys: ['uid'] } },

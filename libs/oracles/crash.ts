@@ -1,36 +1,43 @@
-import { formatRef, refOf } from '#kube';
-import { messageOf, type Call } from '#runtime';
-import { triggerOf, type Finding } from './finding.js';
+import type { Exit, Invocation, Observation } from '#trial';
+import { eachInvocation } from './each-invocation.js';
+import { placeOf, triggerOf, type Finding } from './finding.js';
+import type { Oracle } from './oracle.js';
+import { alsoWhenRestarted } from './restart.js';
 
-/** What Go would panic on. A SyntaxError is not among them: it is how `JSON.parse` returns an error. */
-const PANICS = new Set(['TypeError', 'ReferenceError', 'RangeError']);
+export const crash: Oracle = { kind: 'crash', check: (trial) => alsoWhenRestarted(trial, crashesIn) };
 
-export function isCrash({ outcome, error }: Call): boolean {
-  return outcome === 'threw' && PANICS.has((error as Error | undefined)?.name ?? '');
+function crashesIn(seen: Observation): Finding[] {
+  const panics = eachInvocation(seen, (invocation) => {
+    const panic = invocation.failure?.panic;
+    return panic ? [crashOf(invocation, panic)] : [];
+  });
+  return [...panics, ...seen.exits.slice(0, 1).map(exitOf)];
 }
 
 /** `what` completes "The reconcile of … ". */
-export function crashOf(call: Call, cause: string, what: string): Finding {
-  const handled = call.argument && refOf(call.argument);
+export function crashOf(invocation: Invocation, { cause, what }: { cause: string; what: string }): Finding {
   return {
     kind: 'crash',
     cause,
     severity: 'error',
-    subject: call.item?.ref ?? handled!,
-    trigger: triggerOf(call.origin),
+    ...placeOf(invocation),
     changes: [],
-    fromMs: call.startedMs,
+    marks: [/\(at (.+)\)$/.exec(what)?.[1] ?? ''],
     summarize: (subjects) =>
-      call.item ? `The reconcile of ${subjects} ${what}.` : `The module, handed ${formatRef(handled!)}, ${what}.`,
+      invocation.key ? `The reconcile of ${subjects} ${what}.` : `The module, handed ${subjects}, ${what}.`,
   };
 }
 
-export function thrownCrash(call: Call): Finding {
-  const { name, stack } = call.error as Error;
-  const place = /\(?(relist-module:[\w-]+:\d+:\d+)\)?/.exec(stack ?? '')?.[1];
-  return crashOf(call, name, `threw ${name}: ${messageOf(call.error)}${place ? ` (at ${place})` : ''}`);
-}
-
-export function crashes(call: Call): Finding[] {
-  return isCrash(call) ? [thrownCrash(call)] : [];
+function exitOf({ cause, message, atMs, event }: Exit): Finding {
+  const trigger = triggerOf(event);
+  return {
+    kind: 'crash',
+    cause,
+    severity: 'error',
+    trigger,
+    changes: [],
+    fromMs: atMs,
+    shownBy: event,
+    summarize: () => message,
+  };
 }

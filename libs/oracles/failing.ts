@@ -1,50 +1,76 @@
 import { refId } from '#kube';
-import { messageOf, type Call, type Item, type World } from '#runtime';
-import { isCrash } from './crash.js';
-import { triggerOf } from './finding.js';
-import { isRace, type Oracle, type Scene } from './oracle.js';
-import { isRejected } from './rejected-write.js';
+import type { Observation, Reconcile } from '#trial';
+import { placeOf, triggerOf, type Finding } from './finding.js';
+import { repair } from './missed-reconcile.js';
+import type { Oracle, Trial } from './oracle.js';
+import { findRejectedWrites, isRejected } from './rejected-write.js';
+import { findStuckDeletions } from './stuck-deletion.js';
 
-/** Whether the key's error is one of the server's answers to a race, with nothing left to race against. */
-export function isWedged({ last }: Item, { cluster }: World): boolean {
-  return (last?.attempts ?? []).some(
-    ({ error, ref }) => error === last!.error && isRace(error) && !cluster.get(ref, ref)?.metadata.deletionTimestamp,
-  );
+/** controller-runtime gets this far with one key in under a tenth of a second, and a race does not. */
+const PERSISTENT_ERRORS = 5;
+
+export const failing: Oracle = {
+  kind: 'failing',
+  check: (trial) => (trial.abilities.has('sees-reconciles') ? failingKeys(trial) : failingAfterRestart(trial)),
+};
+
+async function failingKeys(trial: Trial): Promise<Finding[]> {
+  const { seen } = await trial.once(repair);
+  if (seen.retrying.size === 0) return [];
+  const stuck = new Set((await trial.once(findStuckDeletions)).map(({ subject }) => subject && refId(subject)));
+  const onsets = onsetsOf(seen);
+  const findings: Finding[] = [];
+  for (const last of seen.latest.values()) {
+    const { key, failure, requests } = last;
+    if (!failure || !seen.retrying.has(key)) continue;
+    // Loops, crashes, refusals and deletions have oracles of their own, and one cause is one divergence.
+    if (stuck.has(key.id) || seen.end.suspended.has(key) || failure.panic || requests.some(isRejected)) continue;
+    findings.push({
+      kind: 'failing',
+      cause: failure.reason ?? 'error',
+      severity: 'warning',
+      ...placeOf(onsets.get(key) ?? last),
+      shownBy: undefined,
+      changes: [],
+      summarize: (subjects) =>
+        `An hour after the last event, the reconcile of ${subjects} still fails: ${failure.message}.`,
+    });
+  }
+  return findings;
 }
 
-export class Failing implements Oracle {
-  /** For each failing key, the first of its unbroken run of failures. */
-  private readonly onsets = new Map<Item, Call>();
-
-  constructor(private readonly scene: Scene) {}
-
-  called(call: Call): void {
-    const { item, outcome } = call;
-    if (item && outcome === 'threw' && item.failures === 1) this.onsets.set(item, call);
+/** For each failing key, the first of its unbroken run of failures. */
+function onsetsOf({ reconciles }: Observation): Map<unknown, Reconcile> {
+  const onsets = new Map<unknown, Reconcile>();
+  for (const reconcile of reconciles) {
+    if (!reconcile.failure) onsets.delete(reconcile.key);
+    else if (onsets.get(reconcile.key)?.start !== reconcile.start) onsets.set(reconcile.key, reconcile);
   }
+  return onsets;
+}
 
-  atEnd(): void {
-    const { timers, suspended } = this.scene.manager;
-    if (timers.retrying.size === 0) return;
-    const stuck = this.scene.findings.filter(({ kind }) => kind === 'stuck-deletion');
-    for (const item of timers.retrying) {
-      const { last: call, ref } = item;
-      if (stuck.some(({ subject }) => refId(subject) === refId(ref))) continue;
-      // Loops, crashes and refusals have oracles of their own, and one cause is one divergence.
-      if (call?.outcome !== 'threw' || suspended.has(item) || isCrash(call) || call.attempts.some(isRejected)) continue;
-      const onset = this.onsets.get(item) ?? call;
-      const reason = (call.error as { reason?: unknown } | undefined)?.reason;
-      this.scene.findings.push({
-        kind: 'failing',
-        cause: typeof reason === 'string' ? reason : 'error',
-        severity: 'warning',
-        subject: ref,
-        trigger: triggerOf(onset.origin),
-        changes: [],
-        fromMs: onset.startedMs,
-        summarize: (subjects) =>
-          `An hour after the last event, the reconcile of ${subjects} still fails: ${messageOf(call.error)}.`,
-      });
-    }
-  }
+/** The errors of a fresh start on the final state are not those of races along the way. */
+async function failingAfterRestart(trial: Trial): Promise<Finding[]> {
+  const { end, ending, exits } = trial.seen;
+  if (ending !== 'idle' || exits.length > 0 || trial.once(findRejectedWrites).length > 0) return [];
+  const { seen } = await trial.resync(end);
+  const [retrying] = seen.retrying;
+  const { errors = 0, lastError } = seen.end.metrics ?? {};
+  const isBusy = seen.writes.length > seen.beginning.position;
+  if (!retrying && (errors < PERSISTENT_ERRORS || isBusy)) return [];
+  if ((await trial.once(findStuckDeletions)).length > 0) return [];
+  const error = (retrying && seen.latest.get(retrying)?.failure?.message) ?? lastError;
+  const summary = `After the last event, a reconcile still fails${error ? `: ${error}` : ''}.`;
+  const trigger = triggerOf(end.event);
+  return [
+    {
+      kind: 'failing',
+      cause: 'error',
+      severity: 'warning',
+      trigger,
+      changes: [],
+      fromMs: end.atMs,
+      summarize: () => summary,
+    },
+  ];
 }

@@ -1,5 +1,6 @@
-import { refOf, type ObjectKey, type ObjectRef, type ObjectType } from '#kube';
-import { objectOf, type Entry, type Origin } from '#runtime';
+import type { HistoryEvent } from '#events';
+import { formatRef, refOf, type ObjectKey, type ObjectRef, type ObjectType } from '#kube';
+import { objectOf, type Invocation, type Request, type Write } from '#trial';
 
 export type DivergenceKind =
   | 'missed-reconcile'
@@ -14,6 +15,8 @@ export type DivergenceKind =
   | 'invariant'
   | 'recorded-drift'
   | 'crash';
+
+export type Severity = 'error' | 'warning';
 
 export interface Trigger {
   sequence: number;
@@ -42,12 +45,19 @@ export interface Delivery {
   queued: ObjectKey[];
 }
 
+/** A field of an object, by the id that the object has in every trial. */
+export interface Field {
+  stableId: string;
+  path: string;
+}
+
 /** One subject going wrong once, in one trial. */
 export interface Finding {
   kind: DivergenceKind;
   cause: string;
-  severity: 'error' | 'warning';
-  subject: ObjectRef;
+  severity: Severity;
+  /** Absent where only the reconciler as a whole can be seen to fail. */
+  subject?: ObjectRef;
   /** Stands in for the subject's kind in the id, where which key shows the fault is a matter of chance. */
   subjectKind?: string;
   /** Part of the id, and so set only where it belongs to the cause. */
@@ -58,32 +68,56 @@ export interface Finding {
   changes: FieldChange[];
   fromMs: number;
   untilMs?: number;
+  /** The last event that it takes to show it. All of them, unless given. */
+  shownBy?: HistoryEvent;
+  /** Of findings with one id, those that share a mark are one fault, as are those with none. The first names the part. */
+  marks?: string[];
+  /** The fields that are wrong, by which it is known again in another trial. */
+  fields?: readonly Field[];
+  /** The request that was refused. */
+  request?: Request;
   blockers?: ObjectRef[];
   orderings?: { tried: number; affected: number };
   delivery?: Delivery;
+  /** Works out the details that only a report needs. */
+  explain?(): Promise<Partial<Finding>>;
 }
 
-export function actionOf({ before, after }: Entry): 'create' | 'update' | 'delete' {
+export function actionOf({ before, after }: Write): 'create' | 'update' | 'delete' {
   if (!before) return 'create';
   return !after || (after.metadata.deletionTimestamp && !before.metadata.deletionTimestamp) ? 'delete' : 'update';
 }
 
 /** The recorded event itself. */
-export function triggerOf(origin: Origin | undefined): Trigger | undefined {
-  if (!origin) return undefined;
-  const { sequence, file, line, time, ref, action, actor } = origin;
+export function triggerOf(event: HistoryEvent | undefined): Trigger | undefined {
+  if (!event) return undefined;
+  const { sequence, file, line, time, ref, action, actor } = event;
   return { sequence, file, line, time, object: ref, action: action === 'exists' ? 'create' : action, actor };
 }
 
 /** A change, placed in the log by the event that it came from or followed. */
-export function triggerOfEntry(entry: Entry): Trigger | undefined {
-  const trigger = triggerOf(entry.origin);
-  const actor = entry.by ? entry.by.controller.reconciler.name : trigger?.actor;
-  return trigger && { ...trigger, object: refOf(objectOf(entry)), action: actionOf(entry), actor };
+export function triggerOfWrite(write: Write): Trigger | undefined {
+  const trigger = triggerOf(write.event);
+  const actor = write.by ? write.by.key?.controller.name : trigger?.actor;
+  return trigger && { ...trigger, object: refOf(objectOf(write)), action: actionOf(write), actor };
 }
 
-/** `a`, `a and b`, `a, b, c and 4 more` */
-export function enumerate(names: readonly string[], most = 3): string {
-  const shown = names.length > most + 1 ? [...names.slice(0, most), `${names.length - most} more`] : names;
-  return shown.length < 2 ? (shown[0] ?? '') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+/** Who, when and after what, for a finding about one invocation. */
+export function placeOf({
+  key,
+  argument,
+  event,
+  startedMs,
+}: Invocation): Pick<Finding, 'subject' | 'trigger' | 'fromMs' | 'shownBy'> {
+  const subject = key?.ref ?? (argument && refOf(argument));
+  return { subject, trigger: triggerOf(event), fromMs: startedMs, shownBy: event };
+}
+
+/** The same field of any object of the kind. */
+export function shapeOf(kind: string, path: string): string {
+  return `${kind} ${path.replace(/\[(?!")[^\]]*\]/g, '')}`;
+}
+
+export function describeRequest({ verb, ref, onStatus }: Request): string {
+  return `the ${onStatus ? 'status ' : ''}${verb} of ${ref.name ? formatRef(ref) : ref.kind}`;
 }

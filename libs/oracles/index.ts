@@ -1,23 +1,39 @@
-export * from './aliases.js';
-export * from './canonical.js';
-export * from './compare-states.js';
-export * from './crash.js';
-export * from './failing.js';
+import { crash } from './crash.js';
+import { failing } from './failing.js';
+import { historyDependent } from './history-dependent.js';
+import { hotLoop } from './hot-loop.js';
+import { invariant } from './invariant.js';
+import { lostStatus } from './lost-status.js';
+import { missedReconcile } from './missed-reconcile.js';
+import type { Oracle } from './oracle.js';
+import { faultDependent, orderDependent } from './perturbation-dependent.js';
+import { rejectedWrite } from './rejected-write.js';
+import { stuckDeletion } from './stuck-deletion.js';
+
+/** Every trial is put before these. */
+export const ORACLES: readonly Oracle[] = [
+  crash,
+  rejectedWrite,
+  lostStatus,
+  hotLoop,
+  missedReconcile,
+  stuckDeletion,
+  failing,
+  invariant,
+  historyDependent,
+  orderDependent,
+  faultDependent,
+];
+
+export { crashOf } from './crash.js';
+export { finalStateOf, writtenState } from './final-state/final-state.js';
+export { remade } from './final-state/inherited.js';
+export { variationOf, withoutNoise } from './final-state/variation.js';
 export * from './finding.js';
-export * from './foreign-owner.js';
-export * from './history-dependent.js';
-export * from './hot-loop.js';
-export { firstComeShapes } from './intended/first-come.js';
-export * from './invariant.js';
-export * from './lost-status.js';
-export * from './missed-reconcile.js';
-export * from './noise.js';
+export { checkRules, UnjudgedError } from './invariant.js';
+export { repair } from './missed-reconcile.js';
 export * from './oracle.js';
-export * from './per-call.js';
-export * from './perturbation-dependent.js';
-export * from './probe.js';
-export * from './recorded-drift.js';
-export * from './rejected-write.js';
-export * from './restless-fields.js';
-export * from './run.js';
-export * from './stuck-deletion.js';
+export { presumedReads } from './presumed-reads.js';
+export { isHashedSecret, recordedDrift } from './recorded-drift.js';
+export * from './state/compare-states.js';
+export * from './state/noise.js';

@@ -1,74 +1,136 @@
-import { clone, groupKind, idOf, objectId, refOf, type KubeObject, type ObjectRef, type ObjectType } from '#kube';
-import { messageOf, objectOf, type Read } from '#runtime';
+import type { Cluster } from '#cluster';
+import {
+  clone,
+  groupKind,
+  idOf,
+  objectId,
+  refId,
+  refOf,
+  type KubeObject,
+  type ObjectRef,
+  type ObjectType,
+} from '#kube';
 import type { Invariant, InvariantContext } from '#sdk';
-import { crashOf, isCrash, thrownCrash } from './crash.js';
+import {
+  callAtOnce,
+  newInvocation,
+  objectOf,
+  Playback,
+  type Checkpoint,
+  type Monitor,
+  type Observation,
+  type Read,
+} from '#trial';
+import { crashOf } from './crash.js';
 import { triggerOf, type Finding } from './finding.js';
-import type { Oracle, Scene } from './oracle.js';
-import { ReadIndex } from './read-index.js';
+import { repair } from './missed-reconcile.js';
+import { ReadIndex } from './missed/read-index.js';
+import type { Oracle, Trial } from './oracle.js';
 
 /** A rule that can say neither yes nor no, which keeps the verdict from being clean. */
-export class UnjudgedError extends Error {}
+export class UnjudgedError extends Error {
+  readonly reason = 'Unjudged';
+}
+
+export interface RulesChecked {
+  findings: Finding[];
+  /** How many objects each rule was checked on. */
+  objects: Record<string, number>;
+}
 
 /** One rule on one object. */
 interface Check {
   rule: Invariant;
   ref: ObjectRef;
+  isDone?: true;
   violation?: Finding;
 }
 
-/** Checks stated rules at rest, each again only when something that it read has changed. */
-export class Invariants implements Oracle {
+export const invariant: Oracle = {
+  kind: 'invariant',
+  check: async (trial) => (trial.rules.length > 0 ? (await trial.once(checkRules)).findings : []),
+};
+
+export async function checkRules(trial: Trial): Promise<RulesChecked> {
+  // After a fault, a retry that cannot be seen may still be pending. The restart stands in for it.
+  const mayBeRetrying = !trial.abilities.has('sees-reconciles') && trial.choices.length > 0;
+  const { seen } = mayBeRetrying ? await trial.once(repair) : trial;
+  const idle = seen.ending === 'idle' ? seen.checkpoints : seen.checkpoints.slice(0, -1);
+  return new RuleChecker(trial, seen).run(trial.isThorough ? idle : idle.slice(-1));
+}
+
+/** Checks the rules at each checkpoint, each again only when something that it read has changed. */
+class RuleChecker {
+  private readonly findings: Finding[] = [];
   private readonly index = new ReadIndex<Check>();
-  private readonly checks = new Map<Invariant, Map<string, Check>>();
+  private readonly checks = new Map<string, Check>();
   private readonly due = new Set<Check>();
-  private scanned: number;
+  /** Objects as outside writers have left them, where a step has changed them. */
+  private readonly inputs = new Map<string, KubeObject | undefined>();
+  private readonly playback: Playback;
+  private readonly monitor: Monitor | undefined;
+  private stepsFed = 0;
 
   constructor(
-    private readonly scene: Scene,
-    rules: readonly Invariant[],
-    private readonly inputOf: (object: KubeObject, id: string) => KubeObject | undefined,
+    private readonly trial: Trial,
+    private readonly seen: Observation,
   ) {
-    this.scanned = scene.world.journal.length;
+    this.playback = new Playback(seen);
+    this.monitor = trial.monitor();
+  }
+
+  run(checkpoints: readonly Checkpoint[]): RulesChecked {
+    const { rules, notes } = this.trial;
+    let position = this.seen.beginning.position;
     for (const rule of rules) {
-      scene.world.use(rule.for, true);
-      this.checks.set(rule, new Map());
-      for (const object of scene.world.cluster.list(rule.for)) this.schedule(rule, object);
+      notes.kinds.set(groupKind(rule.for), true);
+      for (const object of this.seen.initial.list(rule.for)) this.schedule(rule, object);
     }
-  }
-
-  atRest(): undefined {
-    const { world, manager } = this.scene;
-    for (; this.scanned < world.journal.length; this.scanned++) {
-      const entry = world.journal[this.scanned]!;
-      this.index.outdatedBy(entry, (check) => this.due.add(check));
-      for (const rule of this.checks.keys())
-        if (groupKind(rule.for) === entry.kind) this.schedule(rule, objectOf(entry));
+    for (const at of checkpoints) {
+      for (const write of this.seen.writes.slice(position, at.position)) {
+        this.index.outdatedBy(write, (check) => this.due.add(check));
+        for (const rule of rules) if (groupKind(rule.for) === write.kind) this.schedule(rule, objectOf(write));
+      }
+      position = at.position;
+      if (at.retries > 0 || at.suspended.size > 0 || this.due.size === 0) continue;
+      this.feedInputs(at);
+      for (const check of this.due) this.evaluate(check, at);
+      this.due.clear();
     }
-    if (manager.timers.retrying.size > 0 || manager.suspended.size > 0) return;
-    for (const check of this.due) this.evaluate(check);
-    this.due.clear();
-  }
-
-  atEnd(): void {
-    if (this.due.size === 0) return;
-    const doubt = 'Invariants were not checked on the final state, because a reconcile was still failing or looping.';
-    this.scene.world.observations.doubts.set('', doubt);
+    if (this.due.size > 0)
+      notes.doubt(
+        'invariants',
+        'Invariants were not checked on the final state, because a reconcile was still failing or looping. Mend that first.',
+      );
+    const done = [...this.checks.values()].filter(({ isDone }) => isDone);
+    const objects = Object.fromEntries(
+      rules.map(({ name }) => [name, done.filter(({ rule }) => rule.name === name).length]),
+    );
+    return { findings: this.findings, objects };
   }
 
   private schedule(rule: Invariant, object: KubeObject): void {
-    const checks = this.checks.get(rule)!;
-    const id = objectId(object);
-    if (!checks.has(id)) checks.set(id, { rule, ref: refOf(object) });
-    this.due.add(checks.get(id)!);
+    const name = `${this.trial.rules.indexOf(rule)} ${objectId(object)}`;
+    const check = this.checks.get(name) ?? { rule, ref: refOf(object) };
+    this.checks.set(name, check);
+    this.due.add(check);
   }
 
-  private evaluate(check: Check): void {
-    const { world, findings } = this.scene;
+  private feedInputs({ event: last }: Checkpoint): void {
+    const { steps } = this.trial.seen.schedule;
+    while (last && this.stepsFed < steps.length && steps[this.stepsFed - 1]?.event !== last) {
+      const { event } = steps[this.stepsFed]!;
+      this.inputs.set(refId(event.ref), this.trial.inputs().after.get(event));
+      this.stepsFed++;
+    }
+  }
+
+  private evaluate(check: Check, at: Checkpoint): void {
     const { rule, ref } = check;
-    const object = world.cluster.get(ref, ref);
-    const complaint = object && this.complaintAbout(check, object);
+    const object = this.playback.at(at).get(ref, ref);
+    const complaint = object && this.complaintAbout(check, object, at);
     if (!complaint) {
-      if (check.violation) check.violation.untilMs = world.nowMs;
+      if (check.violation) check.violation.untilMs = at.atMs;
       check.violation = undefined;
     } else if (!check.violation) {
       check.violation = {
@@ -76,58 +138,49 @@ export class Invariants implements Oracle {
         cause: rule.name,
         severity: 'error',
         subject: ref,
-        trigger: triggerOf(world.origin),
+        trigger: triggerOf(at.event),
         changes: [{ object: ref, path: '', expected: rule.name, actual: complaint }],
-        fromMs: world.nowMs,
+        fromMs: at.atMs,
+        shownBy: at.event,
         summarize: (subjects) => `The invariant ${rule.name} is false for ${subjects}: ${complaint}.`,
       };
-      findings.push(check.violation);
+      this.findings.push(check.violation);
     }
   }
 
-  private complaintAbout(check: Check, object: KubeObject): string | undefined {
-    const { world, manager, findings } = this.scene;
-    const call = world.begin(manager.controllers[0]!, undefined, object);
-    const context = { input: clone(this.inputOf(object, objectId(object))) ?? null, cluster: this.reader(call.reads) };
-    world.runPlain(call, () => check.rule.check(clone(object), context));
-    this.index.set(check, call.reads);
-    if (call.error instanceof UnjudgedError) {
-      if (!world.observations.doubts.has(check.rule.name))
-        world.observations.doubts.set(check.rule.name, call.error.message);
-    } else if (call.outcome === 'threw') {
-      findings.push(
-        isCrash(call)
-          ? thrownCrash(call)
-          : crashOf(call, 'invariant', `threw in ${check.rule.name}: ${messageOf(call.error)}`),
+  private complaintAbout(check: Check, object: KubeObject, at: Checkpoint): string | undefined {
+    const { rule, ref } = check;
+    const invocation = newInvocation(undefined, object, { ...at, nowMs: at.atMs });
+    const input = this.inputs.has(refId(ref)) ? this.inputs.get(refId(ref)) : this.trial.seen.initial.get(ref, ref);
+    const context = { input: clone(input) ?? null, cluster: this.reader(this.playback.at(at), invocation.reads, at) };
+    const result = callAtOnce(invocation, this.monitor, () => rule.check(clone(object), context));
+    this.index.set(check, invocation.reads);
+    const { failure } = invocation;
+    check.isDone = true;
+    if (failure?.reason === 'Unjudged') this.trial.notes.doubt(`invariant ${rule.name}`, failure.message);
+    else if (failure)
+      this.findings.push(
+        crashOf(invocation, failure.panic ?? { cause: 'invariant', what: `threw in ${rule.name}: ${failure.message}` }),
       );
-    }
-    return typeof call.value === 'string' ? call.value : call.value === false ? 'the check returned false' : undefined;
+    if (result === false) return 'the check returned false';
+    return typeof result === 'string' ? result : undefined;
   }
 
-  private reader(reads: Read[]): InvariantContext['cluster'] {
-    const { world } = this.scene;
-    const record = (type: ObjectType, scope: Pick<Read, 'id' | 'query'>): void =>
-      void reads.push({
-        kind: world.use(type, true),
-        type,
-        ...scope,
-        position: world.journal.length,
-        items: [],
-        implied: false,
-      });
+  private reader(cluster: Cluster, reads: Read[], { position }: Checkpoint): InvariantContext['cluster'] {
+    const record = (type: ObjectType, id: Read['id'], query: Read['query']): void => {
+      this.trial.notes.kinds.set(groupKind(type), true);
+      reads.push({ kind: groupKind(type), type, id, query, position, items: [], implied: false });
+    };
     return {
       get(apiVersion, kind, namespace, name) {
-        const [type, key] = [
-          { apiVersion, kind },
-          { namespace: namespace || undefined, name },
-        ];
-        record(type, { id: idOf(type, key), query: undefined });
-        return clone(world.cluster.get(type, key)) ?? null;
+        const ref = { apiVersion, kind, namespace: namespace || undefined, name };
+        record(ref, idOf(ref, ref), undefined);
+        return clone(cluster.get(ref, ref)) ?? null;
       },
       list(apiVersion, kind, namespace) {
-        const [type, query] = [{ apiVersion, kind }, { namespace: namespace || undefined }];
-        record(type, { id: undefined, query });
-        return world.cluster.list(type, query).map(clone);
+        const query = { namespace: namespace || undefined };
+        record({ apiVersion, kind }, undefined, query);
+        return cluster.list({ apiVersion, kind }, query).map(clone);
       },
     };
   }

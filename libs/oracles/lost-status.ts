@@ -1,52 +1,49 @@
-import { isWithin, refId, type FieldDiff, type FieldSchema, type KubeObject } from '#kube';
-import type { Call } from '#runtime';
-import { NO_ALIASES } from './aliases.js';
-import { canonical } from './canonical.js';
-import { diffCanonical } from './compare-states.js';
-import { triggerOf, type Finding } from './finding.js';
-import type { Scene } from './oracle.js';
+import { overlaps, refId, type FieldDiff, type FieldSchema, type KubeObject } from '#kube';
+import type { Invocation, Observation, Request } from '#trial';
+import { eachInvocation } from './each-invocation.js';
+import { placeOf, type Finding } from './finding.js';
+import type { Oracle } from './oracle.js';
+import { fieldsChanged } from './state/compare-states.js';
 
 /** An update hands back the stored status, which wipes what the caller had changed in memory. */
-export function lostStatus(call: Call, { world }: Scene): Finding[] {
-  if (!call.item || call.outcome !== 'returned') return [];
-  return call.attempts.flatMap((update, index): Finding[] => {
-    if (update.onStatus || update.unsavedStatus === undefined || !world.cluster.get(update.ref, update.ref)) return [];
-    const writes = call.attempts
-      .slice(index + 1)
-      .filter(({ onStatus, ref }) => onStatus && refId(ref) === refId(update.ref));
-    if (writes.some(({ error }) => error)) return [];
-    const setBy = (status: unknown): FieldDiff[] =>
-      statusChanges(update.answer!, status, world.cluster.kindOf(update.ref)?.schema);
-    const tried = writes.flatMap((write) => setBy(write.unsavedStatus ?? write.answer?.['status']));
-    const lost = setBy(update.unsavedStatus).filter(
-      ({ path }) => !tried.some((field) => isWithin(field.path, path) || isWithin(path, field.path)),
-    );
-    if (lost.length === 0) return [];
-    return [
-      {
-        kind: 'lost-status',
-        cause: 'overwritten-by-update',
-        severity: 'warning',
-        subject: call.item!.ref,
-        trigger: triggerOf(call.origin),
-        changes: lost.map(({ path, before, after }) => ({
-          object: update.ref,
-          path,
-          expected: after,
-          actual: before ?? null,
-        })),
-        fromMs: call.startedMs,
-        summarize: (subjects) =>
-          `Reconciling ${subjects}, an update of the ${update.ref.kind} wiped ${lost[0]!.path}, which was set in memory and not written in that run.`,
-      },
-    ];
-  });
+export const lostStatus: Oracle = {
+  kind: 'lost-status',
+  needs: ['sees-reconciles'],
+  check: ({ seen }) =>
+    eachInvocation(seen, (invocation) => invocation.requests.flatMap((update) => lostBy(update, invocation, seen))),
+};
+
+function lostBy(update: Request, invocation: Invocation, seen: Observation): Finding[] {
+  const { key, failure, requests, writes } = invocation;
+  const { ref, object: stored, unsavedStatus } = update;
+  if (!key || failure || update.onStatus || unsavedStatus === undefined || !stored) return [];
+  if (writes.some(({ id, after }) => id === refId(ref) && !after)) return [];
+  const later = requests
+    .slice(requests.indexOf(update) + 1)
+    .filter((other) => other.onStatus && refId(other.ref) === refId(ref));
+  if (later.some(({ error }) => error)) return [];
+
+  const setBy = (status: unknown): FieldDiff[] => statusChanges(stored, status, seen.final.kindOf(ref)?.schema);
+  const tried = later.flatMap((request) => setBy(request.unsavedStatus ?? request.object?.['status']));
+  const lost = setBy(unsavedStatus).filter(({ path }) => !tried.some((field) => overlaps(field.path, path)));
+  const [first] = lost;
+  if (!first) return [];
+  return [
+    {
+      kind: 'lost-status',
+      cause: 'overwritten-by-update',
+      severity: 'warning',
+      ...placeOf(invocation),
+      changes: lost.map(({ path, before, after }) => ({ object: ref, path, expected: after, actual: before ?? null })),
+      summarize: (subjects) =>
+        `Reconciling ${subjects}, an update of the ${ref.kind} wiped ${first.path}, which was set in memory and not written in that run.`,
+    },
+  ];
 }
 
 /** What `status` sets that the stored object does not have. */
 function statusChanges(stored: KubeObject, status: unknown, schema: FieldSchema | undefined): FieldDiff[] {
-  const [before, held] = [stored, { ...stored, status }].map((object) => canonical(object, NO_ALIASES));
-  return diffCanonical(before, held, schema)
+  return fieldsChanged(stored, { ...stored, status }, schema)
     .flatMap(byCondition)
     .filter(({ after }) => after !== undefined);
 }

@@ -1,37 +1,93 @@
-import type { ApiError } from '#kube';
-import type { Call, Manager, World } from '#runtime';
-import type { Finding } from './finding.js';
+import type { Cluster } from '#cluster';
+import type { KubeObject, ObjectRef } from '#kube';
+import type { Invariant } from '#sdk';
+import type { Ability, Checkpoint, Choice, Handling, Inputs, Monitor, Notes, Observation } from '#trial';
+import type { QueueKey, Schedule, Step, WorldSetup, Write } from '#trial';
+import type { DivergenceKind, Finding } from './finding.js';
+import type { FieldSet, Noise } from './state/noise.js';
 
-/** What an oracle may look at while a trial runs. */
-export interface Scene {
-  world: World;
-  manager: Manager;
-  findings: Finding[];
-  /** Work out the details that only a report needs. */
-  explain: boolean;
-}
-
+/** Finds one kind of divergence, for every driver. */
 export interface Oracle {
-  /** A filter, `map` or `reconcile` has ended. */
-  called?(call: Call): void;
-  restarted?(): void;
-  /** Something new has come in: an outside event or a timer. */
-  stirred?(byEvent: boolean): void;
-  /** Every event is handled and the queue is empty. */
-  atRest?(): Promise<void> | undefined;
-  atEnd?(): Promise<void> | void;
+  kind: DivergenceKind;
+  /** Without these it is not run, and the report lists it as not checked. */
+  needs?: Ability[];
+  check(trial: Trial): Finding[] | Promise<Finding[]>;
 }
 
-const RACES = new Set(['Conflict', 'AlreadyExists', 'NotFound']);
-
-export function isRace(error: ApiError | undefined): boolean {
-  return error !== undefined && RACES.has(error.reason);
+/** A trial that has ended: what was seen, and the experiments that can be made on it. */
+export interface Trial extends Experiments {
+  seen: Observation;
+  choices: readonly Choice[];
+  abilities: ReadonlySet<Ability>;
+  /** False where looking at every checkpoint costs too much, or only the end can be relied on. */
+  isThorough: boolean;
+  /** How many of the checkpoints are those of the trial that this one carries on. */
+  carriedOver: number;
+  rules: readonly Invariant[];
+  notes: Notes;
+  /** Only for a driver that is not deterministic. With the others, no trial may depend on which ran before it. */
+  memo: Memo | undefined;
+  /** Works something out for this trial the first time that it is asked for. */
+  once<T>(work: (trial: Trial) => T): T;
+  stateAt(at: Checkpoint): Cluster;
+  inputs(): Inputs;
+  /** To be called before running the user's code outside any trial. */
+  monitor(): Monitor | undefined;
 }
 
-/** Whether the call failed over something that will pass: an injected fault, or a race. */
-export function failedByChance(call: Call | undefined): boolean {
-  return (
-    call?.outcome === 'threw' &&
-    call.attempts.some(({ injected, raced, error }) => injected || (raced && isRace(error)))
-  );
+export interface Experiments {
+  /** The trial of the same events with no choices. */
+  baseline(): Promise<Trial>;
+  again(changes: Variant): Promise<Trial>;
+  /** The baseline of other events. `identities` go before those of the log. */
+  withSchedule(schedule: Schedule, identities?: KubeObject[]): Promise<Trial>;
+  /** On a copy of the cluster, reconciles one key where the driver can, and restarts the reconciler where it cannot. */
+  resync(at: Checkpoint, options?: ResyncOptions): Promise<Trial>;
+  /** With `fork`: goes on from the end for another hour, with these keys queued. */
+  carryOn(keys: Iterable<QueueKey>): Promise<Trial>;
+  /** With `fork`: what the watches would do with a change at that checkpoint. */
+  deliver(
+    at: Checkpoint,
+    change: Pick<Write, 'kind' | 'before' | 'after'>,
+    overrideList?: WorldSetup['overrideList'],
+  ): Promise<Handling[]>;
+  /** Makes experiments at the same time, where that is quicker. */
+  sideBySide<Item, Result>(items: readonly Item[], run: (item: Item) => Promise<Result>): Promise<Result[]>;
+}
+
+export interface Variant {
+  /** From 1: other random numbers, resource versions and clock readings. */
+  variant?: number;
+  choices?: readonly Choice[];
+  tailMs?: number;
+  startsReversed?: WorldSetup['startsReversed'];
+}
+
+export interface ResyncOptions extends Pick<WorldSetup, 'overrideList'> {
+  /** Without it, the reconciler is restarted. */
+  key?: QueueKey;
+  /** Objects to put in place first, or to take away. No watch is told. */
+  edits?: readonly { ref: ObjectRef; object: KubeObject | undefined }[];
+  /** Events to apply after a restart. */
+  steps?: Step[];
+  choices?: readonly Choice[];
+  atMs?: number;
+  seed?: number;
+  patient?: boolean;
+}
+
+/** What the slow trials of one replay need not find out twice. */
+export interface Memo {
+  /** Fields that every start of the reconciler changes, and those that a second start has been seen to leave alone. */
+  volatile: Noise;
+  lasting: FieldSet;
+  /** Fields that are random in the final state. */
+  random: FieldSet;
+  /** Findings that have been looked into. */
+  known: Finding[];
+}
+
+/** Whether single keys can be watched and woken. Otherwise, all that can be done is to restart the reconciler. */
+export function seesInside({ abilities }: Pick<Trial, 'abilities'>): boolean {
+  return abilities.has('fork') && abilities.has('sees-reconciles') && abilities.has('sees-reads');
 }

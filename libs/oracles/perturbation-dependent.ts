@@ -1,67 +1,147 @@
-import type { Perturbation } from '#runtime';
-import { compareStates, type Difference } from './compare-states.js';
-import type { Finding } from './finding.js';
-import type { FromScratch } from './history-dependent.js';
+// `order-dependent` and `fault-dependent`: how a perturbed trial's final state differs from the baseline's.
+import { formatRef } from '#kube';
+import { perturbationsOf, type Observation, type Perturbation, type QueueKey } from '#trial';
+import { comparable, finalStateOf, writtenState, type FinalState } from './final-state/final-state.js';
+import { firstComeShapes, fromScratch } from './final-state/from-scratch.js';
+import { blame, findingOf } from './final-state/state-difference.js';
+import { withoutNoise } from './final-state/variation.js';
+import { triggerOf, type Finding } from './finding.js';
+import { historicalFields } from './history-dependent.js';
+import { isConvention } from './intended/conventions.js';
+import type { Blamed } from './intended/excuse.js';
 import { FIRST_COME, isHandedOutTwice } from './intended/first-come.js';
-import { isScar, isTime } from './intended/records.js';
-import { shapeOf, type Blamed } from './intended/suspect.js';
-import { FieldSet } from './noise.js';
-import type { RestlessFields } from './restless-fields.js';
-import { comparable, Variation, withoutNoise, type Run } from './run.js';
-import { blame, findingsOf } from './state-difference.js';
+import { isLeftByFailure, isTime } from './intended/records.js';
+import { seesInside, type Oracle, type Trial } from './oracle.js';
+import { Probe } from './probe.js';
+import { compareStates, isReordering, shapeOfDifference, type Difference } from './state/compare-states.js';
+import { FieldSet } from './state/noise.js';
 
-export interface Reference {
-  scratch: FromScratch;
-  calmVariation: Variation;
-  historyFields: FieldSet;
-  restless: RestlessFields;
-  /** What the calm trial's missed keys left wrong. A restart can hide such a miss from its own oracle. */
-  missedFields: FieldSet;
-}
+export const orderDependent: Oracle = {
+  kind: 'order-dependent',
+  async check(trial) {
+    const findings = (await trial.once(compareWithBaseline)).filter(({ kind }) => kind === 'order-dependent');
+    return findings.length > 0 || seesInside(trial) ? findings : reorderedByRestart(trial);
+  },
+};
 
-export interface Perturbed {
-  run: Run;
-  perturbations: readonly Perturbation[];
-  /** The same trial with its Lists sorted; absent if that is the calm trial. */
-  sorted?: () => Promise<Run>;
-}
+export const faultDependent: Oracle = {
+  kind: 'fault-dependent',
+  check: async (trial) => (await trial.once(compareWithBaseline)).filter(({ kind }) => kind === 'fault-dependent'),
+};
 
-/** `order-dependent` and `fault-dependent`: how a perturbed trial's final state differs from the calm one's. */
-export async function perturbationDependent(
-  { scratch, calmVariation, historyFields, missedFields, restless }: Reference,
-  { run, perturbations, sorted }: Perturbed,
-): Promise<Finding[]> {
-  const { calm } = scratch;
-  if (!comparable(calm, run)) return [];
-  const faults = perturbations.filter((name) => name !== 'list-order');
-  const all = compareStates(calm.state, run.state).filter(
-    (difference) =>
-      !missedFields.overlaps(difference) &&
-      !isScar(difference) &&
-      (!historyFields.overlaps(difference) || isLostRollout(difference, faults)),
-  );
+async function compareWithBaseline(trial: Trial): Promise<Finding[]> {
+  if (trial.choices.length === 0) return [];
+  const baseline = await trial.baseline();
+  if (!sameEditsApplied(trial.seen, baseline.seen)) return [];
+  const [expected, actual] = [await finalStateOf(baseline), await finalStateOf(trial)];
+  const all = comparable(expected, actual) ? compareStates(expected.state, actual.state) : [];
   if (all.length === 0) return [];
-  const differences: Blamed[] = [];
-  for (const difference of blame(await withoutNoise(all, calmVariation, new Variation(run)), calm, run, false))
-    if (!(await restless.has(difference))) differences.push(difference);
-  if (differences.length === 0) return [];
 
-  const stays =
-    faults.length < perturbations.length &&
-    new FieldSet(sorted ? compareStates(calm.state, (await sorted()).state) : []);
-  const byFault = differences.filter((difference) => !stays || stays.overlaps(difference));
-  const byOrder = differences.filter((difference) => !byFault.includes(difference));
-  const firstCome = await scratch.firstComeShapes();
-  const excuse = (difference: Difference): string | undefined =>
-    firstCome.has(shapeOf(difference)) && !isHandedOutTwice(difference, calm, run) ? FIRST_COME : undefined;
-  const comparing = { expected: calm, actual: run, scratch: scratch.run };
-  return [
-    ...findingsOf(byOrder, { ...comparing, kind: 'order-dependent' }, excuse),
-    ...findingsOf(byFault, { ...comparing, kind: 'fault-dependent', faults }, excuse),
-  ];
+  const faults = trial.choices.filter(({ perturbation }) => perturbation !== 'list-order');
+  const differences = await unexplained(all, expected, actual, perturbationsOf(faults));
+  if (differences.length === 0) return [];
+  const isOrdered = faults.length < trial.choices.length;
+  const sorted =
+    isOrdered && faults.length > 0 ? await finalStateOf(await trial.again({ choices: faults })) : undefined;
+  const whenSorted = new FieldSet(sorted && compareStates(expected.state, sorted.state));
+  const firstCome = await baseline.once(firstComeShapes);
+  const sides = { expected, actual, scratch: await baseline.once(fromScratch), faults: perturbationsOf(faults) };
+
+  const findings: Finding[] = [];
+  for (const difference of differences) {
+    const kind = isOrdered && !whenSorted.overlaps(difference) ? 'order-dependent' : 'fault-dependent';
+    const isFirstCome = firstCome.has(shapeOfDifference(difference)) && !isHandedOutTwice(difference, expected, actual);
+    if (!isConvention(difference, { ...sides, kind }))
+      findings.push(await findingOf(difference, { ...sides, kind }, isFirstCome ? FIRST_COME : undefined));
+  }
+  return findings;
+}
+
+/** Without what another oracle answers for, what a failure rightly leaves, and what differs between any two runs. */
+async function unexplained(
+  all: Difference[],
+  expected: FinalState,
+  actual: FinalState,
+  faults: Perturbation[],
+): Promise<Blamed[]> {
+  const { missed, historical, volatile } = await expected.trial.once(knownFields);
+  const suspicious = all.filter(
+    (field) =>
+      !missed.overlaps(field) &&
+      !isLeftByFailure(field) &&
+      (!historical.overlaps(field) || isLostRollout(field, faults)),
+  );
+  const differences: Blamed[] = [];
+  for (const difference of blame(await withoutNoise(suspicious, expected, actual), expected, actual, false)) {
+    const isChanged = difference.before !== undefined && difference.after !== undefined;
+    if (!isChanged || !(await volatile(difference.key)).covers(difference)) differences.push(difference);
+  }
+  return differences;
+}
+
+interface KnownFields {
+  /** What the baseline's missed keys left wrong. A restart can hide such a miss from its own oracle. */
+  missed: FieldSet;
+  historical: FieldSet;
+  /** What every further reconcile of the key changes again, as it does a count of runs. */
+  volatile(key: QueueKey): Promise<FieldSet>;
+}
+
+async function knownFields(baseline: Trial): Promise<KnownFields> {
+  const { repaired, state } = await finalStateOf(baseline);
+  const byKey = new Map<QueueKey, FieldSet>();
+  const mended = repaired === baseline ? [] : compareStates(state, writtenState(baseline));
+  return {
+    missed: new FieldSet(mended.filter((field) => seesInside(baseline) || !isReordering(field))),
+    historical: new FieldSet(await baseline.once(historicalFields)),
+    async volatile(key) {
+      let fields = byKey.get(key);
+      if (fields) return fields;
+      const probe = await Probe.run(repaired, repaired.seen.end, { key });
+      const lasting = await probe.lasting();
+      fields = new FieldSet(probe.differences.filter((field) => !lasting.includes(field)));
+      byKey.set(key, fields);
+      return fields;
+    },
+  };
+}
+
+/** Otherwise the two had different inputs, and their results say nothing about each other. */
+function sameEditsApplied(a: Observation, b: Observation): boolean {
+  const isAlike = (one: Observation, other: Observation): boolean =>
+    one.skipped.size === 0 ||
+    [...one.skipped.keys()].every((event) => event.action !== 'update' || other.skipped.has(event));
+  return isAlike(a, b) && isAlike(b, a);
 }
 
 /** A time stamped on a pod template restarts the Pods. A restart delays no event, so it is no reason to skip that. */
 function isLostRollout({ path, before, after }: Difference, faults: readonly Perturbation[]): boolean {
   return faults.join() === 'restart' && path.startsWith('spec.template.') && isTime(before) && after === undefined;
+}
+
+/** A Go cache orders its Lists at random, whatever the server does. That shows as a restart shuffling what it wrote. */
+async function reorderedByRestart(trial: Trial): Promise<Finding[]> {
+  const { end, ending } = trial.seen;
+  if (ending !== 'idle') return [];
+  const probe = await Probe.run(trial, end);
+  const reordered = probe.differences.filter(isReordering);
+  if (reordered.length === 0) return [];
+  const again = new FieldSet((await probe.changedAgain()).filter(isReordering));
+  return reordered.map((difference) => {
+    const changes = probe.changes([difference]);
+    const field = changes.map(({ object, path }) => `${path} of ${formatRef(object)}`).join();
+    return {
+      kind: 'order-dependent',
+      cause: 'list-order',
+      // Otherwise it may only keep its items in order of arrival while it runs.
+      severity: again.overlaps(difference) ? 'error' : 'warning',
+      subject: probe.writerOf(difference)?.ref,
+      trigger: triggerOf(end.event),
+      changes,
+      marks: [shapeOfDifference(difference)],
+      fromMs: end.atMs,
+      summarize: (subjects) =>
+        `Reconciling ${subjects} depends on List order: a restart rewrites ${field} with the same items in another order.`,
+    };
+  });
 }

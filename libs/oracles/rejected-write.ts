@@ -1,31 +1,59 @@
-import { groupKind, refId, refOf, type ApiError } from '#kube';
-import type { Attempt, Call } from '#runtime';
-import { triggerOf, type Finding } from './finding.js';
-import { describeAttempt } from './miss-cause.js';
+import { formatRef, groupKind, refId, refOf, type ApiError } from '#kube';
+import { isOwnCreation, objectOf, type Invocation, type Observation, type Request } from '#trial';
+import { eachInvocation } from './each-invocation.js';
+import { describeRequest, placeOf, type Finding } from './finding.js';
+import type { Oracle, Trial } from './oracle.js';
 
 const REFUSALS = new Set([400, 403, 405, 413, 415, 422]);
 const RACES =
   /because it is being terminated|no new finalizers can be added|while custom resource definition is terminating/;
 
-export function rejectedWrites(call: Call): Finding[] {
-  return unhandledRefusals(call).map((attempt) => {
-    const error = attempt.error!;
+export const rejectedWrite: Oracle = { kind: 'rejected-write', check: (trial) => trial.once(findRejectedWrites) };
+
+export function findRejectedWrites({ seen }: Pick<Trial, 'seen'>): Finding[] {
+  return eachInvocation(seen, (invocation) => [...refusals(invocation), ...foreignOwners(invocation, seen)]);
+}
+
+/** A refusal that trying again cannot cure. */
+export function isRejected({ error, injected, raced }: Request): boolean {
+  return error !== undefined && !injected && !raced && REFUSALS.has(error.code) && !RACES.test(error.message);
+}
+
+function refusals(invocation: Invocation): Finding[] {
+  const { requests } = invocation;
+  const findings = new Map<string, Finding>();
+  for (const [index, request] of requests.entries()) {
+    const { error, ref } = request;
+    if (!error || !isRejected(request) || isHandled(request, requests.slice(index + 1))) continue;
     const refused = error.details?.causes?.find(({ field }) => field);
-    return {
+    findings.set(`${refId(ref)} ${refusedField(error)}`, {
       kind: 'rejected-write',
       cause: refusedField(error),
       severity: 'error',
-      subject: call.item?.ref ?? refOf(call.argument!),
-      triggerKind: groupKind(attempt.ref),
-      trigger: triggerOf(call.origin),
-      changes: refused
-        ? [{ object: attempt.ref, path: refused.field!, expected: 'a valid value', actual: refused.message }]
+      ...placeOf(invocation),
+      triggerKind: groupKind(ref),
+      request,
+      changes: refused?.field
+        ? [{ object: ref, path: refused.field, expected: 'a valid value', actual: refused.message }]
         : [],
-      fromMs: call.startedMs,
       summarize: (subjects) =>
-        `Reconciling ${subjects}, ${describeAttempt(attempt)} is refused: ${abridged(error.message)}.`,
-    };
-  });
+        `Reconciling ${subjects}, ${describeRequest(request)} is refused: ${abridged(error.message)}.`,
+    });
+  }
+  return [...findings.values()];
+}
+
+/** Trying an update and, when the field proves immutable, replacing the object is a sound way to work. */
+function isHandled(refused: Request, later: Request[]): boolean {
+  return later.some(
+    (request) =>
+      refId(request.ref) === refId(refused.ref) && request.onStatus === refused.onStatus && !isRejected(request),
+  );
+}
+
+/** Without indexes, so that the same mistake in another item is the same cause. */
+function refusedField(error: ApiError): string {
+  return error.details?.causes?.find(({ field }) => field)?.field?.replace(/\[[^\]]*\]/g, '') ?? error.reason;
 }
 
 /** The server quotes the whole of a refused value, which may be a pod template. */
@@ -33,24 +61,33 @@ function abridged(message: string): string {
   return message.replace(/(Invalid value: [{[]).{80,}?([}\]]: )/g, '$1…$2');
 }
 
-/** A refusal that trying again cannot cure. */
-export function isRejected({ error, injected, raced }: Attempt): boolean {
-  return error !== undefined && !injected && !raced && REFUSALS.has(error.code) && !RACES.test(error.message);
-}
-
-export function unhandledRefusals({ attempts }: Call): Attempt[] {
-  return attempts.filter((attempt, index) => isRejected(attempt) && !isHandled(attempt, attempts.slice(index + 1)));
-}
-
-/** Trying an update and, when the field proves immutable, replacing the object is a sound way to work. */
-function isHandled(refused: Attempt, later: Attempt[]): boolean {
-  return later.some(
-    (attempt) =>
-      refId(attempt.ref) === refId(refused.ref) && attempt.onStatus === refused.onStatus && !isRejected(attempt),
-  );
-}
-
-/** Without indexes, so that the same mistake in another item is the same cause. */
-export function refusedField(error: ApiError): string {
-  return error.details?.causes?.find(({ field }) => field)?.field?.replace(/\[[^\]]*\]/g, '') ?? error.reason;
+/** The server accepts an owner in another namespace. A real garbage collector then finds no such owner, and deletes the child. */
+function foreignOwners(invocation: Invocation, seen: Observation): Finding[] {
+  const parent = invocation.key?.ref;
+  if (!parent?.namespace) return [];
+  const findings: Finding[] = [];
+  for (const write of invocation.writes) {
+    const child = objectOf(write);
+    const { namespace, ownerReferences } = child.metadata;
+    if (!isOwnCreation(write) || !ownerReferences || !namespace || namespace === parent.namespace) continue;
+    // With no CRD, an object in `default` may stand for a cluster-scoped one.
+    if (parent.namespace === 'default' && !seen.final.kindOf(parent)) continue;
+    const parentId = refId(parent);
+    const owner =
+      seen.writes.findLast(({ id, position }) => id === parentId && position < write.position)?.after ??
+      seen.initial.get(parent, parent);
+    if (!ownerReferences.some(({ uid }) => uid === owner?.metadata.uid)) continue;
+    const actual = 'names an owner in another namespace';
+    findings.push({
+      kind: 'rejected-write',
+      cause: 'metadata.ownerReferences',
+      severity: 'warning',
+      ...placeOf(invocation),
+      triggerKind: write.kind,
+      changes: [{ object: refOf(child), path: 'metadata.ownerReferences', expected: 'a valid value', actual }],
+      summarize: (subjects) =>
+        `Reconciling ${subjects} makes ${formatRef(refOf(child))}, which ${actual}: a real garbage collector would delete it.`,
+    });
+  }
+  return findings;
 }

@@ -1,115 +1,160 @@
 import { formatRef, groupKind, objectId, refOf, type KubeObject, type ObjectRef } from '#kube';
-import { messageOf, type Entry, type Item } from '#runtime';
-import type { Reconciler } from '#sdk';
-import { isCrash } from './crash.js';
-import { actionOf, enumerate, triggerOfEntry } from './finding.js';
-import type { Oracle, Scene } from './oracle.js';
+import { bisect, enumerate, isOwnCreation, type Checkpoint, type Controller, type QueueKey, type Write } from '#trial';
+import { actionOf, triggerOfWrite, type Finding } from './finding.js';
+import { findMisses, repair } from './missed-reconcile.js';
+import { seesInside, type Oracle, type ResyncOptions, type Trial } from './oracle.js';
+import { presumedReads } from './presumed-reads.js';
 import { Probe } from './probe.js';
 
-export class StuckDeletion implements Oracle {
-  constructor(private readonly scene: Scene) {}
+const DAY_MS = 86_400_000;
 
-  async atEnd(): Promise<void> {
-    const { world, manager } = this.scene;
-    let terminating: Set<KubeObject> | undefined;
-    const note = (seen: KubeObject | undefined): void => {
-      const object = seen?.metadata.deletionTimestamp ? world.cluster.get(seen, seen.metadata) : undefined;
-      if (object?.metadata.deletionTimestamp) (terminating ??= new Set()).add(object);
-    };
-    for (const { reconciler } of manager.controllers)
-      for (const object of world.cluster.list(reconciler.for)) note(object);
-    for (const { after } of world.journal) note(after);
-    for (const object of terminating ?? []) await this.check(object);
+/** A terminating object, and the finalizers on it that are the reconciler's. */
+interface Hold {
+  trial: Trial;
+  at: Checkpoint;
+  object: KubeObject;
+  held: string[];
+  key: QueueKey | undefined;
+}
+
+export const stuckDeletion: Oracle = { kind: 'stuck-deletion', check: (trial) => trial.once(findStuckDeletions) };
+
+export async function findStuckDeletions(trial: Trial): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const { object, at } of trial.seen.heldNames) {
+    // A missed key would have let go of it, and is reported as missed.
+    const { findings: misses } = await trial.once(findMisses);
+    if (misses.some(({ fromMs, untilMs = Infinity }) => fromMs <= at.atMs && untilMs > at.atMs)) continue;
+    findings.push(...(await check(trial, at, object)).map((finding) => ({ ...finding, shownBy: at.event })));
   }
+  const repaired = await trial.once(repair);
+  if (repaired.seen.ending !== 'idle') return findings;
+  for (const object of terminating(repaired)) findings.push(...(await check(repaired, repaired.seen.end, object)));
+  return findings;
+}
 
-  /** Reports a terminating object, if the reconciler is what holds it. */
-  async check(object: KubeObject): Promise<void> {
-    const { world, manager, findings } = this.scene;
-    const owners = finalizerOwners([...world.journal, ...(await this.writesToNew(object))]);
-    const held = (object.metadata.finalizers ?? []).filter((finalizer) => owners.has(finalizer));
-    if (held.length === 0) return;
-    const ref = refOf(object);
-    const controller = manager.controllers.find(({ reconciler }) => reconciler === owners.get(held[0]!))!;
-    const item = controller.reconciler.for.kind === ref.kind ? controller.item(ref) : undefined;
-    if (item?.last && isCrash(item.last)) return;
-    const deletion = world.journal.findLast(
-      (entry) => entry.after?.metadata.uid === object.metadata.uid && actionOf(entry) === 'delete',
-    );
-    // It may be waiting for a controller that the log does not show, and that would have acted on a real cluster.
-    const waitsForOthers = item?.last?.reads.some(({ items }) =>
-      items.some(
-        ({ metadata }) =>
-          metadata.uid !== object.metadata.uid &&
-          metadata.deletionTimestamp &&
-          !metadata.finalizers?.some((name) => owners.has(name)),
-      ),
-    );
-    const waitsItsTurn = object.metadata.finalizers!.length > held.length && item?.last?.outcome === 'returned';
-    const error = item?.last?.outcome === 'threw' ? `; its reconcile fails with "${messageOf(item.last.error)}"` : '';
-    const user = item && (await this.userOf(object, item, held));
-    const excuse = user ? `; that may be intended, as it would let go if ${formatRef(user)} were gone` : '';
-    findings.push({
+function terminating({ seen, abilities }: Trial): Set<KubeObject> {
+  const { final, controllers, writes } = seen;
+  const objects = new Set<KubeObject>();
+  const note = (version: KubeObject | undefined): void => {
+    const object = version?.metadata.deletionTimestamp ? final.get(version, version.metadata) : undefined;
+    if (object?.metadata.deletionTimestamp) objects.add(object);
+  };
+  for (const { type } of abilities.has('sees-reconciles') ? controllers : presumedReads(seen))
+    final.list(type).forEach(note);
+  for (const { after } of writes) note(after);
+  return objects;
+}
+
+/** Reports a terminating object, if the reconciler is what holds it. */
+async function check(trial: Trial, at: Checkpoint, object: KubeObject): Promise<Finding[]> {
+  const { seen } = trial;
+  const { uid, finalizers = [] } = object.metadata;
+  const writes = seen.writes.slice(0, at.position);
+  let owners = finalizerOwners(writes);
+  if (!finalizers.every((name) => owners.has(name)))
+    owners = finalizerOwners([...writes, ...(await writesToNew(trial, at, object))]);
+  const held = finalizers.filter((name) => owners.has(name));
+  if (held[0] === undefined) return [];
+
+  const ref = refOf(object);
+  const controller = owners.get(held[0]);
+  const key = controller?.type.kind === ref.kind ? controller.key(ref) : undefined;
+  const last = seen.reconciles.slice(0, at.reconciles).findLast((reconcile) => reconcile.key === key);
+  const hold = { trial, at, object, held, key };
+  if (last?.failure?.panic || (await letsGoInTime(hold))) return [];
+
+  const reads = trial.abilities.has('sees-reads') ? (last?.reads ?? []) : presumedReads(seen);
+  const others = reads.flatMap(({ items }) => items).filter(({ metadata }) => metadata.uid !== uid);
+  // It may be waiting for a controller that the log does not show, and that would have acted on a real cluster.
+  const waitsForOthers = others.some(
+    ({ metadata }) => metadata.deletionTimestamp && !metadata.finalizers?.some((name) => owners.has(name)),
+  );
+  const waitsItsTurn = finalizers.length > held.length && (last ? !last.failure : !seesInside(trial));
+  // Its timers and slow retries cannot be waited for.
+  const mayActLater = at.metrics !== undefined && at.metrics.timers + at.metrics.errors > 0;
+  const user = await userOf(hold, others);
+
+  const deletion = writes.findLast((write) => write.after?.metadata.uid === uid && actionOf(write) === 'delete');
+  const error = last?.failure ? `; its reconcile fails with "${last.failure.message}"` : '';
+  const excuse = user ? `; that may be intended, as it would let go if ${formatRef(user)} were gone` : '';
+  return [
+    {
       kind: 'stuck-deletion',
       cause: 'finalizer',
-      severity: waitsForOthers || waitsItsTurn || user ? 'warning' : 'error',
+      severity: waitsForOthers || waitsItsTurn || mayActLater || user ? 'warning' : 'error',
       subject: ref,
-      trigger: deletion && triggerOfEntry(deletion),
+      trigger: deletion && triggerOfWrite(deletion),
       changes: [{ object: ref, path: 'metadata.finalizers', expected: null, actual: held }],
-      fromMs: deletion?.atMs ?? world.nowMs,
+      marks: held,
+      fromMs: deletion?.atMs ?? at.atMs,
       summarize: (subjects) =>
         `The deletion of ${subjects} never ends, because the reconciler keeps its finalizer ${enumerate(held)}${error}${excuse}.`,
-    });
-  }
+    },
+  ];
+}
 
-  /** Somebody else's object for whose sake the finalizer stays, as a claim's does for a Pod that mounts it. */
-  private async userOf(object: KubeObject, item: Item, held: string[]): Promise<ObjectRef | undefined> {
-    const { world } = this.scene;
-    const { uid } = object.metadata;
-    const made = new Set(world.journal.filter(({ by, before }) => by && !before).map(({ id }) => id));
-    const users = (item.last?.reads ?? [])
-      .flatMap(({ items }) => items)
-      .filter((read) => !made.has(objectId(read)) && read.metadata.uid !== uid)
-      .filter(({ metadata }) => !metadata.ownerReferences?.some((owner) => owner.uid === uid));
-    const letsGoWithout = async (removed: KubeObject[]): Promise<boolean> => {
-      const fork = world.fork();
-      for (const user of removed) fork.cluster.restore(user, user.metadata, undefined);
-      const { call } = await Probe.run(fork, item);
-      return call.entries.some(
-        ({ before, after }) =>
-          before?.metadata.uid === uid && !after?.metadata.finalizers?.some((name) => held.includes(name)),
-      );
-    };
-    if (users.length === 0 || !(await letsGoWithout(users)) || (await letsGoWithout([]))) return undefined;
-    let [low, high] = [0, users.length - 1];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (await letsGoWithout(users.slice(0, middle + 1))) high = middle;
-      else low = middle + 1;
-    }
-    return refOf(users[low]!);
-  }
+async function letsGo({ trial, at, object, held, key }: Hold, edits: ResyncOptions['edits']): Promise<boolean> {
+  if (!key && seesInside(trial)) return false;
+  const { writes } = await Probe.run(trial, at, { key, edits });
+  return writes.some(
+    ({ before, after }) =>
+      before?.metadata.uid === object.metadata.uid && !after?.metadata.finalizers?.some((name) => held.includes(name)),
+  );
+}
 
-  /** What the reconciler does to the object when it is new. In a log that starts in mid-life, nothing else shows its finalizer. */
-  private async writesToNew(object: KubeObject): Promise<Entry[]> {
-    const { world, manager } = this.scene;
-    const controller = manager.controllers.find(({ reconciler }) => groupKind(reconciler.for) === groupKind(object));
-    if (!controller) return [];
-    const fork = world.fork();
-    const metadata = { ...object.metadata, deletionTimestamp: undefined, finalizers: undefined };
-    fork.cluster.restore(object, metadata, { ...object, metadata });
-    return (await Probe.run(fork, controller.item(metadata))).call.entries;
-  }
+/** The real clock cannot be moved on past a grace period, but the deletion can be moved back. */
+async function letsGoInTime(hold: Hold): Promise<boolean> {
+  const { trial, object } = hold;
+  if (trial.abilities.has('virtual-clock')) return false;
+  const deletionTimestamp = `${new Date(Date.now() - DAY_MS).toISOString().slice(0, 19)}Z`;
+  return letsGo(hold, [
+    { ref: refOf(object), object: { ...object, metadata: { ...object.metadata, deletionTimestamp } } },
+  ]);
+}
+
+/** Somebody else's object for whose sake the finalizer stays, as a claim's does for a Pod that mounts it. */
+async function userOf(hold: Hold, read: KubeObject[]): Promise<ObjectRef | undefined> {
+  const made = new Set(hold.trial.seen.writes.filter(isOwnCreation).map(({ id }) => id));
+  const users = read
+    .filter(
+      (object) =>
+        !made.has(objectId(object)) && object.kind !== 'Namespace' && object.kind !== 'CustomResourceDefinition',
+    )
+    .filter(({ metadata }) => !metadata.ownerReferences?.some(({ uid }) => uid === hold.object.metadata.uid))
+    .map(refOf);
+  const letsGoWithout = (count: number): Promise<boolean> =>
+    letsGo(
+      hold,
+      users.slice(0, count).map((ref) => ({ ref, object: undefined })),
+    );
+  if (users.length === 0 || !(await letsGoWithout(users.length)) || (await letsGoWithout(0))) return undefined;
+  return users[await bisect(users.length - 1, (index) => letsGoWithout(index + 1))];
+}
+
+/** What the reconciler does to the object when it is new. In a log that starts in mid-life, nothing else shows its finalizer. */
+async function writesToNew(trial: Trial, at: Checkpoint, object: KubeObject): Promise<Write[]> {
+  const key = trial.seen.controllers.find(({ type }) => groupKind(type) === groupKind(object))?.key(object.metadata);
+  if (!key && seesInside(trial)) return [];
+  const metadata = {
+    ...object.metadata,
+    deletionTimestamp: undefined,
+    deletionGracePeriodSeconds: undefined,
+    finalizers: undefined,
+  };
+  return (await Probe.run(trial, at, { key, edits: [{ ref: refOf(object), object: { ...object, metadata } }] })).writes;
 }
 
 /** A finalizer is the reconciler's if it has been seen to add or remove it. */
-function finalizerOwners(entries: readonly Entry[]): Map<string, Reconciler> {
-  const owners = new Map<string, Reconciler>();
-  for (const { by, before, after, collected } of entries) {
+function finalizerOwners(writes: readonly Write[]): Map<string, Controller | undefined> {
+  const owners = new Map<string, Controller | undefined>();
+  for (const { by, before, after, collected } of writes) {
     if (!by || collected || !before || (after?.metadata.deletionTimestamp && !before.metadata.deletionTimestamp))
       continue;
-    const [old, current] = [before.metadata.finalizers ?? [], after?.metadata.finalizers ?? []];
+    const old = before.metadata.finalizers ?? [];
+    const current = after?.metadata.finalizers ?? [];
     for (const name of [...old, ...current])
-      if (old.includes(name) !== current.includes(name)) owners.set(name, by.controller.reconciler);
+      if (old.includes(name) !== current.includes(name)) owners.set(name, by.key?.controller);
   }
   return owners;
 }

@@ -1,5 +1,5 @@
-import type { HistoryEvent, HistorySource } from '#events';
-import { builtinKind, builtinKinds, groupKind, groupOf, refOf, type KubeObject, type ObjectRef } from '#kube';
+import type { HistorySource } from '#events';
+import { builtinKind, builtinKinds, groupKind, groupOf, type KubeObject, type ObjectRef } from '#kube';
 import { pluralOf } from '#kube-http';
 import { CRD } from './manifests.js';
 
@@ -34,26 +34,19 @@ function openDefinition(refs: ObjectRef[]): KubeObject {
   };
 }
 
-/**
- * Events that define the log's custom kinds from the very start, since most programs exit if one of theirs is missing.
- * The module's manifests go before the log's CRDs, and those before made-up ones.
- */
-export async function definitionEvents(source: HistorySource, installed: KubeObject[]): Promise<HistoryEvent[]> {
-  const given = new Set(installed.filter((object) => groupKind(object) === CRD).map(kindDefinedBy));
-  const definitions = new Map<string, HistoryEvent>();
-  const define = ({ sequence, file, line }: HistoryEvent, after: KubeObject): unknown =>
-    given.has(kindDefinedBy(after)) ||
-    definitions.set(kindDefinedBy(after), { sequence, file, line, action: 'exists', ref: refOf(after), after });
-
-  for (const event of await source.events([CRD]))
-    if (event.after && !event.after.metadata.deletionTimestamp) define(event, event.after);
+/** CRDs for the log's custom kinds, since most programs exit if one of theirs is missing. The log's own go before made-up ones. */
+export async function definitionsOf(source: HistorySource): Promise<KubeObject[]> {
+  const definitions = new Map<string, KubeObject>();
+  for (const { after } of await source.events([CRD]))
+    if (after && !after.metadata.deletionTimestamp) definitions.set(kindDefinedBy(after), after);
   const builtIn = new Set(builtinKinds.map(groupKind));
   for (const kind of await source.kinds()) {
-    if (builtIn.has(kind) || given.has(kind) || definitions.has(kind)) continue;
-    const events = (await source.events([kind])).filter(
-      ({ ref, after }) => after && !builtinKind(ref) && groupOf(ref.apiVersion).includes('.'),
+    if (builtIn.has(kind) || definitions.has(kind)) continue;
+    const events = await source.events([kind]);
+    const refs = events.flatMap(({ ref, after }) =>
+      after && !builtinKind(ref) && groupOf(ref.apiVersion).includes('.') ? ref : [],
     );
-    if (events[0]) define(events[0], openDefinition(events.map(({ ref }) => ref)));
+    if (refs.length > 0) definitions.set(kind, openDefinition(refs));
   }
   return [...definitions.values()];
 }

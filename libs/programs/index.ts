@@ -1,5 +1,2 @@
-export { comparePrograms } from './compare.js';
-export type { ProgramOptions } from './options.js';
-export { confirmProgramDivergences } from './real/confirm.js';
-export { replayProgram } from './replay.js';
-export { reproduceProgram } from './reproduce.js';
+export { definitionsOf } from './custom-kinds.js';
+export { programDriver } from './driver.js';

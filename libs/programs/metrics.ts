@@ -1,5 +1,6 @@
 import { get as getHttp } from 'node:http';
 import { get as getHttps } from 'node:https';
+import type { QueueMetrics } from '#trial';
 import type { MetricsEndpoint } from './sandbox/launch.js';
 
 const SCRAPE_TIMEOUT_MS = 5000;
@@ -7,24 +8,18 @@ const NO_ANSWER = 'did not answer';
 const MAX_BODY_CHARACTERS = 32 * 2 ** 20;
 
 /** What a program's work queues say, summed over its controllers and counted since it started. */
-export interface QueueMetrics {
+export interface ScrapedMetrics extends QueueMetrics {
   busy: boolean;
-  added: number;
-  /** Keys put back with a delay, after an error or on request. */
-  retries: number;
-  errors: number;
   panics: number;
-  /** Reconciles that asked to be run again later. */
-  timers: number;
 }
 
 /** Reads client-go's and controller-runtime's series from Prometheus text. Undefined if it shows no work queue. */
-function parseQueueMetrics(text: string): QueueMetrics | undefined {
+export function parseMetrics(text: string): ScrapedMetrics | undefined {
   const sums = new Map<string, number>();
   const add = (name: string, value: string): unknown => sums.set(name, (sums.get(name) ?? 0) + Number(value));
   for (const [, name, labels, value] of text.matchAll(/^\w*?((?:workqueue|controller_runtime)_\w+)(\{.*\})? (\S+)/gm)) {
     add(name!, value!);
-    if (name === 'controller_runtime_reconcile_total' && labels?.includes('result="requeue_after"'))
+    if (name === 'controller_runtime_reconcile_total' && /result="requeue(_after)?"/.test(labels ?? ''))
       add('timers', value!);
   }
   const sum = (name: string): number => sums.get(name) ?? 0;
@@ -36,8 +31,9 @@ function parseQueueMetrics(text: string): QueueMetrics | undefined {
   return {
     busy: sum('workqueue_depth') > 0 || working > 0,
     added,
-    retries,
-    errors: sum('controller_runtime_reconcile_errors_total'),
+    // A terminal error is counted in both, and is never retried.
+    errors:
+      sum('controller_runtime_reconcile_errors_total') - sum('controller_runtime_terminal_reconcile_errors_total'),
     panics: sum('controller_runtime_reconcile_panics_total'),
     // Plain client-go counts timers and retries as one.
     timers: sums.has('controller_runtime_reconcile_total') ? sum('timers') : retries,
@@ -45,7 +41,7 @@ function parseQueueMetrics(text: string): QueueMetrics | undefined {
 }
 
 /** The metrics, or why there are none. Whether a manager serves them with TLS depends on its version, so both are tried. */
-export async function scrape(endpoint: MetricsEndpoint): Promise<QueueMetrics | string> {
+export async function scrape(endpoint: MetricsEndpoint): Promise<ScrapedMetrics | string> {
   const answer = await scrapeOnce(endpoint);
   if (typeof answer !== 'string' || !endpoint.url.port) return answer;
   const url = new URL(endpoint.url);
@@ -56,7 +52,7 @@ export async function scrape(endpoint: MetricsEndpoint): Promise<QueueMetrics | 
   return other;
 }
 
-function scrapeOnce({ url, token, socketPath }: MetricsEndpoint): Promise<QueueMetrics | string> {
+function scrapeOnce({ url, token, socketPath }: MetricsEndpoint): Promise<ScrapedMetrics | string> {
   const get = url.protocol === 'https:' ? getHttps : getHttp;
   // The peer is our own child on loopback, with a certificate that it made up.
   const options = {
@@ -77,7 +73,7 @@ function scrapeOnce({ url, token, socketPath }: MetricsEndpoint): Promise<QueueM
       response.on('end', () =>
         resolve(
           response.statusCode === 200
-            ? (parseQueueMetrics(text) ?? 'shows no work queue')
+            ? (parseMetrics(text) ?? 'shows no work queue')
             : `answered ${response.statusCode}`,
         ),
       );

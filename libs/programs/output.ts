@@ -35,3 +35,7 @@ export function kindsMissedIn(output: string): string[] {
   );
   return [...new Set(Array.from(complaints, ([, kind, version]) => `${kind} (${version})`))];
 }
+
+export function lastLineWith(words: string, output: string): string | undefined {
+  return linesOf(output).findLast((line) => line.includes(words));
+}

@@ -4,7 +4,6 @@ import { z } from 'zod';
 import type { KubeObject } from '#kube';
 import { InputError } from '#limits';
 import { findExecutable, isExecutable } from '#processes';
-import type { ReconcilerModule } from '#replay';
 import { readManifests } from './manifests.js';
 
 const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
@@ -20,9 +19,9 @@ const settingsSchema = z.object({
     .regex(LOOPBACK_URL, 'must be on loopback, such as http://127.0.0.1:{port:metrics}/metrics')
     .refine((url) => URL.canParse(url.replace(/\{port:[\w-]+\}/, '1')), 'must be a URL')
     .optional(),
-  /** How long the program must be idle to count as at rest, when its metrics cannot say. */
+  /** How long the program must be idle to count as idle, when its metrics cannot say. */
   quietMs: z.int().min(10).max(600_000).default(300),
-  /** How long it may take to connect, or to come to rest while doing nothing new. */
+  /** How long it may take to connect, or to become idle while doing nothing new. */
   timeoutMs: z.int().min(100).max(3_600_000).default(30_000),
   /** The namespace that it believes it runs in. */
   namespace: text.min(1).default('default'),
@@ -33,6 +32,15 @@ const settingsSchema = z.object({
   /** How many copies may run at once, each with a cluster of its own. */
   parallel: z.int().min(1).max(64).default(3),
 });
+
+/** A module that names a `command`. */
+export interface ProgramModule {
+  name: string;
+  version: string;
+  path?: string;
+  /** Its whole definition. */
+  program?: object;
+}
 
 /** A module's `command` and its settings, checked and resolved. */
 export interface Program extends z.output<typeof settingsSchema> {
@@ -46,7 +54,7 @@ export interface Program extends z.output<typeof settingsSchema> {
   allowNetwork: boolean;
 }
 
-export function programOf(module: ReconcilerModule, allowNetwork = false): Program {
+export function programOf(module: ProgramModule, allowNetwork: boolean): Program {
   const title = `${module.name}@${module.version}`;
   const parsed = settingsSchema.safeParse(module.program);
   if (!parsed.success) {
@@ -54,7 +62,9 @@ export function programOf(module: ReconcilerModule, allowNetwork = false): Progr
     throw new InputError(`${title}: \`${path.join('.')}\` is not valid: ${message}.`);
   }
   const settings = Object.keys(settingsSchema.shape);
-  const unknown = Object.keys(module.program!).find((key) => !settings.includes(key) && !MODULE_FIELDS.includes(key));
+  const unknown = Object.keys(module.program ?? {}).find(
+    (key) => !settings.includes(key) && !MODULE_FIELDS.includes(key),
+  );
   if (unknown)
     throw new InputError(
       `${title}: a program has no setting \`${unknown}\`. It has ${[...settings, 'actor'].join(', ')}.`,

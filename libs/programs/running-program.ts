@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { printable } from '#events';
+import type { KubeObject } from '#kube';
+import type { ClusterServer, Credentials } from '#kube-http';
 import { InputError } from '#limits';
-import type { RunContext } from './context.js';
+import type { Ending, World } from '#trial';
 import { IdleClock, POLL_MS, SLOW_POLL_MS } from './idle-clock.js';
 import { findLoop } from './loops.js';
-import { scrape, type QueueMetrics } from './metrics.js';
+import { scrape, type ScrapedMetrics } from './metrics.js';
 import { kindsMissedIn, tailOf } from './output.js';
+import type { Program } from './program.js';
 import { launch, type Launch } from './sandbox/launch.js';
 import type { Traffic } from './traffic.js';
-import type { World } from './world.js';
 
 /** Between two looks at an empty queue: enough for an event to get from the socket to a handler. */
 const QUEUE_SETTLE_MS = 20;
@@ -24,42 +26,53 @@ const LOOP_CHECK_MS = 1000;
 const HOW_TO_CONNECT =
   'It must read KUBECONFIG or be given {kubeconfig} in `command`; set `inCluster: true` if it runs only in a pod.';
 
-export type Ending = 'rest' | 'exited' | 'looping';
+/** What every start of one program shares. */
+export interface ProgramContext {
+  program: Program;
+  credentials: Credentials;
+  /** What it has used to elect a leader, by object id. */
+  locks: Map<string, KubeObject>;
+  /** The kinds that it watches on every start, once that has been seen. */
+  startupWatches?: string[];
+  /** Why its metrics turned out to be of no use. */
+  metricsFailure?: string;
+}
 
-/** One process, from its start to its end, and the knowledge of when it is at rest. */
+/** One process, from its start to its end, and the knowledge of when it is idle. */
 export class RunningProgram {
-  /** Its metrics at the last rest. */
-  queue: QueueMetrics | undefined;
-  hasRested = false;
+  /** Its metrics when it was last idle. */
+  queue: ScrapedMetrics | undefined;
+  hasBeenIdle = false;
   readonly #clock: IdleClock;
-  #failedCallsAtRest: number;
+  #failedCallsWhenIdle: number;
 
   private constructor(
-    private readonly context: RunContext,
+    private readonly context: ProgramContext,
     private readonly world: World,
+    private readonly server: ClusterServer,
     private readonly traffic: Traffic,
     readonly launched: Launch,
     private readonly requestsBefore: number,
   ) {
     this.#clock = new IdleClock(launched.process.pid);
-    this.#failedCallsAtRest = traffic.failedCalls;
+    this.#failedCallsWhenIdle = traffic.failedCalls;
   }
 
-  static async start(context: RunContext, world: World, traffic: Traffic): Promise<RunningProgram> {
-    const { requests } = world.activity();
-    return new RunningProgram(
-      context,
-      world,
-      traffic,
-      await launch(context.program, world.port, world.credentials),
-      requests,
-    );
+  static async start(
+    context: ProgramContext,
+    world: World,
+    server: ClusterServer,
+    traffic: Traffic,
+  ): Promise<RunningProgram> {
+    const { requests } = server.activity();
+    const launched = await launch(context.program, server.port, context.credentials);
+    return new RunningProgram(context, world, server, traffic, launched, requests);
   }
 
   earlyExit(): InputError {
     const advice = 'Check `command`, `env`, `files` and `manifests`.';
     return this.#failure(
-      `${this.launched.process.ending} before it came to rest`,
+      `${this.launched.process.ending} before it was idle`,
       this.#isConnected() ? advice : `${advice} It had not yet called the cluster. ${HOW_TO_CONNECT}`,
     );
   }
@@ -81,41 +94,50 @@ export class RunningProgram {
   }
 
   /** A patient wait also outlasts short timers and retries. A finding is reported only if it survives one. */
-  async rest(patient = false): Promise<Ending> {
+  async waitUntilIdle(patient: boolean): Promise<Ending> {
     const { traffic, launched } = this;
     const { timeoutMs, quietMs } = this.context.program;
-    let firstWrite = traffic.writes.length;
+    const { writes, loops } = this.world.seen;
+    let firstWrite = writes.length;
     const startMs = performance.now();
-    let [progressMs, loopCheckMs, distinctCalls] = [startMs, startMs, 0];
+    let progressMs = startMs;
+    let loopCheckMs = startMs;
+    let distinctCalls = 0;
     let news = -1;
-    let previous: QueueMetrics | undefined;
-    traffic.beginWait();
+    let previous: ScrapedMetrics | undefined;
+    traffic.recentCalls.clear();
     this.#clock.reset();
     for (let pauseMs: number; ; await sleep(pauseMs)) {
-      this.context.signal?.throwIfAborted();
+      this.world.setup.session.monitor?.throwIfCancelled();
       if (launched.process.ending) return 'exited';
       const nowMs = performance.now();
-      if (traffic.recentCalls.size > distinctCalls) [progressMs, distinctCalls] = [nowMs, traffic.recentCalls.size];
+      if (traffic.recentCalls.size > distinctCalls) progressMs = nowMs;
+      distinctCalls = traffic.recentCalls.size;
       if (nowMs - loopCheckMs > LOOP_CHECK_MS) {
         loopCheckMs = nowMs;
-        if (findLoop(traffic.writes.slice(firstWrite))) return 'looping';
+        const loop = findLoop(writes.slice(firstWrite));
+        if (loop) {
+          loops.push({ keys: [], writes: [loop] });
+          return 'looping';
+        }
       }
-      this.#clock.sample(this.world.activity());
+      this.#clock.sample(this.server.activity());
       // Writes with a pause between them come from a timer, and are no loop.
-      if (this.#clock.idleMs >= quietMs) firstWrite = traffic.writes.length;
+      if (this.#clock.idleMs >= quietMs) firstWrite = writes.length;
       // A long wait is for something new to happen, so a poll or a heartbeat does not begin it again.
       const latestNews = traffic.news + distinctCalls + Number(this.#isConnected());
-      if (latestNews !== news) [news, this.#clock.totalMs] = [latestNews, 0];
+      if (latestNews !== news) this.#clock.totalMs = 0;
+      news = latestNews;
       const gapMs = this.#neededGapMs(previous);
       const waitMs = Math.max(gapMs, this.#startupWaitMs(), patient ? PATIENCE * quietMs : 0);
       const isIdle = this.#isConnected() && this.#clock.idleMs >= gapMs && this.#clock.totalMs >= waitMs;
       pauseMs = waitMs - this.#clock.totalMs > CACHE_SYNC_MS ? SLOW_POLL_MS : POLL_MS;
-      if (isIdle && !this.#usesMetrics()) return this.#rested(undefined);
+      if (isIdle && !this.#usesMetrics()) return this.#becameIdle(undefined);
       if (isIdle) {
         const queue = await this.#scrape();
-        this.#clock.sample(this.world.activity());
+        this.#clock.sample(this.server.activity());
         const isEmpty = queue && !queue.busy && this.#clock.idleMs > 0;
-        if (isEmpty && queue.added === previous?.added) return this.#rested(queue);
+        if (isEmpty && queue.added === previous?.added) return this.#becameIdle(queue);
         previous = queue;
         if (queue) this.#clock.idleMs = Math.min(this.#clock.idleMs, isEmpty ? gapMs - QUEUE_SETTLE_MS : 0);
       }
@@ -130,75 +152,74 @@ export class RunningProgram {
   }
 
   #isConnected(): boolean {
-    return this.world.activity().requests > this.requestsBefore;
+    return this.server.activity().requests > this.requestsBefore;
   }
 
   #usesMetrics(): boolean {
-    return this.launched.metrics !== undefined && !this.context.metricsFailed;
+    return this.launched.metrics !== undefined && !this.context.metricsFailure;
   }
 
-  #neededGapMs(latest: QueueMetrics | undefined): number {
+  #neededGapMs(latest: ScrapedMetrics | undefined): number {
     const { quietMs } = this.context.program;
     const mayRetry =
-      this.traffic.failedCalls > this.#failedCallsAtRest || (latest?.errors ?? 0) > (this.queue?.errors ?? 0);
+      this.traffic.failedCalls > this.#failedCallsWhenIdle || (latest?.errors ?? 0) > (this.queue?.errors ?? 0);
     return this.#usesMetrics() && !mayRetry ? QUEUE_SETTLE_MS : quietMs;
   }
 
   #startupWaitMs(): number {
-    if (this.hasRested) return 0;
+    if (this.hasBeenIdle) return 0;
     const { quietMs } = this.context.program;
     const missing = this.#missingWatches();
     if (missing?.length === 0) return CACHE_SYNC_MS;
-    return Math.max(quietMs, !missing && this.world.activity().watches.length > 0 ? FIRST_START_MS : SLOW_START_MS);
+    return Math.max(quietMs, !missing && this.server.activity().watches.length > 0 ? FIRST_START_MS : SLOW_START_MS);
   }
 
   /** The kinds that its first process watched and this one does not. Undefined for the first. */
   #missingWatches(): string[] | undefined {
-    const open = new Set(this.world.activity().watches.map(({ kind }) => kind));
+    const open = new Set(this.server.activity().watches.map(({ kind }) => kind));
     return this.context.startupWatches?.filter((kind) => !open.has(kind));
   }
 
   #noteMissingWatches(): void {
     const [kind] = this.#missingWatches() ?? [];
     if (kind)
-      this.context.warnings.add(
+      this.world.warn(
         `Started again, the program did not watch ${kind} as it had at first. If it was waiting for its predecessor's lock, ` +
           'this report cannot be trusted: switch its leader election off.',
       );
   }
 
-  async #scrape(): Promise<QueueMetrics | undefined> {
+  async #scrape(): Promise<ScrapedMetrics | undefined> {
     const queue = await scrape(this.launched.metrics!);
     if (typeof queue !== 'string') return queue;
-    if (this.#clock.totalMs >= SLOW_START_MS) {
-      this.context.metricsFailed = true;
-      this.context.warnings.add(
-        `\`metricsUrl\` ${queue}, so rest was judged by quiet. ` +
-          'It must name the port in the flag that switches metrics on, such as --metrics-bind-address=:8443.',
-      );
-    }
+    if (this.#clock.totalMs >= SLOW_START_MS) this.context.metricsFailure = queue;
     return undefined;
   }
 
-  #rested(queue: QueueMetrics | undefined): Ending {
-    if (!this.hasRested) this.#noteMissingWatches();
+  #becameIdle(queue: ScrapedMetrics | undefined): Ending {
+    if (!this.hasBeenIdle) this.#noteMissingWatches();
+    if (this.context.metricsFailure)
+      this.world.warn(
+        `\`metricsUrl\` ${this.context.metricsFailure}, so quiet was taken for being idle. ` +
+          'It must name the port in the flag that switches metrics on, such as --metrics-bind-address=:8443.',
+      );
     this.queue = queue;
-    this.hasRested = true;
-    this.#failedCallsAtRest = this.traffic.failedCalls;
-    this.context.startupWatches ??= this.world.activity().watches.map(({ kind }) => kind);
-    return 'rest';
+    this.hasBeenIdle = true;
+    this.#failedCallsWhenIdle = this.traffic.failedCalls;
+    this.context.startupWatches ??= this.server.activity().watches.map(({ kind }) => kind);
+    return 'idle';
   }
 
-  #timeout(queue: QueueMetrics | undefined): InputError {
+  #timeout(queue: ScrapedMetrics | undefined): InputError {
     const within = `within ${this.context.program.timeoutMs / 1000} s`;
     if (!this.#isConnected()) return this.#failure(`never connected to the cluster ${within}`, HOW_TO_CONNECT);
     if (queue?.busy)
       return this.#failure(
-        `never came to rest ${within}: its work queue is still busy`,
+        `was not idle ${within}: its work queue is still busy`,
         'It may be waiting for something that is not there, such as the network or a running Pod. Raise `timeoutMs` if it is only slow.',
       );
     return this.#failure(
-      `never came to rest ${within}: it keeps calling ${printable(this.traffic.busiestCalls().join(', ')) || 'discovery'}`,
+      `was not idle ${within}: it keeps calling ${printable(this.traffic.busiestCalls().join(', ')) || 'discovery'}`,
       'If it polls, give it a `metricsUrl`, or a `quietMs` shorter than its period.',
     );
   }

@@ -1,109 +1,103 @@
 import type { Change } from '#cluster';
-import { diff, formatKey, type ApiError, type FieldDiff, type KubeObject } from '#kube';
+import { diff, formatKey, isMap, type KubeObject } from '#kube';
 import type { ApiCall, ApiOutcome } from '#kube-http';
-import { isLock, isLockKind } from './locks.js';
-import { differsOnlyInTime } from './times.js';
+import { differsOnlyInTime, isEventKind, isLock, traceLine, type Request, type World } from '#trial';
 
-const TRACE_LINES = 40;
-const MAX_REFUSALS = 1000;
+const MOST_UNSERVED = 100;
 const BOOKKEEPING = /^metadata\.(resourceVersion|generation|managedFields)/;
+/** A refusal that names one of these says that the object was replaced in the meantime, which is a race. */
+const RACED_FIELDS = new Set(['metadata.uid', 'metadata.resourceVersion']);
 
 /** Locks and notices: a program writes them all the time, and they are no part of the state that it keeps. */
-export function isChatter(kind: string): boolean {
-  return isLockKind(kind) || kind === 'Event' || kind === 'Event.events.k8s.io';
+export function isChatter(kind: string, object: unknown): boolean {
+  return isEventKind(kind) || isLock(kind, object);
 }
 
 export function isWrite({ verb, dryRun }: ApiCall): boolean {
   return verb !== 'get' && verb !== 'list' && verb !== 'watch' && !dryRun;
 }
 
-export interface Write {
-  /** How many of the trial's events had landed. */
-  landed: number;
-  change: Change;
-  subresource?: string;
-}
-
-export interface Refusal {
-  landed: number;
-  writesBefore: number;
-  call: ApiCall;
-  error: ApiError;
-}
-
-export function changedObject({ before, after }: Change): KubeObject {
-  return (after ?? before)!;
-}
-
-function isHeartbeat({ before, after }: Change): boolean {
-  return !!before && !!after && fieldsChanged(before, after).every(differsOnlyInTime);
-}
-
-/** Without those that the server keeps up by itself. */
-export function fieldsChanged(before: KubeObject, after: KubeObject): FieldDiff[] {
-  return diff(before, after).filter(({ path }) => !BOOKKEEPING.test(path));
-}
-
-/** Everything that the server saw a program do in one trial. */
+/** Records a program's calls in its world, and keeps the counts that tell whether it is idle. */
 export class Traffic {
-  landed = 0;
-  readonly watched = new Set<string>();
-  /** The kinds that it watched, read or wrote. */
-  readonly touched = new Set<string>();
-  readonly managers = new Set<string>();
   readonly unserved = new Set<string>();
   /** The last object that it asked for in vain. */
   lastMissing: string | undefined;
-  readonly writes: Write[] = [];
-  readonly refusals: Refusal[] = [];
-  /** The number of writes tried after each number of landed events. */
-  readonly attempts = new Map<number, number>();
-  readonly trace: string[] = [];
   failedCalls = 0;
   injectedFaults = 0;
   /** Counts injected faults, and writes that changed more than a time. */
   news = 0;
-  /** How often each call was made since `beginWait`. */
-  recentCalls = new Map<string, number>();
+  /** How often each call was made since the present wait began. */
+  readonly recentCalls = new Map<string, number>();
 
-  beginWait(): void {
-    this.recentCalls = new Map();
-  }
+  constructor(private readonly world: World) {}
 
-  note(line: string): void {
-    if (this.trace.push(line) > TRACE_LINES) this.trace.shift();
+  noteUnserved(path: string): void {
+    if (this.unserved.size < MOST_UNSERVED) this.unserved.add(path.split('?')[0]!);
   }
 
   record(call: ApiCall, outcome: ApiOutcome): void {
-    if (isChatter(call.kind) || (call.name && isLock(call.kind, outcome.object)) || isLock(call.kind, call.body))
-      return;
+    const { world } = this;
+    if (isChatter(call.kind, call.body) || (call.name && isLock(call.kind, outcome.object))) return;
     const name = call.name ?? (call.body as Partial<KubeObject> | undefined)?.metadata?.name;
-    const target = [call.type.kind, call.subresource].filter(Boolean).join('/');
-    const line = `${call.verb} ${target} ${formatKey({ namespace: call.namespace, name: name ?? '*' })}`;
+    const target = `${[call.type.kind, call.subresource].filter(Boolean).join('/')} ${formatKey({ namespace: call.namespace, name: name ?? '*' })}`;
+    const line = `${call.verb} ${target}`;
     this.recentCalls.set(line, (this.recentCalls.get(line) ?? 0) + 1);
-    this.touched.add(call.kind);
-    if (call.verb === 'watch') this.watched.add(call.kind);
+    world.seen.requestedKinds.add(call.kind);
+    world.use(call.type, !isWrite(call));
+    if (call.verb === 'watch') world.seen.watchedKinds.add(call.kind);
     if (outcome.injected) this.injectedFaults++;
     if (outcome.injected || !outcome.changes.every(isHeartbeat)) this.news++;
     if (outcome.code >= 400 && (isWrite(call) || outcome.code !== 404)) this.failedCalls++;
-    if (call.verb === 'get' && outcome.code === 404) this.lastMissing = line.slice('get '.length);
+    if (call.verb === 'get' && outcome.code === 404) this.lastMissing = target;
     if (!isWrite(call)) return;
 
-    this.note(`${line}: ${outcome.code}${outcome.injected ? `, injected ${outcome.injected} it took effect` : ''}`);
-    this.managers.add(call.manager);
-    this.attempts.set(this.landed, (this.attempts.get(this.landed) ?? 0) + 1);
-    for (const change of outcome.changes)
-      if (!change.collected) this.writes.push({ landed: this.landed, change, subresource: call.subresource });
-    if (outcome.error && !outcome.injected && this.refusals.length < MAX_REFUSALS)
-      this.refusals.push({ landed: this.landed, writesBefore: this.writes.length, call, error: outcome.error });
+    const invocation = world.begin(undefined);
+    const request = requestOf(call, outcome);
+    invocation.requests.push(request);
+    const versions = new Set(outcome.changes.map(({ resourceVersion }) => resourceVersion));
+    const latest = world.seen.writes.slice(Math.max(0, world.seen.writes.length - versions.size));
+    invocation.writes = latest.filter(({ resourceVersion }) => versions.has(resourceVersion));
+    for (const write of invocation.writes) write.by = invocation;
+    world.trace?.push(traceLine(request));
+    world.handled(invocation);
   }
 
-  writtenIds(): Set<string> {
-    return new Set(this.writes.map(({ change }) => change.id));
+  /** The last of them, if there is one. */
+  requestsSinceEvent(): Request[] {
+    const last = this.world.seen.handlers.at(-1);
+    return last && last.event === this.world.event ? last.requests : [];
   }
 
   busiestCalls(): string[] {
     const calls = [...this.recentCalls].sort((a, b) => b[1] - a[1]).slice(0, 3);
     return calls.map(([line, count]) => `${line} (${count} times)`);
   }
+}
+
+function requestOf(call: ApiCall, { error, injected, object: stored }: ApiOutcome): Request {
+  const { type, namespace, body, verb } = call;
+  const sent =
+    isMap(body) && isMap(body['metadata'])
+      ? ({ ...body, ...type, metadata: { ...body['metadata'], namespace } } as KubeObject)
+      : undefined;
+  const object = stored ?? sent;
+  const name = call.name ?? object?.metadata.name ?? object?.metadata.generateName ?? '';
+  return {
+    verb: verb === 'deletecollection' || verb === 'watch' ? 'delete' : verb,
+    ref: { apiVersion: type.apiVersion, kind: type.kind, ...(namespace && { namespace }), name },
+    onStatus: call.subresource === 'status',
+    manager: call.manager,
+    object,
+    error,
+    injected: injected && true,
+    raced: error?.details?.causes?.some(({ field }) => field && RACED_FIELDS.has(field)) || undefined,
+  };
+}
+
+function isHeartbeat({ before, after }: Change): boolean {
+  return (
+    !!before &&
+    !!after &&
+    diff(before, after).every((field) => BOOKKEEPING.test(field.path) || differsOnlyInTime(field))
+  );
 }

@@ -1,9 +1,17 @@
-import type { Perturbation } from '#runtime';
+import type { Perturbation } from '#trial';
 import type { CelInvariant } from './report.js';
 import type { BatchResult, ReplayJob, TrialBatch } from './workers/tasks.js';
 
+/** Where a reconciler runs. */
+export interface Placement {
+  /** `real` also tries each divergence on an etcd and kube-apiserver that Relist starts. */
+  cluster?: 'simulated' | 'real';
+  /** Runs a program without the sandbox. Never take it from a request. */
+  allowNetwork?: boolean;
+}
+
 /** Plain JSON, as a request or a schedule stores it. */
-export interface ReplayOptions {
+export interface ReplayOptions extends Placement {
   trials?: number;
   seed?: number;
   /** All of them unless given. */
@@ -15,6 +23,8 @@ export interface ReplayOptions {
   invariants?: CelInvariant[];
   whatIf?: boolean;
   drift?: boolean;
+  /** The share of the recorded controller's objects that must end alike, or the verdict is `inconclusive`. */
+  minFidelity?: number;
 }
 
 export interface Progress {

@@ -1,7 +1,7 @@
 import type { HistoryEvent } from '#events';
 import type { KubeObject, ObjectRef, ObjectType } from '#kube';
 import type { Delivery, DivergenceKind, FieldChange, Trigger } from '#oracles';
-import type { Choice, Perturbation } from '#runtime';
+import type { Choice, Perturbation } from '#trial';
 
 export type { Delivery, DivergenceKind, FieldChange, Trigger };
 
@@ -32,9 +32,23 @@ export interface Reproduction {
   choices: Choice[];
   /** Objects that the recorded controller made, cut down to the names, UIDs and addresses that are reused. */
   identities: KubeObject[];
+  /** CRDs that are there from the start, unless the reconciler is installed with its own. */
+  definitions?: KubeObject[];
   invariants: CelInvariant[];
   /** The events are a recorded state, to be reconciled once. */
   drift?: true;
+}
+
+/** One of the separate faults under one id. */
+export interface Part {
+  /** Stays the same from replay to replay. */
+  key: string;
+  /** Of the first object and field that it leaves wrong. */
+  kind: string;
+  path: string;
+  summary: string;
+  subjects: ObjectRef[];
+  trigger?: Trigger;
 }
 
 export interface Divergence {
@@ -45,6 +59,8 @@ export interface Divergence {
   summary: string;
   subjects: ObjectRef[];
   trigger?: Trigger;
+  /** The first is the one that `summary`, `trigger` and `reproduction` are of. Version 0.1.0 stored none. */
+  parts?: Part[];
   occurrences: Occurrence[];
   blockers: ObjectRef[];
   orderings?: { tried: number; affected: number };
@@ -57,21 +73,49 @@ export interface Divergence {
   trace?: string[];
   /** Whether a real API server shows it too, if one was asked. */
   confirmed?: boolean;
+  /** False if shrinking stopped before nothing more could be dropped. */
+  minimal?: boolean;
   reproduction: Reproduction;
+}
+
+/** What a verdict rests on. */
+export interface Coverage {
+  /** In the baseline. Null where they cannot be seen. */
+  reconciles: number | null;
+  /** In the baseline, by kind. */
+  writes: Record<string, number>;
+  /** How many objects each rule was checked on. */
+  invariants: Record<string, number>;
+  /** At how many points each perturbation could have come, and at how many a trial had it. */
+  faults: Partial<Record<Perturbation, { points: number; tried: number }>>;
+  /** The reconciler's workloads that nothing ever made ready. */
+  waiting: ObjectRef[];
+}
+
+export interface Fidelity {
+  matched: number;
+  /** All the objects that did not end as recorded, and those of them that the reconciler never made. */
+  differing: ObjectRef[];
+  missing?: ObjectRef[];
 }
 
 export interface Report {
   reconciler: { name: string; version: string; digest: string };
   verdict: 'clean' | 'diverged' | 'inconclusive';
+  /** Why the verdict is `inconclusive`, each cause with its next step. They are also the first of `warnings`. */
+  inconclusive?: string[];
   seed: number;
   trials: number;
   perturbations: Perturbation[];
   events: { replayed: number; skipped: Record<string, number> };
+  /** Version 0.1.0 stored neither of these two. */
+  coverage?: Coverage;
+  notChecked?: { check: string; reason: string }[];
   warnings: string[];
-  fidelity?: { matched: number; differing: ObjectRef[] };
+  fidelity?: Fidelity;
   timing: { totalMs: number; trialsPerSecond: number };
   divergences: Divergence[];
-  /** The end of what a program wrote to standard output and standard error in the calm trial. */
+  /** The end of what a program wrote to standard output and standard error in the baseline. */
   output?: string;
 }
 
@@ -79,20 +123,31 @@ export interface Report {
 export interface UpgradeStep {
   from: string;
   to: string;
+  /** How many of the objects that the older version wrote were there to take over. */
+  takenOver?: number;
+  /** Why the step shows nothing, if it does not. */
+  notRehearsed?: string;
+  /** Crashes, hangs and loops that the version does not have by itself. */
+  failures?: Pick<Divergence, 'kind' | 'cause' | 'summary'>[];
   refused: { object: ObjectRef; message: string }[];
   deleted: ObjectRef[];
   /** Workloads whose pod template changed. */
   restarted: ObjectRef[];
 }
 
+/** `unknown`: the version is inconclusive, or fails before it gets that far. */
+export type Presence = 'present' | 'absent' | 'unknown';
+
 export interface Comparison {
   versions: Report[];
+  /** For each divergence, one for each of `versions`. */
+  presence?: { id: string; versions: Presence[] }[];
   introduced: { id: string; version: string }[];
   fixed: { id: string; version: string }[];
   /** `expected` is the first version's final value, and `actual` the last's. */
   changes: FieldChange[];
   /** Each upgrade, followed by its rollback. */
   upgrades?: UpgradeStep[];
-  /** The last version has an error that the first lacks, or an upgrade is refused. */
+  /** The last version has an error that the first lacks, or an upgrade goes wrong. */
   regressed: boolean;
 }

@@ -1,8 +1,10 @@
 import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { InputError, limits } from '#limits';
-import { messageOf, PERTURBATIONS } from '#runtime';
+import { kubeBinary } from '#real-cluster';
+import { messageOf, PERTURBATIONS } from '#trial';
 import { celInvariant } from './cel-invariant.js';
+import type { ReplayOptions } from './options.js';
 import type { CelInvariant, Reproduction } from './report.js';
 
 const text = z.string().min(1);
@@ -43,6 +45,7 @@ export const replayOptionsSchema = z.object({
   invariants: z.array(invariantSchema).optional(),
   whatIf: z.boolean().optional(),
   drift: z.boolean().optional(),
+  minFidelity: z.number().min(0).max(1).optional(),
 });
 
 const kubeObject = objectType.extend({ metadata: z.object({ name: text }) });
@@ -83,6 +86,7 @@ const reproductionSchema = z.object({
     ]),
   ),
   identities: z.array(kubeObject),
+  definitions: z.array(kubeObject).optional(),
   invariants: z.array(invariantSchema),
 });
 
@@ -91,6 +95,15 @@ export function checked<T>(schema: z.ZodType<T>, value: unknown, what: string): 
   if (result.success) return result.data;
   const { path, message } = result.error.issues[0]!;
   throw new InputError(`${what}: ${path.length > 0 ? `${z.core.toDotPath(path)}: ` : ''}${message}`);
+}
+
+/** Also checks what would otherwise fail only after the replay. */
+export function checkedOptions(options: ReplayOptions): ReplayOptions {
+  const { cluster = 'simulated', allowNetwork } = options;
+  if (cluster !== 'simulated' && cluster !== 'real')
+    throw new InputError(`\`cluster\` is "simulated" or "real", not "${cluster}".`);
+  if (cluster === 'real') ['etcd', 'kube-apiserver'].forEach(kubeBinary);
+  return { ...checked(replayOptionsSchema, options, 'Bad option'), cluster, allowNetwork };
 }
 
 export function parseInvariants(yamlText: string): CelInvariant[] {

@@ -1,82 +1,116 @@
 import { randomUUID } from 'node:crypto';
 import { sameKind, type HistorySource } from '#events';
-import { groupKind } from '#kube';
+import { groupKind, type KubeObject, type ObjectRef } from '#kube';
 import { InputError } from '#limits';
-import { PERTURBATIONS } from '#runtime';
+import { isEventKind, isLock, PERTURBATIONS } from '#trial';
 import type { ReconcilerModule } from './modules/catalog.js';
 import type { ReplayOptions } from './options.js';
-import { buildScenario } from './scenario/scenario.js';
-import type { Learned, ReplayJob } from './workers/tasks.js';
+import { buildScenario, type Scenario } from './scenario.js';
+import type { ReplayJob, Survey } from './workers/tasks.js';
 
 export const DEFAULT_SEED = 1;
-const ALWAYS_LOADED = ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'];
+const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 
 /** The part of a log that a replay needs. It grows as the reconciler is seen to reach further. */
 export class Scope {
+  /** The recorded controller, where nobody named it and only one actor does the reconciler's work. */
+  detectedActor: string | undefined;
   private readonly kinds: Set<string>;
   private readonly namespaces: Set<string> | undefined;
+  /** The same writes are dropped for every version, whichever of them names the actor. */
+  private readonly namedActors: string[];
 
   private constructor(
-    private readonly source: HistorySource,
+    readonly source: HistorySource,
     private readonly logKinds: readonly string[],
     modules: readonly ReconcilerModule[],
-    private readonly options: ReplayOptions,
+    readonly options: ReplayOptions,
+    private readonly definitions: KubeObject[] | undefined,
   ) {
     const types = [...modules.flatMap(({ kinds }) => kinds), ...(options.invariants ?? []).map((rule) => rule.for)];
-    this.kinds = new Set([...ALWAYS_LOADED, ...types.map(groupKind)]);
+    this.kinds = new Set(['Namespace', ...(definitions ? [] : [CRD]), ...types.map(groupKind)]);
     this.namespaces = options.namespace?.length ? new Set(options.namespace) : undefined;
+    this.namedActors = [...modules.flatMap(({ actor }) => actor), ...(options.actor ?? [])];
   }
 
   static async of(source: HistorySource, modules: readonly ReconcilerModule[], options: ReplayOptions): Promise<Scope> {
     if (options.from && options.to && Date.parse(options.from) > Date.parse(options.to))
       throw new InputError('`from` is later than `to`.');
-    return new Scope(source, await source.kinds(), modules, options);
-  }
-
-  /** What went wrong in reading the log. */
-  get logWarnings(): readonly string[] {
-    return (this.source as { warnings?: readonly string[] }).warnings ?? [];
+    // A program needs its kinds from the very start, so the log's CRDs are installed and not replayed.
+    const definitions = modules.some(({ program }) => program)
+      ? await (await import('#programs')).definitionsOf(source)
+      : undefined;
+    return new Scope(source, await source.kinds(), modules, options, definitions);
   }
 
   mentions(kind: string): boolean {
     return this.logKinds.some((logged) => sameKind(logged, kind));
   }
 
-  /** True if the task reached something that the log has and the job lacks, so that its results are void. */
-  widen({ kinds }: Pick<Learned, 'kinds'>, namespaces: readonly string[] = []): boolean {
-    const newKinds = kinds.map(([kind]) => kind).filter((kind) => !this.kinds.has(kind) && this.mentions(kind));
-    const newNamespaces = namespaces.filter((namespace) => namespace && this.namespaces?.has(namespace) === false);
-    for (const kind of newKinds) this.kinds.add(kind);
-    for (const namespace of newNamespaces) this.namespaces!.add(namespace);
-    return newKinds.length + newNamespaces.length > 0;
+  /** True if a task reached a kind that the log has and the job lacks, so that its results are void. */
+  widen(used: readonly string[]): boolean {
+    const kinds = used.filter((kind) => kind !== CRD && !this.kinds.has(kind) && this.mentions(kind));
+    for (const kind of kinds) this.kinds.add(kind);
+    return kinds.length > 0;
+  }
+
+  /** True if the baseline reached other namespaces, or showed who the recorded controller is. */
+  follow({ namespaces, rivals }: Survey, { scenario }: ReplayJob): boolean {
+    const others = namespaces.filter((namespace) => this.namespaces?.has(namespace) === false);
+    for (const namespace of others) this.namespaces?.add(namespace);
+    if (others.length > 0) return true;
+    if (rivals.length !== 1 || this.detectedActor || scenario.skipped['own-write']) return false;
+    this.detectedActor = rivals[0];
+    return true;
   }
 
   async job(modules: readonly ReconcilerModule[]): Promise<ReplayJob> {
     const {
-      actor = [],
-      from,
-      to,
       invariants = [],
       seed = DEFAULT_SEED,
       perturb = PERTURBATIONS,
       drift,
       namespace,
+      allowNetwork,
     } = this.options;
-    const history = await this.source.events([...this.kinds]);
-    if ((from ?? to) && history.length > 0 && !history.some(({ time }) => time)) {
-      throw new InputError('`from` and `to` need a log with times, such as an audit log. This one has none.');
-    }
-    const actors = [...modules.flatMap((module) => module.actor), ...actor];
-    const scenario = buildScenario(history, { actors, from, to, namespace: this.namespaces && [...this.namespaces] });
+    const scenario = await this.scenarioOf([...this.kinds]);
     if (!drift && scenario.recordedWrites.length === 0) scenario.recorded = [];
     return {
       id: randomUUID(),
-      modules: modules.map(({ name, version, digest, code }) => ({ name, version, digest, code })),
+      modules: modules.map(codeOf),
       scenario,
+      definitions: this.definitions,
       invariants,
       seed,
       perturbations: PERTURBATIONS.filter((name) => perturb.includes(name)),
       namespaces: namespace?.length ? namespace : undefined,
+      allowNetwork,
     };
   }
+
+  /** What the recorded controller made of the kinds that the reconciler never used; of the first such kind. */
+  async creationsOutOfScope(): Promise<ObjectRef[]> {
+    if (this.namedActors.length === 0) return [];
+    for (const kind of this.logKinds) {
+      if (kind === CRD || isEventKind(kind) || isLock(kind) || [...this.kinds].some((loaded) => sameKind(kind, loaded)))
+        continue;
+      const { recordedCreations } = await this.scenarioOf([kind]);
+      if (recordedCreations.length > 0) return recordedCreations.map(({ ref }) => ref);
+    }
+    return [];
+  }
+
+  private async scenarioOf(kinds: string[]): Promise<Scenario> {
+    const { from, to } = this.options;
+    const history = await this.source.events(kinds);
+    const isTimeless = history.length > 0 && !history.some(({ time }) => time);
+    if ((from ?? to) && isTimeless && kinds.length > 1 && history.some(({ ref }) => ref.kind !== 'Namespace'))
+      throw new InputError('`from` and `to` need a log with times, such as an audit log. This one has none.');
+    const actors = [...this.namedActors, ...(this.detectedActor ? [this.detectedActor] : [])];
+    return buildScenario(history, { actors, from, to, namespace: this.namespaces && [...this.namespaces] });
+  }
+}
+
+export function codeOf({ name, version, digest, code, path, program }: ReconcilerModule): ReplayJob['modules'][number] {
+  return program ? { name, version, digest, code, path, program } : { name, version, digest, code };
 }

@@ -2,12 +2,13 @@ import { formatRef } from '../kube/object.js';
 import type { Comparison, Report, UpgradeStep } from '../replay/report.js';
 import { changeLines } from './change-text.js';
 import { titleOf, writeDivergence } from './divergence-text.js';
-import { firstFew, Page, type Span } from './page.js';
-import { nameOf, verdictSpans, writeNotes, writeTrials, type TextOptions } from './report-text.js';
+import { standingOf } from './standing.js';
+import { count, firstFew, Page, type Span } from './page.js';
+import { nameOf, verdictSpans, writeCoverage, writeNotes, writeTrials, type TextOptions } from './report-text.js';
 
 /** Each divergence once, then the story version by version, then how the outcomes differ. */
 export function formatComparison(comparison: Comparison, options: TextOptions = {}): string {
-  const { versions, changes, upgrades = [], regressed } = comparison;
+  const { versions, changes, upgrades = [] } = comparison;
   const first = versions[0];
   const last = versions.at(-1);
   if (!first || !last) return '';
@@ -15,7 +16,7 @@ export function formatComparison(comparison: Comparison, options: TextOptions = 
 
   writeDivergences(page, versions, options.files);
   writeNotes(page, [...new Set(versions.flatMap((report) => report.warnings))]);
-  for (const [index, report] of versions.entries()) writeVersion(page, report, versions[index - 1]);
+  for (const index of versions.keys()) writeVersion(page, comparison, index);
   page.line();
   for (const step of upgrades) writeUpgrade(page, step);
 
@@ -24,8 +25,9 @@ export function formatComparison(comparison: Comparison, options: TextOptions = 
   page.field('changes', ...changeLines(changes, first.reconciler.version, last.reconciler.version));
   page.line();
 
-  page.line(...conclusion(regressed, first, last, versions));
+  page.line(...conclusion(comparison, first, last));
   if (options.description) page.field('about', options.description);
+  writeCoverage(page, last);
   writeTrials(page, last, options.rerun);
   return page.toString();
 }
@@ -46,30 +48,41 @@ function writeDivergences(page: Page, versions: Report[], files?: Map<string, st
   }
 }
 
-function writeVersion(page: Page, report: Report, previous: Report | undefined): void {
+function writeVersion(page: Page, comparison: Comparison, index: number): void {
+  const report = comparison.versions[index]!;
   page.line(...verdictSpans(report));
-  for (const divergence of previous?.divergences ?? []) {
-    if (!has(report, divergence.id)) page.field('fixed', [['green', titleOf(divergence)], `  ${divergence.id}`]);
-  }
-  for (const divergence of report.divergences) {
-    const label = !previous ? 'has' : has(previous, divergence.id) ? 'still has' : 'introduced';
+  const all = comparison.versions.flatMap(({ divergences }) => divergences);
+  for (const [id, divergence] of new Map([...all, ...report.divergences].map((one) => [one.id, one]))) {
+    const standing = standingOf(comparison, id, index);
+    if (standing === 'absent') continue;
+    const wasSeen = comparison.versions.slice(0, index).some((earlier) => has(earlier, id));
+    const label = standing === 'present' ? `${wasSeen ? 'still ' : ''}has` : standing;
+    const tone =
+      standing === 'fixed' ? 'green' : standing !== 'unknown' && divergence.severity === 'error' ? 'red' : 'yellow';
     page.field(label, [
-      [divergence.severity === 'error' ? 'red' : 'yellow', titleOf(divergence)],
-      `  ${divergence.id}`,
+      [tone, titleOf(divergence)],
+      `  ${id}`,
+      ['dim', standing === 'unknown' ? '  this version does not get far enough to tell' : ''],
     ]);
   }
 }
 
-function writeUpgrade(page: Page, { from, to, refused, deleted, restarted }: UpgradeStep): void {
-  const isHarmless = refused.length + deleted.length + restarted.length === 0;
-  page.line(['bold', `From ${from} to ${to}`], isHarmless ? ': nothing is refused, deleted or restarted' : '');
+function writeUpgrade(page: Page, step: UpgradeStep): void {
+  const { from, to, refused, deleted, restarted, failures = [], takenOver, notRehearsed } = step;
+  const isHarmless = refused.length + deleted.length + restarted.length + failures.length === 0;
+  const scope = takenOver ? `, on ${count(takenOver, 'object')}` : '';
+  const outcome: Span = notRehearsed
+    ? ['yellow', `: nothing was rehearsed, as ${notRehearsed}`]
+    : `: nothing is refused, deleted or restarted${scope}`;
+  page.line(['bold', `From ${from} to ${to}`], isHarmless ? outcome : '');
+  for (const { kind, summary } of failures) page.field(kind, [['red', summary]]);
   page.field('refused', ...firstFew(refused, ({ object, message }) => [[`${formatRef(object)}: `, ['red', message]]]));
   page.field('deleted', ...firstFew(deleted, (ref) => [formatRef(ref)]));
   page.field('restarted', ...firstFew(restarted, (ref) => [formatRef(ref)]));
   page.line();
 }
 
-function conclusion(regressed: boolean, first: Report, last: Report, versions: Report[]): Span[] {
+function conclusion({ regressed, versions, upgrades = [] }: Comparison, first: Report, last: Report): Span[] {
   if (regressed) {
     const isNew = last.divergences.some(({ id, severity }) => severity === 'error' && !has(first, id));
     const why = isNew ? `${nameOf(last)} has an error that ${nameOf(first)} lacks` : 'a change of version goes wrong';
@@ -78,5 +91,9 @@ function conclusion(regressed: boolean, first: Report, last: Report, versions: R
   const unjudged = versions.filter(({ verdict }) => verdict === 'inconclusive');
   if (unjudged.length > 0)
     return [['yellow', 'inconclusive'], `: ${unjudged.map(nameOf).join(', ')} could not be judged`];
-  return [['green', 'no regression'], `: ${nameOf(last)} has no error that ${nameOf(first)} lacks`];
+  const caveat = upgrades.some(({ notRehearsed }) => notRehearsed) ? ', but an upgrade was not rehearsed' : '';
+  return [
+    [caveat ? 'yellow' : 'green', 'no regression'],
+    `: ${nameOf(last)} has no error that ${nameOf(first)} lacks${caveat}`,
+  ];
 }

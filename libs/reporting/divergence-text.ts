@@ -1,5 +1,5 @@
 import { formatKey, formatRef, refId, type ObjectRef } from '../kube/object.js';
-import type { Divergence, Trigger } from '../replay/report.js';
+import type { Divergence, Part, Trigger } from '../replay/report.js';
 import { adviceFor } from './advice.js';
 import { changeLines, shortened } from './change-text.js';
 import { count, firstFew, type Page, type Span } from './page.js';
@@ -23,6 +23,7 @@ export function writeDivergence(page: Page, divergence: Divergence, trials: numb
   page.field('blocker', ...firstFew(blockers, (blocker) => [formatRef(blocker)]));
   if (orderings) page.field('orders', `${orderings.affected} of ${orderings.tried} List orders are affected`);
   page.field(...evidence(divergence));
+  page.field('also', ...firstFew(divergence.parts?.slice(1) ?? [], partLines));
   // A miss is explained above. For the others, the calls that led there are the evidence.
   if (divergence.kind !== 'missed-reconcile') {
     page.field(
@@ -68,6 +69,15 @@ function subjectLines({ subjects, occurrences, kind }: Divergence): (Span[] | st
   });
 }
 
+/** Another fault under the same id. */
+function partLines({ summary, trigger }: Part): (Span[] | string)[] {
+  if (!trigger) return [[['bold', summary]]];
+  return [
+    [['bold', summary]],
+    ['  when ', ...triggerText(trigger), ['dim', trigger.line ? `, ${trigger.file}:${trigger.line}` : '']],
+  ];
+}
+
 function triggerText({ object, action, actor, time, sequence }: Trigger): Span[] {
   const what = `${formatRef(object)} ${action ? `was ${PAST_TENSE[action]}` : 'changed'}${actor ? ` by ${actor}` : ''}`;
   return [what, ['dim', `  event ${sequence}${time ? `, ${time}` : ''}`]];
@@ -99,13 +109,14 @@ function seenLines(divergence: Divergence, trials: number): string[] {
 function whereSeen({ kind, trialsAffected, needs, whatIf }: Divergence, trials: number): string {
   if (whatIf) return 'only after an event that --what-if added, which the log does not hold';
   if (kind === 'recorded-drift') return 'in the state as the log leaves it';
-  if (kind === 'history-dependent') return 'in the calm trial, the only one that is compared with a run from scratch';
+  if (kind === 'history-dependent') return 'in the baseline, the only one that is compared with a run from scratch';
   const share = `in ${trialsAffected.toLocaleString('en-US')} of ${count(trials, 'trial')}`;
   return needs.length === 0 && trialsAffected < trials
     ? `${share}; in the rest, a perturbation happens to hide it`
     : share;
 }
 
-function needsText({ needs, reproduction }: Divergence): string {
-  return `${count(reproduction.events.length, 'event')} and ${needs.join(' + ') || 'no perturbation'}`;
+function needsText({ needs, reproduction, minimal }: Divergence): string {
+  const text = `${count(reproduction.events.length, 'event')} and ${needs.join(' + ') || 'no perturbation'}`;
+  return minimal === false ? `${text}, or less: shrinking stopped early` : text;
 }

@@ -1,5 +1,6 @@
-import { formatRef } from '../kube/object.js';
+import { formatRef, refId } from '../kube/object.js';
 import type { Report } from '../replay/report.js';
+import { coverageLines } from './coverage-text.js';
 import { writeDivergence } from './divergence-text.js';
 import { count, firstFew, Page, type Span } from './page.js';
 
@@ -19,11 +20,17 @@ export function formatReport(report: Report, options: TextOptions = {}): string 
     writeDivergence(page, divergence, report.trials, options.files?.get(divergence.id));
     page.line();
   }
-  writeNotes(page, report.warnings);
+  const { inconclusive = [] } = report;
+  writeNotes(
+    page,
+    report.warnings.filter((warning) => !inconclusive.includes(warning)),
+  );
   page.line(...verdictSpans(report));
+  page.field('because', ...inconclusive);
   if (options.description) page.field('about', options.description);
   page.field('events', eventsText(report));
   page.field('fidelity', ...fidelityLines(report));
+  writeCoverage(page, report);
   writeTrials(page, report, options.rerun);
   return page.toString();
 }
@@ -46,6 +53,11 @@ export function verdictSpans(report: Report): Span[] {
   return [[tone, report.verdict], `: ${nameOf(report)} ${found.length > 0 ? `has ${found.join(' and ')}` : nothing}`];
 }
 
+export function writeCoverage(page: Page, { coverage, notChecked = [] }: Report): void {
+  if (coverage) page.field('checked', ...coverageLines(coverage));
+  page.field('unchecked', ...notChecked.map(({ check, reason }): Span[] => [check, ['dim', `  ${reason}`]]));
+}
+
 export function writeTrials(page: Page, { trials, seed, perturbations }: Report, rerun?: string): void {
   page.field('trials', `${trials.toLocaleString('en-US')}, with ${perturbations.join(', ') || 'no perturbation'}`);
   page.field('seed', String(seed));
@@ -60,9 +72,12 @@ function eventsText({ events: { replayed, skipped } }: Report): string {
 
 function fidelityLines({ fidelity }: Report): (Span[] | string)[] {
   if (!fidelity) return [];
-  const { matched, differing } = fidelity;
+  const { matched, differing, missing = [] } = fidelity;
+  const absent = new Set(missing.map(refId));
+  const causes =
+    missing.length > 0 ? `; ${missing.length} missing, ${differing.length - missing.length} different` : '';
   return [
-    `${matched} of ${count(matched + differing.length, 'object')} ended as the recorded controller left them`,
-    ...firstFew(differing, (ref) => [`  differs: ${formatRef(ref)}`]),
+    `${matched} of ${count(matched + differing.length, 'object')} ended as the recorded controller left them${causes}`,
+    ...firstFew(differing, (ref) => [`  ${absent.has(refId(ref)) ? 'missing' : 'differs'}: ${formatRef(ref)}`]),
   ];
 }

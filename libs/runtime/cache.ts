@@ -1,21 +1,20 @@
 import type { Cluster } from '#cluster';
 import { formatKey, labelMatcher, objectId, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
 import type { ListOptions } from '#sdk';
-import type { Disturbances } from './disturbances.js';
-import type { Entry } from './journal.js';
+import type { Disturbances, Write } from '#trial';
 
 interface Delayed {
-  entry: Entry;
+  write: Write;
   dueTick: number;
 }
 
 /** The informer cache. It holds no objects: it is the cluster, less the changes that are still on their way. */
 export class Cache {
   /** Changes that the cache has, and the watches have yet to handle. */
-  arrived: Entry[] = [];
+  arrived: Write[] = [];
   private readonly delayed = new Map<string, Delayed[]>();
   /** An informer starts with a fresh List, so a kind cannot lag before its first use. */
-  private readonly started = new Set<string>();
+  readonly started = new Set<string>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -26,30 +25,26 @@ export class Cache {
     this.started.add(kind);
   }
 
-  resume(paused: Cache): void {
-    for (const kind of paused.started) this.started.add(kind);
-  }
-
   reset(): void {
     this.arrived = [];
     this.delayed.clear();
     this.started.clear();
   }
 
-  send(entry: Entry): void {
-    if (!this.started.has(entry.kind)) return;
-    const lag = this.disturbances.lagOf(entry.kind);
-    const delayed = { entry, dueTick: this.disturbances.ticks + lag };
-    const waiting = this.delayed.get(entry.kind);
+  send(write: Write): void {
+    if (!this.started.has(write.kind)) return;
+    const lag = this.disturbances.lagOf(write.kind);
+    const delayed = { write, dueTick: this.disturbances.ticks + lag };
+    const waiting = this.delayed.get(write.kind);
     if (waiting) waiting.push(delayed);
-    else if (lag > 0) this.delayed.set(entry.kind, [delayed]);
-    else this.arrived.push(entry);
+    else if (lag > 0) this.delayed.set(write.kind, [delayed]);
+    else this.arrived.push(write);
   }
 
   receiveDue(): void {
     if (this.delayed.size === 0) return;
     for (const [kind, waiting] of this.delayed) {
-      while (waiting[0] && waiting[0].dueTick <= this.disturbances.ticks) this.arrived.push(waiting.shift()!.entry);
+      while (waiting[0] && waiting[0].dueTick <= this.disturbances.ticks) this.arrived.push(waiting.shift()!.write);
       if (waiting.length === 0) this.delayed.delete(kind);
     }
   }
@@ -63,21 +58,21 @@ export class Cache {
     return true;
   }
 
-  /** The journal position of the first change of this kind that the cache lacks. */
+  /** The position of the first change of this kind that the cache lacks. */
   behindFrom(kind: string): number | undefined {
-    return this.delayed.get(kind)?.[0]?.entry.position;
+    return this.delayed.get(kind)?.[0]?.write.position;
   }
 
   get(type: ObjectType, key: ObjectKey, kind: string, id: string): KubeObject | undefined {
-    const unseen = this.delayed.get(kind)?.find(({ entry }) => entry.id === id);
-    return unseen ? unseen.entry.before : this.cluster.get(type, key);
+    const unseen = this.delayed.get(kind)?.find(({ write }) => write.id === id);
+    return unseen ? unseen.write.before : this.cluster.get(type, key);
   }
 
   list(type: ObjectType, query: ListOptions, kind: string): readonly KubeObject[] {
     const live = this.cluster.list(type, query);
     const waiting = this.delayed.get(kind);
     if (!waiting) return live;
-    const seen = new Map(waiting.toReversed().map(({ entry }) => [entry.id, entry.before]));
+    const seen = new Map(waiting.toReversed().map(({ write }) => [write.id, write.before]));
     const matches = labelMatcher(query.labels ?? {});
     const older = [...seen.values()]
       .filter((object) => object !== undefined)

@@ -1,9 +1,2 @@
-export * from './call.js';
-export * from './choice.js';
-export * from './controller.js';
-export * from './disturbances.js';
-export * from './handlers.js';
-export * from './journal.js';
-export * from './manager.js';
-export * from './random.js';
-export * from './world.js';
+export { moduleDriver } from './driver.js';
+export { withCompanions } from './wiring.js';

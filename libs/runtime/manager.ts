@@ -1,235 +1,275 @@
-import { formatKey, formatRef, refOf, type KubeObject, type ObjectKey } from '#kube';
-import type { Reconciler } from '#sdk';
-import { messageOf, type Call, type Verb } from './call.js';
-import { Controller, withCompanions, type Item, type Subscription } from './controller.js';
-import type { Moment } from './disturbances.js';
-import { checkKeys, ownerKey, runFilter, startMap } from './handlers.js';
-import type { Entry, Handling } from './journal.js';
+import { clone, formatKey, formatRef, refOf, type KubeObject, type ObjectKey } from '#kube';
+import type { Source, Watch, WatchEvent } from '#sdk';
+import { callAtOnce, failureOf, hashText, labelOf, objectOf, Random } from '#trial';
+import type { Ending, Handling, Instance, QueueKey, Verb, World, Write } from '#trial';
+import { Cache } from './cache.js';
+import { Caller, type Fault, type Host } from './caller.js';
+import { createContext } from './context.js';
+import { copyMemory } from './copy-memory.js';
 import { Timers } from './timers.js';
-import type { Fault, World } from './world.js';
+import type { Wiring } from './wiring.js';
 
-export interface ManagerHooks {
-  /** Lands the next outside event ahead of its turn, if it may. */
-  landEarly(): void;
-  /** A filter, `map` or `reconcile` has ended. */
-  called(call: Call): void;
-  restarted(): void;
-  /** Collects the moments of the trial, if given. */
-  moments?: Moment[];
+/** A watch event. Those of a start are no writes. */
+type Notice = Pick<Write, 'kind' | 'before' | 'after'> & Partial<Pick<Write, 'handlings'>>;
+type Memory = Map<unknown, unknown>;
+
+export interface SavedManager {
+  seed: number;
+  /** One for each wiring. */
+  memories: Memory[];
+  timers: Timers;
+  runs: ReadonlyMap<QueueKey, number>;
+  streams: ReadonlyMap<string, Random>;
+  cachedKinds: readonly string[];
 }
 
-/** A watch event. Those of a start have no place in the journal. */
-type Notice = Pick<Entry, 'kind' | 'before' | 'after' | 'handlings'>;
-
-/** The process that a reconciler runs in: watches, work queue and timers, as in controller-runtime. */
-export class Manager {
-  readonly controllers: Controller[];
-  readonly timers = new Timers();
-  /** Keys that are kept out of the queue, because they would never let it empty. */
-  readonly suspended = new Set<Item>();
-  /** Hands over the objects of a start last first. */
-  startsReversed = false;
-  private queue: Item[] = [];
-  private readonly queued = new Set<Item>();
+/** The process that a module runs in: watches, work queue and timers, as in controller-runtime. */
+export class Manager implements Instance, Host {
+  readonly cache: Cache;
+  private memories: Memory[];
+  private timers: Timers;
+  private readonly runs: Map<QueueKey, number>;
+  private readonly streams = new Map<string, Random>();
+  private readonly queue = new Set<QueueKey>();
   private notices: Notice[] = [];
-  private starts = 0;
+  private isStarted: boolean;
 
   constructor(
-    private readonly world: World,
-    reconciler: Reconciler,
-    private readonly hooks: ManagerHooks,
+    readonly world: World,
+    private readonly wirings: readonly Wiring[],
+    saved?: SavedManager,
   ) {
-    this.controllers = withCompanions(reconciler).map((member) => new Controller(member));
-    world.beforeRequest = (call, verb, kind, reachesServer) => this.beforeRequest(call, verb, kind, reachesServer);
+    this.cache = new Cache(world.cluster, world.disturbances);
+    this.memories = saved?.memories.map((memory) => copyMemory(memory)) ?? wirings.map(() => new Map());
+    this.timers = new Timers(saved?.timers);
+    this.runs = new Map(saved?.runs);
+    this.isStarted = saved !== undefined;
+    for (const kind of saved?.cachedKinds ?? []) this.cache.start(kind);
+    if (saved?.seed === world.setup.seed)
+      for (const [name, stream] of saved.streams) this.streams.set(name, stream.copy());
+    world.onWrite = (write) => this.cache.send(write);
   }
 
-  /** Starts the informers, which deliver every object as a create. */
-  start(): void {
-    const { world } = this;
-    this.starts++;
-    world.cache.reset();
-    const watched = new Map(this.controllers.flatMap(({ subscriptions }) => [...subscriptions]));
-    this.notices = [];
-    for (const [kind, [subscription]] of watched) {
-      world.cache.start(world.use(subscription!.source, true));
-      const objects = world.cluster.list(subscription!.source);
-      for (const after of this.startsReversed ? objects.toReversed() : objects)
-        this.notices.push({ kind, after, handlings: undefined });
-    }
+  get remembers(): boolean {
+    return this.memories.some(({ size }) => size > 0);
   }
 
-  /** Whether it holds nothing but its keys' past, so that another manager can take over from it. */
-  get isIdle(): boolean {
-    return (
-      this.timers.size === 0 && this.suspended.size === 0 && this.controllers.every(({ memory }) => memory.size === 0)
-    );
+  get hasTimers(): boolean {
+    return !this.timers.isEmpty;
   }
 
-  /** In place of `start`. Calls `each` with every key and its counterpart in the idle manager. */
-  resume(idle: Manager, each: (item: Item, earlier: Item) => void): void {
-    idle.controllers.forEach(({ items }, index) => {
-      for (const earlier of items.values()) {
-        const item = this.controllers[index]!.item(earlier.key);
-        item.last = earlier.last;
-        item.runs = earlier.runs;
-        item.timerRuns = earlier.timerRuns;
-        item.quietTimerRuns = earlier.quietTimerRuns;
-        each(item, earlier);
-      }
-    });
+  save(): SavedManager {
+    return {
+      seed: this.world.setup.seed,
+      memories: this.memories.map((memory) => copyMemory(memory)),
+      timers: new Timers(this.timers),
+      runs: new Map(this.runs),
+      streams: new Map([...this.streams].map(([name, stream]) => [name, stream.copy()])),
+      cachedKinds: [...this.cache.started],
+    };
   }
 
-  enqueue(item: Item): void {
-    if (this.queued.has(item) || this.suspended.has(item)) return;
-    this.queued.add(item);
-    this.queue.push(item);
+  stop(): void {}
+
+  /** A stream for each key, so that the order in which keys run does not change what each one draws. */
+  randomFor(name: string): Random {
+    const stream = this.streams.get(name) ?? new Random(this.world.setup.seed, hashText(name));
+    this.streams.set(name, stream);
+    return stream;
   }
 
-  /** Drops all work in hand. */
-  halt(): void {
-    this.queue = [];
-    this.queued.clear();
-    this.world.cache.arrived = [];
+  wake(key: QueueKey): void {
+    if (!this.world.loopGuard.holds(key)) this.queue.add(key);
   }
 
-  /** Runs until every event is handled and the queue is empty. */
-  async settle(): Promise<void> {
-    const { cache } = this.world;
+  fireTimer(byMs: number): boolean {
+    const timer = this.timers.take(byMs);
+    if (!timer) return false;
+    this.world.nowMs = Math.max(this.world.nowMs, timer.atMs);
+    this.queue.add(timer.key);
+    return true;
+  }
+
+  async settle(): Promise<Ending> {
+    const { cache } = this;
+    if (!this.isStarted) this.startInformers();
     this.pause('event');
     for (;;) {
-      if (this.notices.length > 0 || cache.arrived.length > 0) await this.deliver();
-      else if (this.queue.length > 0) await this.work();
-      else if (!cache.receiveNext() && !this.pause('idle')) return;
+      if (this.notices.length > 0) await this.handle(this.notices.splice(0));
+      else if (cache.arrived.length > 0) await this.handle(cache.arrived.splice(0));
+      else if (this.queue.size > 0) await this.work();
+      else if (!cache.receiveNext() && !this.pause('idle')) return 'idle';
     }
   }
 
-  private async deliver(): Promise<void> {
-    const { starts, world } = this;
-    const notices = this.notices.length > 0 ? this.notices.splice(0) : world.cache.arrived.splice(0);
+  async deliver(change: Notice): Promise<Handling[]> {
+    const notice: Notice = { kind: change.kind, before: change.before, after: change.after };
+    await this.handle([notice]);
+    return notice.handlings ?? [];
+  }
+
+  async reconcile(key: QueueKey): Promise<void> {
+    const { world } = this;
+    const index = this.wirings.findIndex(({ controller }) => controller === key.controller);
+    const { reconciler, fieldManager } = this.wirings[index]!;
+    const round = (this.runs.get(key) ?? 0) + 1;
+    this.runs.set(key, round);
+    const reconcile = world.begin(key);
+    const caller = new Caller(this, reconcile, fieldManager, round);
+    const { namespace, name } = key.ref;
+    const context = createContext(caller, this.memories[index]!);
+    world.trace?.push(`reconcile ${formatRef(key.ref)}`);
+    await caller.run(() => reconciler.reconcile(namespace ? { namespace, name } : { name }, context));
+    if (caller.state === 'killed') return;
+    if (reconcile.failure) world.trace?.push(`  returns an error: ${reconcile.failure.message}`);
+    else if (caller.value) this.checkResult(caller.value);
+    this.timers.afterReconcile(reconcile, caller.value, world.nowMs);
+    world.reconciled(reconcile);
+  }
+
+  beforeRequest(caller: Caller, verb: Verb, kind: string, reachesServer: boolean): Fault | undefined {
+    const { disturbances } = this.world;
+    const { invocation } = caller;
+    disturbances.ticks++;
+    if (disturbances.moments) disturbances.offer(labelOf(invocation, verb, kind), reachesServer);
+    if (this.disturb()) caller.kill();
+    // One fault an invocation, so that code which tries again by itself gets its chance.
+    if (caller.state === 'killed' || !reachesServer || invocation.requests.some(({ injected }) => injected))
+      return undefined;
+    const choice = disturbances.take('api-error');
+    return choice && (choice.tookEffect ? 'after' : 'before');
+  }
+
+  /** Informers deliver every object as a create. */
+  private startInformers(): void {
+    const { world } = this;
+    this.isStarted = true;
+    this.notices = [];
+    this.cache.reset();
+    world.restarted();
+    const watched = new Map(this.wirings.flatMap(({ subscriptions }) => [...subscriptions]));
+    for (const [kind, subscriptions] of watched) {
+      const { source } = subscriptions[0]!;
+      world.seen.watchedKinds.add(world.use(source, true));
+      this.cache.start(kind);
+      const objects = world.cluster.list(source);
+      for (const after of world.setup.startsReversed?.includes(kind) ? objects.toReversed() : objects)
+        this.notices.push({ kind, after });
+    }
+  }
+
+  private async handle(notices: Notice[]): Promise<void> {
+    const { starts, cluster } = this.world;
     for (const notice of notices) {
-      for (const controller of this.controllers) {
-        for (const subscription of controller.subscriptions.get(notice.kind) ?? []) {
-          const handling = this.filter(controller, subscription, notice);
-          if (handling.filtered) continue;
-          for (const object of [notice.before, notice.after]) {
+      for (const wiring of this.wirings) {
+        for (const { role, source } of wiring.subscriptions.get(notice.kind) ?? []) {
+          const filtered = source.filter !== undefined && !this.passes(source, notice);
+          const handling: Handling = {
+            controller: wiring.controller,
+            isPrimary: role === 'for',
+            filtered,
+            maps: [],
+            queued: [],
+          };
+          notice.handlings ??= [];
+          notice.handlings.push(handling);
+          for (const object of filtered ? [] : [notice.before, notice.after]) {
             if (!object) continue;
-            if (subscription.role === 'watches') {
-              const call = world.begin(controller, undefined, object);
-              const running = startMap(world, call, subscription.source);
-              if (running) await running;
-              if (starts !== this.starts) return;
-              this.mapped(call, handling);
-            } else this.enqueueDirect(controller, subscription, object);
+            if (role === 'watches') await this.map(wiring, source, object, handling);
+            else this.enqueue(handling, role === 'for' ? object.metadata : wiring.ownerKey(cluster, object));
+            if (starts !== this.world.starts) return;
           }
         }
       }
     }
   }
 
-  private filter(controller: Controller, { source }: Subscription, notice: Notice): Handling {
-    const handling: Handling = { controller, source, filtered: false, maps: [] };
-    (notice.handlings ??= []).push(handling);
-    if (source.filter) {
-      const call = runFilter(this.world, controller, source, notice.before, notice.after);
-      handling.filtered = !call.value;
-      this.hooks.called(call);
-    }
-    return handling;
+  private passes(source: Source, { before, after }: Notice): boolean {
+    const object = objectOf({ before, after });
+    const event: WatchEvent =
+      before && after
+        ? { type: 'update', object: clone(after), old: clone(before) }
+        : { type: after ? 'create' : 'delete', object: clone(object) };
+    const invocation = this.world.begin(undefined, object);
+    const { monitor } = this.world.setup.session;
+    const passes = callAtOnce(invocation, monitor, () => source.filter?.(event));
+    this.world.handled(invocation);
+    return Boolean(passes);
   }
 
-  private enqueueDirect(controller: Controller, { role }: Subscription, object: KubeObject): void {
-    const key = role === 'for' ? object.metadata : ownerKey(this.world, controller, object);
-    if (key) this.enqueue(controller.item(key));
+  private async map(wiring: Wiring, watch: Watch, object: KubeObject, handling: Handling): Promise<void> {
+    const { world } = this;
+    const invocation = world.begin(undefined, object);
+    const caller = new Caller(this, invocation, wiring.fieldManager, world.seen.writes.length);
+    const context = createContext(caller, this.memories[this.wirings.indexOf(wiring)]!);
+    const running = caller.run(() => watch.map(clone(object), context));
+    if (running) await running;
+    if (caller.state === 'killed') return;
+    const keys = caller.value ?? [];
+    if (isKeyList(keys)) for (const key of keys) this.enqueue(handling, key);
+    else
+      invocation.failure = failureOf(
+        new TypeError('map must return an array of keys: [{ namespace, name }]'),
+        invocation,
+      );
+    handling.maps.push(invocation);
+    world.handled(invocation);
+    if (!world.trace) return;
+    const queued = isKeyList(keys) && keys.map(formatKey).join(', ');
+    const outcome = invocation.failure ? `throws: ${invocation.failure.message}` : `queues ${queued || 'nothing'}`;
+    world.trace.push(`map ${formatRef(refOf(object))} ${outcome}`);
   }
 
-  private mapped(call: Call, handling: Handling): void {
-    checkKeys(call);
-    handling.maps.push(call);
-    for (const key of call.keys) this.enqueue(call.controller.item(key));
-    this.world.trace?.push(`map ${formatRef(refOf(call.argument!))} ${describeMapping(call)}`);
-    this.hooks.called(call);
+  private enqueue(handling: Handling, objectKey: ObjectKey | undefined): void {
+    if (!objectKey) return;
+    const key = handling.controller.key(objectKey);
+    handling.queued.push(key);
+    this.wake(key);
   }
 
   /** Reconciles queued keys until the watches have something to handle. */
   private async work(): Promise<void> {
-    const { world } = this;
-    while (this.queue.length > 0 && !this.pause('queue') && world.cache.arrived.length === 0) {
-      const item = this.queue.shift()!;
-      this.queued.delete(item);
-      if (this.suspended.has(item)) continue;
-      const call = world.begin(item.controller, item);
-      item.runs++;
-      world.trace?.push(`reconcile ${formatRef(item.ref)}`);
-      await world.run(call, (ctx) => item.controller.reconciler.reconcile({ ...item.key }, ctx));
-      if (call.outcome === 'killed') return;
-      if (call.outcome === 'threw') world.trace?.push(`  returns an error: ${messageOf(call.error)}`);
-      else if (call.value) this.checkResult(call.value);
-      item.last = call;
-      this.timers.afterReconcile(item, call, world.nowMs);
-      this.hooks.called(call);
-      if (world.cache.arrived.length > 0) return;
+    const { cache, world } = this;
+    const { starts } = world;
+    for (const key of this.queue) {
+      if (this.pause('queue') || cache.arrived.length > 0) return;
+      this.queue.delete(key);
+      if (!world.loopGuard.holds(key)) await this.reconcile(key);
+      if (starts !== world.starts || cache.arrived.length > 0) return;
     }
   }
 
   private checkResult(result: unknown): void {
     const { requeueAfter, RequeueAfter } = result as Record<string, unknown>;
-    if (typeof result !== 'number' && (requeueAfter ?? RequeueAfter) === undefined) return;
-    this.world.observations.warnings.add('A reconcile returned a delay that was ignored. Return { requeueAfterMs }.');
+    if (typeof result === 'number' || (requeueAfter ?? RequeueAfter) !== undefined)
+      this.world.warn('A reconcile returned a delay that was ignored. Return { requeueAfterMs }.');
   }
 
   /** A point between two calls into the module. True if it was disturbed. */
   private pause(label: string): boolean {
-    const { disturbances, journal } = this.world;
-    const { length } = journal;
+    const { disturbances, seen } = this.world;
+    const { length } = seen.writes;
     disturbances.ticks++;
-    this.hooks.moments?.push(disturbances.moment(label, false));
-    return this.disturb() || journal.length > length;
-  }
-
-  private beforeRequest(call: Call, verb: Verb, kind: string, reachesServer: boolean): Fault | undefined {
-    const { disturbances } = this.world;
-    disturbances.ticks++;
-    this.hooks.moments?.push(disturbances.moment(labelOf(call, verb, kind), reachesServer));
-    if (this.disturb()) {
-      call.outcome = 'killed';
-      call.abandon();
-      return undefined;
-    }
-    // One fault a call, so that code which tries again by itself gets its chance.
-    if (!reachesServer || call.attempts.some((attempt) => attempt.injected)) return undefined;
-    const choice = disturbances.take('api-error');
-    return choice && (choice.tookEffect ? 'after' : 'before');
+    disturbances.offer(label, false);
+    return this.disturb() || seen.writes.length > length;
   }
 
   /** True if the process restarted. */
   private disturb(): boolean {
-    const { disturbances, cache } = this.world;
-    const restarts = disturbances.take('restart') !== undefined;
-    if (disturbances.take('timing')) this.hooks.landEarly();
-    cache.receiveDue();
-    if (restarts) this.restart();
-    return restarts;
-  }
-
-  private restart(): void {
-    this.world.trace?.push('the reconciler restarts');
-    this.halt();
-    this.timers.clear();
-    for (const controller of this.controllers) {
-      controller.memory = new Map();
-      for (const item of controller.items.values()) item.forget();
-    }
-    this.hooks.restarted();
-    this.start();
+    const { world } = this;
+    const restarts = world.disturbances.take('restart') !== undefined;
+    if (world.disturbances.take('timing')) world.applyEarly();
+    this.cache.receiveDue();
+    if (!restarts) return false;
+    world.trace?.push('the reconciler restarts');
+    this.queue.clear();
+    this.timers = new Timers();
+    this.memories = this.wirings.map(() => new Map());
+    this.startInformers();
+    return true;
   }
 }
 
-function labelOf(call: Call, verb: Verb, kind: string): string {
-  const previous = call.attempts.at(-1);
-  return `${call.item ? 'reconcile' : 'map'}: ${verb} ${kind}${previous ? ` after ${previous.verb} ${previous.ref.kind}` : ''}`;
-}
-
-function describeMapping(call: Call): string {
-  if (call.outcome === 'threw') return `throws: ${messageOf(call.error)}`;
-  return `queues ${call.keys.map((key: ObjectKey) => formatKey(key)).join(', ') || 'nothing'}`;
+function isKeyList(value: unknown): value is ObjectKey[] {
+  return Array.isArray(value) && value.every((key) => typeof (key as ObjectKey | undefined)?.name === 'string');
 }

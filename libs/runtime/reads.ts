@@ -1,87 +1,81 @@
 import { clone, idOf, isPlainSelector, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
 import type { ListOptions } from '#sdk';
-import type { Call } from './call.js';
-import type { Read } from './journal.js';
-import { admit, checkType, injectedError, isNamespaced, never, scopedKey } from './request.js';
-import type { World } from './world.js';
+import type { Read } from '#trial';
+import type { Caller, Host } from './caller.js';
+import { checkType, injectedError, never, scopedKey } from './request.js';
+import { isNamespaced } from './wiring.js';
 
 const NOTHING: readonly KubeObject[] = [];
 
-export async function read(
-  world: World,
-  call: Call,
+export async function get(
+  caller: Caller,
   type: ObjectType,
   given: ObjectKey,
   live: boolean,
 ): Promise<KubeObject | undefined> {
+  const { world, cache } = caller.host;
   checkType('get', type);
-  const key = scopedKey(world, type, given);
-  const kind = open(world, call, 'get', type, key, live);
+  const key = scopedKey(world.cluster, type, given);
+  const kind = open(caller, 'get', type, key, live);
   if (kind === undefined) return never();
   const id = idOf(type, key);
-  const object = live ? world.cluster.get(type, key) : world.cache.get(type, key, kind, id);
-  const position = positionOf(world, kind, live);
-  call.reads.push({ kind, type, id, query: undefined, position, items: object ? [object] : NOTHING, implied: false });
+  const object = live ? world.cluster.get(type, key) : cache.get(type, key, kind, id);
+  const position = positionOf(caller.host, kind, live);
+  const items = object ? [object] : NOTHING;
+  caller.invocation.reads.push({ kind, type, id, query: undefined, position, items, implied: false });
   return clone(object);
 }
 
-export async function readAll(
-  world: World,
-  call: Call,
+export async function list(
+  caller: Caller,
   type: ObjectType,
   options: ListOptions | undefined,
   live: boolean,
 ): Promise<KubeObject[]> {
+  const { world, cache } = caller.host;
   checkType('list', type);
   for (const name in options) {
     if (name !== 'namespace' && name !== 'labels' && /selector|label|field/i.test(name))
       throw new TypeError(`list takes { namespace, labels }, and has no option "${name}"`);
   }
-  const namespace = options?.namespace && isNamespaced(world, type) ? options.namespace : undefined;
-  const kind = open(world, call, 'list', type, { namespace, name: '' }, live);
+  const namespace = options?.namespace && isNamespaced(world.cluster, type) ? options.namespace : undefined;
+  const kind = open(caller, 'list', type, { namespace, name: '' }, live);
   if (kind === undefined) return never();
   const labels = options?.labels;
   const query = { namespace, labels: labels && isPlainSelector(labels) ? { ...labels } : clone(labels) };
   const items = live
     ? world.cluster.list(type, query)
-    : world.disturbances.reorder(world.cache.list(type, query, kind), call.item?.runs ?? world.journal.length);
-  const record: Read = {
-    kind,
-    type,
-    id: undefined,
-    query,
-    position: positionOf(world, kind, live),
-    items,
-    implied: false,
-  };
-  record.items = world.overrideList?.(record) ?? items;
-  call.reads.push(record);
-  return record.items.map(clone);
+    : world.disturbances.reorder(cache.list(type, query, kind), caller.round);
+  const position = positionOf(caller.host, kind, live);
+  const read: Read = { kind, type, id: undefined, query, position, items, implied: false };
+  read.items = world.setup.overrideList?.(read) ?? items;
+  caller.invocation.reads.push(read);
+  return read.items.map(clone);
 }
 
 /** The kind being read, or nothing if the caller has been stopped. */
 function open(
-  world: World,
-  call: Call,
+  caller: Caller,
   verb: 'get' | 'list',
   type: ObjectType,
   key: ObjectKey,
   live: boolean,
 ): string | undefined {
+  const { world, cache } = caller.host;
   const kind = world.use(type, true);
-  const fault = admit(world, call, verb, kind, live);
+  const fault = caller.admit(verb, kind, live);
   if (fault === 'dead') return undefined;
   if (fault) {
     const error = injectedError('before');
     const ref = { apiVersion: type.apiVersion, kind: type.kind, ...key };
-    call.attempts.push({ verb, ref, onStatus: false, error, injected: true });
+    caller.invocation.requests.push({ verb, ref, onStatus: false, error, injected: true });
     world.trace?.push(`  live ${verb} ${type.kind} fails: ${error.message}`);
     throw error;
   }
-  if (!live) world.cache.start(kind);
+  if (!live) cache.start(kind);
   return kind;
 }
 
-function positionOf(world: World, kind: string, live: boolean): number {
-  return (live ? undefined : world.cache.behindFrom(kind)) ?? world.journal.length;
+function positionOf({ world, cache }: Host, kind: string, live: boolean): number {
+  return (live ? undefined : cache.behindFrom(kind)) ?? world.seen.writes.length;
 }

@@ -1,28 +1,11 @@
+import type { Cluster } from '#cluster';
 import { ApiError, type ObjectKey, type ObjectType } from '#kube';
-import type { Call, Verb } from './call.js';
-import type { Fault, World } from './world.js';
+import type { Fault } from './caller.js';
+import { isNamespaced } from './wiring.js';
 
 /** What a stopped process gets: no answer, so none of its `catch` or `finally` blocks runs. */
 export function never<T>(): Promise<T> {
   return new Promise(() => {});
-}
-
-/** Lets the trial disturb a request before it is served. */
-export function admit(
-  world: World,
-  call: Call,
-  verb: Verb,
-  kind: string,
-  reachesServer: boolean,
-): Fault | 'dead' | undefined {
-  if (call.outcome === 'returned' || call.outcome === 'threw') {
-    world.observations.warnings.add(
-      `The module called ${verb} on ${kind} after its function had returned, and the call was not served. Await every call.`,
-    );
-  }
-  if (call.outcome !== 'running') return 'dead';
-  const fault = world.beforeRequest?.(call, verb, kind, reachesServer);
-  return call.outcome === 'running' ? fault : 'dead';
 }
 
 export function injectedError(fault: Fault): ApiError {
@@ -38,14 +21,10 @@ export function checkType(verb: string, type: ObjectType | undefined): void {
 }
 
 /** A key as the server takes it: a cluster-scoped kind has no namespace, whatever the caller gave. */
-export function scopedKey(world: World, type: ObjectType, key: ObjectKey | undefined): ObjectKey {
+export function scopedKey(cluster: Cluster, type: ObjectType, key: ObjectKey | undefined): ObjectKey {
   if (typeof key !== 'object' || key === null)
     throw new TypeError(`a ${type.kind} is named by a key: { namespace, name }`);
-  if (key.name === undefined && 'metadata' in key) return scopedKey(world, type, key.metadata as ObjectKey);
+  if (key.name === undefined && 'metadata' in key) return scopedKey(cluster, type, key.metadata as ObjectKey);
   const name = key.name ?? '';
-  return key.namespace && isNamespaced(world, type) ? { namespace: key.namespace, name } : { name };
-}
-
-export function isNamespaced(world: World, type: ObjectType): boolean {
-  return world.cluster.kindOf(type)?.namespaced !== false;
+  return key.namespace && isNamespaced(cluster, type) ? { namespace: key.namespace, name } : { name };
 }

@@ -1,83 +1,96 @@
-import type { Call } from './call.js';
-import type { Item } from './controller.js';
+import type { QueueKey, Reconcile } from '#trial';
 
 const FIRST_RETRY_MS = 5;
 const LONGEST_RETRY_MS = 1_000_000;
 const QUIET_RUNS_AT_FULL_RATE = 10;
 const RUNS_AT_FULL_RATE = 500;
 
-interface Timer {
-  item: Item;
+export interface Timer {
+  key: QueueKey;
   atMs: number;
+}
+
+/** What is kept of a key that has had a timer. */
+interface Backoff {
+  timer: Timer | undefined;
+  failures: number;
+  requeueAtMs: number | undefined;
+  /** Runs in a row that a timer started, and how many of the last of those wrote nothing. */
+  timerRuns: number;
+  quietTimerRuns: number;
 }
 
 /** Retries and requeues. A key has at most one timer: the earlier of the two. */
 export class Timers {
   /** When the next outside event is due. A thinned-out timer still fires before then. */
-  horizonMs = 0;
-  readonly retrying = new Set<Item>();
+  private horizonMs: number;
   /** Latest first. A timer that is not its key's current one is skipped when it comes up. */
-  private sorted: Timer[] = [];
-  private readonly current = new Map<Item, Timer>();
+  private readonly sorted: Timer[];
+  private readonly backoffs = new Map<QueueKey, Backoff>();
 
-  get size(): number {
-    return this.current.size;
+  constructor(original?: Timers) {
+    this.horizonMs = original?.horizonMs ?? 0;
+    this.sorted = original?.sorted.slice() ?? [];
+    for (const [key, backoff] of original?.backoffs ?? []) this.backoffs.set(key, { ...backoff });
   }
 
-  afterReconcile(item: Item, call: Call, nowMs: number): void {
-    const result = call.value as { requeueAfterMs?: number; requeue?: boolean } | undefined | null;
+  get isEmpty(): boolean {
+    return !this.sorted.some((timer) => this.backoffs.get(timer.key)?.timer === timer);
+  }
+
+  /** Sets the key's timer from what its reconcile returned, and notes it on the reconcile. */
+  afterReconcile(reconcile: Reconcile, value: unknown, nowMs: number): void {
+    const { key } = reconcile;
+    const result = value as { requeueAfterMs?: number; requeue?: boolean } | undefined | null;
     const afterMs = Number(result?.requeueAfterMs);
-    if (call.outcome === 'threw' || (result?.requeue === true && !(afterMs > 0))) {
-      item.retryAtMs = nowMs + Math.min(FIRST_RETRY_MS * 2 ** item.failures++, LONGEST_RETRY_MS);
-      this.retrying.add(item);
-    } else {
-      if (item.retryAtMs !== undefined) this.retrying.delete(item);
-      item.failures = 0;
-      item.retryAtMs = undefined;
-      if (afterMs > 0) item.requeueAtMs = Math.min(item.requeueAtMs ?? Infinity, nowMs + Math.ceil(afterMs));
-    }
-    item.quietTimerRuns = call.entries.length > 0 ? 0 : Math.min(item.quietTimerRuns + 1, item.timerRuns);
-    const atMs = Math.min(item.retryAtMs ?? Infinity, this.thinned(item, nowMs));
-    if (atMs === Infinity) this.current.delete(item);
-    else if (this.current.get(item)?.atMs !== atMs) this.insert({ item, atMs });
+    const isRetried = reconcile.failure !== undefined || (result?.requeue === true && !(afterMs > 0));
+    let backoff = this.backoffs.get(key);
+    if (!backoff && !isRetried && !(afterMs > 0)) return;
+    backoff ??= { timer: undefined, failures: 0, requeueAtMs: undefined, timerRuns: 0, quietTimerRuns: 0 };
+    this.backoffs.set(key, backoff);
+
+    if (isRetried) reconcile.retryAtMs = nowMs + Math.min(FIRST_RETRY_MS * 2 ** backoff.failures, LONGEST_RETRY_MS);
+    else if (afterMs > 0) backoff.requeueAtMs = Math.min(backoff.requeueAtMs ?? Infinity, nowMs + Math.ceil(afterMs));
+    backoff.failures = isRetried ? backoff.failures + 1 : 0;
+    backoff.quietTimerRuns = reconcile.writes.length > 0 ? 0 : Math.min(backoff.quietTimerRuns + 1, backoff.timerRuns);
+    reconcile.requeueAtMs = backoff.requeueAtMs;
+
+    const atMs = Math.min(reconcile.retryAtMs ?? Infinity, this.thinned(backoff, nowMs));
+    if (atMs === Infinity) backoff.timer = undefined;
+    else if (backoff.timer?.atMs !== atMs) backoff.timer = this.insert({ key, atMs });
   }
 
   /** Takes the next timer that is due by then. */
   take(byMs: number): Timer | undefined {
+    this.horizonMs = byMs;
     for (let timer = this.sorted.at(-1); timer && timer.atMs <= byMs; timer = this.sorted.at(-1)) {
       this.sorted.pop();
-      const { item, atMs } = timer;
-      if (this.current.get(item) !== timer) continue;
-      this.current.delete(item);
-      if (item.requeueAtMs !== undefined && item.requeueAtMs <= atMs) item.requeueAtMs = undefined;
-      item.timerRuns = atMs < this.horizonMs ? item.timerRuns + 1 : 0;
+      const backoff = this.backoffs.get(timer.key)!;
+      if (backoff.timer !== timer) continue;
+      backoff.timer = undefined;
+      if (backoff.requeueAtMs !== undefined && backoff.requeueAtMs <= timer.atMs) backoff.requeueAtMs = undefined;
+      backoff.timerRuns = timer.atMs < byMs ? backoff.timerRuns + 1 : 0;
       return timer;
     }
     return undefined;
   }
 
-  clear(): void {
-    this.sorted = [];
-    this.current.clear();
-    this.retrying.clear();
-  }
-
   /** A key that polls through a long quiet stretch is run ever less often, or one idle day would cost millions of runs. */
-  private thinned(item: Item, nowMs: number): number {
-    const dueMs = item.requeueAtMs ?? Infinity;
-    const excess = Math.max(item.quietTimerRuns - QUIET_RUNS_AT_FULL_RATE, item.timerRuns - RUNS_AT_FULL_RATE);
-    if (excess <= 0 || dueMs >= this.horizonMs) return dueMs;
-    return Math.min(this.horizonMs, nowMs + Math.ceil(Math.max(dueMs - nowMs, 1) * 1.2 ** excess));
+  private thinned({ requeueAtMs = Infinity, quietTimerRuns, timerRuns }: Backoff, nowMs: number): number {
+    const excess = Math.max(quietTimerRuns - QUIET_RUNS_AT_FULL_RATE, timerRuns - RUNS_AT_FULL_RATE);
+    if (excess <= 0 || requeueAtMs >= this.horizonMs) return requeueAtMs;
+    return Math.min(this.horizonMs, nowMs + Math.ceil(Math.max(requeueAtMs - nowMs, 1) * 1.2 ** excess));
   }
 
-  private insert(timer: Timer): void {
-    let [low, high] = [0, this.sorted.length];
+  private insert(timer: Timer): Timer {
+    let low = 0;
+    let high = this.sorted.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (this.sorted[middle]!.atMs > timer.atMs) low = middle + 1;
       else high = middle;
     }
     this.sorted.splice(low, 0, timer);
-    this.current.set(timer.item, timer);
+    return timer;
   }
 }

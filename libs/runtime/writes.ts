@@ -1,146 +1,110 @@
-import {
-  ApiError,
-  clone,
-  equal,
-  formatRef,
-  objectId,
-  refId,
-  refOf,
-  type KubeObject,
-  type ObjectKey,
-  type ObjectType,
-} from '#kube';
+import type { Cluster } from '#cluster';
+import { ApiError, clone, equal, objectId, refId, refOf } from '#kube';
+import type { KubeObject, ObjectKey, ObjectType } from '#kube';
 import type { ApplyOptions, DeleteOptions, NewObject, PatchOptions } from '#sdk';
-import type { Attempt, Call, Verb } from './call.js';
-import { touches } from './journal.js';
-import { admit, checkType, injectedError, never, scopedKey } from './request.js';
-import type { World } from './world.js';
+import { sawStaleData, traceLine, type Request, type Verb } from '#trial';
+import type { Caller } from './caller.js';
+import { checkType, injectedError, never, scopedKey } from './request.js';
 
-const STOPPED = Symbol('stopped');
+type Perform = (cluster: Cluster) => KubeObject | undefined;
 
-export async function create(world: World, call: Call, object: NewObject): Promise<KubeObject> {
-  const attempt = attemptOn(world, 'create', object, keyOf(object), false);
-  const answer = send(world, call, attempt, () =>
-    world.cluster.create(object as KubeObject, { manager: call.controller.manager }),
-  );
-  return answer === STOPPED ? never() : overwrite(object, answer!);
+export async function create(caller: Caller, object: NewObject): Promise<KubeObject> {
+  const request = requestFor(caller, 'create', object, keyOf(object), false);
+  if (!send(caller, request, (cluster) => cluster.create(object, { manager: caller.fieldManager }))) return never();
+  return overwrite(object, request.object!);
 }
 
-export async function update(world: World, call: Call, object: NewObject, onStatus: boolean): Promise<KubeObject> {
-  const attempt = attemptOn(world, 'update', object, keyOf(object), onStatus);
-  const options = { manager: call.controller.manager, subresource: onStatus ? ('status' as const) : undefined };
-  const answer = send(world, call, attempt, () => world.cluster.update(object as KubeObject, options));
-  if (answer === STOPPED) return never();
-  if (!equal(object['status'], answer!['status'])) attempt.unsavedStatus = clone(object['status']);
-  return overwrite(object, answer!);
+export async function update(caller: Caller, object: NewObject, onStatus: boolean): Promise<KubeObject> {
+  const request = requestFor(caller, 'update', object, keyOf(object), onStatus);
+  const options = { manager: caller.fieldManager, subresource: onStatus ? 'status' : undefined };
+  if (!send(caller, request, (cluster) => cluster.update(object, options))) return never();
+  const stored = request.object!;
+  if (!equal(object['status'], stored['status'])) request.unsavedStatus = clone(object['status']);
+  return overwrite(object, stored);
 }
 
 export async function patch(
-  world: World,
-  call: Call,
+  caller: Caller,
   type: ObjectType,
   key: ObjectKey,
   body: unknown,
   options?: PatchOptions,
 ): Promise<KubeObject> {
-  const attempt = attemptOn(world, 'patch', type, key, options?.subresource === 'status');
-  const settings = {
-    type: options?.type ?? 'merge',
-    subresource: options?.subresource,
-    manager: call.controller.manager,
-  };
-  const answer = send(world, call, attempt, () => world.cluster.patch(type, attempt.ref, body, settings));
-  return answer === STOPPED ? never() : clone(answer!);
+  const request = requestFor(caller, 'patch', type, key, options?.subresource === 'status');
+  const settings = { type: options?.type ?? 'merge', subresource: options?.subresource, manager: caller.fieldManager };
+  if (!send(caller, request, (cluster) => cluster.patch(type, request.ref, body, settings))) return never();
+  return clone(request.object!);
 }
 
-export async function apply(world: World, call: Call, object: NewObject, options: ApplyOptions): Promise<KubeObject> {
+export async function apply(caller: Caller, object: NewObject, options: ApplyOptions): Promise<KubeObject> {
   if (!options?.fieldManager) throw new TypeError('apply needs { fieldManager }');
-  const attempt = attemptOn(world, 'apply', object, keyOf(object), options.subresource === 'status');
+  const request = requestFor(caller, 'apply', object, keyOf(object), options.subresource === 'status');
   const settings = { manager: options.fieldManager, force: options.force, subresource: options.subresource };
-  const answer = send(world, call, attempt, () => world.cluster.apply(object as KubeObject, settings));
-  return answer === STOPPED ? never() : clone(answer!);
+  if (!send(caller, request, (cluster) => cluster.apply(object, settings))) return never();
+  return clone(request.object!);
 }
 
-export async function remove(
-  world: World,
-  call: Call,
-  type: ObjectType,
-  key: ObjectKey,
-  options?: DeleteOptions,
-): Promise<void> {
+export async function remove(caller: Caller, type: ObjectType, key: ObjectKey, options?: DeleteOptions): Promise<void> {
   // Go's client takes the object itself, and so a module may too.
-  const named = key ?? keyOf(type as NewObject);
-  const attempt = attemptOn(world, 'delete', type, named, false);
-  const answer = send(world, call, attempt, () => {
-    if (world.cluster.get(type, attempt.ref)) world.cluster.delete(type, attempt.ref, options);
+  const request = requestFor(caller, 'delete', type, key ?? keyOf(type as NewObject), false);
+  const perform: Perform = (cluster) => {
+    if (cluster.get(type, request.ref)) cluster.delete(type, request.ref, options);
     return undefined;
-  });
-  if (answer === STOPPED) return never();
+  };
+  if (!send(caller, request, perform)) return never();
 }
 
 function keyOf(object: NewObject | undefined): ObjectKey {
   return (object?.metadata ?? {}) as ObjectKey;
 }
 
-function attemptOn(world: World, verb: Verb, type: ObjectType, key: ObjectKey, onStatus: boolean): Attempt {
+function requestFor({ host }: Caller, verb: Verb, type: ObjectType, key: ObjectKey, onStatus: boolean): Request {
   checkType(verb, type);
-  return { verb, ref: { apiVersion: type.apiVersion, kind: type.kind, ...scopedKey(world, type, key) }, onStatus };
+  const ref = { apiVersion: type.apiVersion, kind: type.kind, ...scopedKey(host.world.cluster, type, key) };
+  return { verb, ref, onStatus };
 }
 
-function send(
-  world: World,
-  call: Call,
-  attempt: Attempt,
-  write: () => KubeObject | undefined,
-): KubeObject | undefined | typeof STOPPED {
-  const kind = world.use(attempt.ref, false);
-  const fault = admit(world, call, attempt.verb, kind, true);
-  if (fault === 'dead') return STOPPED;
-  call.attempts.push(attempt);
-  if (fault !== 'before') serve(world, call, attempt, write);
-  const { answer } = attempt;
-  if (answer && !attempt.ref.name) attempt.ref = refOf(answer);
-  if (fault) Object.assign(attempt, { error: injectedError(fault), injected: true });
-  else if (attempt.error) attempt.raced = sawStaleData(world, call);
+/** False if the caller has been stopped. Throws the server's refusal. */
+function send(caller: Caller, request: Request, perform: Perform): boolean {
+  const { invocation } = caller;
+  const { world } = caller.host;
+  const kind = world.use(request.ref, false);
+  const fault = caller.admit(request.verb, kind, true);
+  if (fault === 'dead') return false;
+  invocation.requests.push(request);
+  if (fault !== 'before') serve(caller, request, perform);
+  const { object } = request;
+  if (object && !request.ref.name) request.ref = refOf(object);
+  if (fault) Object.assign(request, { error: injectedError(fault), injected: true });
+  else if (request.error) request.raced = sawStaleData(invocation, world.seen.writes);
 
-  const id = answer ? objectId(answer) : refId(attempt.ref);
-  call.reads.push({
-    kind,
-    type: attempt.ref,
-    id,
-    query: undefined,
-    position: world.journal.length,
-    items: [],
-    implied: true,
-  });
-  world.trace?.push(
-    `  ${attempt.verb}${attempt.onStatus ? ' status of' : ''} ${formatRef(attempt.ref)}${attempt.error ? ` fails: ${attempt.error.message}` : ''}`,
-  );
-  if (attempt.error) throw attempt.error;
-  // A write takes time, which is why a reconciler that stamps the clock on what it watches never rests.
+  const id = object ? objectId(object) : refId(request.ref);
+  const position = world.seen.writes.length;
+  invocation.reads.push({ kind, type: request.ref, id, query: undefined, position, items: [], implied: true });
+  world.trace?.push(traceLine(request));
+  if (request.error) throw request.error;
+  // A write takes time, which is why a reconciler that stamps the clock on what it watches is never idle.
   world.nowMs++;
-  return answer;
+  return true;
 }
 
-function serve(world: World, call: Call, attempt: Attempt, write: () => KubeObject | undefined): void {
-  world.writer = call;
+function serve(caller: Caller, request: Request, perform: Perform): void {
+  const { world } = caller.host;
+  world.writer = caller.invocation;
   try {
-    attempt.answer = write();
+    request.object = perform(world.cluster);
   } catch (error) {
-    if (error instanceof ApiError) attempt.error = error;
-    else throw (world.internalError = error);
+    if (!(error instanceof ApiError)) {
+      caller.internalError = error;
+      throw error;
+    }
+    request.error = error;
   } finally {
     world.writer = undefined;
   }
 }
 
-function sawStaleData({ journal }: World, call: Call): boolean {
-  return call.reads.some((read) =>
-    journal.slice(read.position).some((entry) => entry.by !== call && touches(entry, read)),
-  );
-}
-
-function overwrite(object: NewObject, answer: KubeObject): KubeObject {
-  for (const field in object) if (!(field in answer)) delete object[field];
-  return Object.assign(object, clone(answer));
+function overwrite(object: NewObject, stored: KubeObject): KubeObject {
+  for (const field in object) if (!(field in stored)) delete object[field];
+  return Object.assign(object, clone(stored));
 }

@@ -1,6 +1,6 @@
 // What `relist/testing` exports. Each call resolves with the report, or rejects with its text, in any test framework.
 import type { Report } from '../replay/report.js';
-import type { Perturbation } from '../runtime/choice.js';
+import type { Perturbation } from '../trial/choice.js';
 import { runCommand, type CommonOptions } from './run-command.js';
 
 export type { Divergence, Report } from '../replay/report.js';
@@ -24,6 +24,7 @@ export interface ReplayTest extends CommonOptions {
   invariants?: string;
   whatIf?: boolean;
   drift?: boolean;
+  minFidelity?: number;
   keepSecrets?: boolean;
   threads?: number;
   /** A folder for reproductions. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { replay } from '#engine';
+import { replay } from '#replay';
 import { readHistory, type History } from '#events';
 import { loadReconciler } from '#replay';
 import { root } from '../support/cli.js';

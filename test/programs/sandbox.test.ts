@@ -6,7 +6,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { replay } from '#engine';
+import { replay } from '#replay';
 import { bin, relist, scratchFolder } from '../support/cli.js';
 import {
   historyOf,
@@ -117,13 +117,13 @@ test.each([
   [
     'exits',
     script('console.error("no such flag"); process.exit(3)'),
-    /exited with code 3 before it came to rest.*inCluster.*no such flag/s,
+    /exited with code 3 before it was idle.*inCluster.*no such flag/s,
   ],
   ['never connects', script('setInterval(() => {}, 1000)', { timeoutMs: 300 }), /never connected.*KUBECONFIG/],
   [
     'never rests',
     mirrorProgram(['--poll'], { metricsUrl: undefined, timeoutMs: 500, quietMs: 1000 }),
-    /never came to rest.*list ConfigMap/,
+    /was not idle.*list ConfigMap/,
   ],
   ['has its metrics elsewhere', script('', { metricsUrl: 'http://metrics.invalid/' }), /`metricsUrl`.*loopback/],
   ['names a file that is not there', script('', { files: { '/config': 'absent' } }), /`files`.*absent does not exist/],

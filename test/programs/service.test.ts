@@ -43,7 +43,7 @@ test("a comparison shows what a program's version introduced", async () => {
 test('the replay of a program that exits fails with the cause', async () => {
   expect(await replayed(server, logId, 'mirror@broken')).toMatchObject({
     status: 'failed',
-    error: expect.stringContaining('exited with code 1 before it came to rest'),
+    error: expect.stringContaining('exited with code 1 before it was idle'),
   });
 });
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadReconciler, replay, type EngineOptions } from '#engine';
+import { loadReconciler, replay, type ReplayOptions } from '#replay';
 import { historyOfText } from '#events';
 import { root, scratchFolder } from '../support/cli.js';
 
@@ -63,7 +63,7 @@ export const moduleOf = (definition: object, folder?: string) =>
 
 export const historyOf = (steps: Step[]) => historyOfText(logOf(...steps), 'watch.json');
 
-export async function replayProgram(definition: object, steps = sourceChanges, options: EngineOptions = {}) {
+export async function replayProgram(definition: object, steps = sourceChanges, options: ReplayOptions = {}) {
   return replay(await historyOf(steps), await moduleOf(definition), { trials: 1, seed: 1, ...options });
 }
 

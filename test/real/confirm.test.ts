@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { confirmDivergences, RealLander, runOnRealCluster } from '#confirm';
 import { historyOfText, readHistory } from '#events';
 import { refOf } from '#kube';
+import { ORACLES } from '#oracles';
 import { startRealCluster, type RealCluster } from '#real-cluster';
-import { buildScenario, loadReconciler, replay, type Report } from '#replay';
+import { buildScenario, confirmDivergences, loadReconciler, RealRunner, replay, type Report } from '#replay';
 import { exampleLog, scratchFolder } from '../support/cli.js';
 
 let real: RealCluster;
@@ -70,6 +70,21 @@ test('a what-if divergence is confirmed, on a kind that has no CRD', async () =>
   expect(divergences).toMatchObject([{ whatIf: true, confirmed: true }]);
 });
 
+/** Runs the events twice on the one server. */
+async function runOnRealCluster(module, events, identities = []) {
+  const runner = await RealRunner.open(real, module);
+  const run = () =>
+    runner.run(
+      { events, identities, invariants: [], seed: 1, choices: [] },
+      ORACLES.map(({ kind }) => kind),
+    );
+  try {
+    return [await run(), await run()];
+  } finally {
+    await runner.close();
+  }
+}
+
 const creation = { sequence: 1, file: 'log', line: 1, action: 'create', ref: refOf(MIRROR), after: MIRROR } as const;
 
 test('conflicts, patches, finalizers and garbage collection happen on the real server', async () => {
@@ -91,8 +106,8 @@ test('conflicts, patches, finalizers and garbage collection happen on the real s
       await make('result', { labels: { stale } });
     } };`);
   const simulated = await replay(await historyOfText(JSON.stringify(MIRROR), 'mirror.json'), module, { trials: 1 });
-  for (const { ids } of await runOnRealCluster(real, module, [creation], { trials: 2 })) {
-    expect(ids.sort()).toEqual(simulated.divergences.map(({ id }) => id).sort());
+  for (const { value } of await runOnRealCluster(module, [creation])) {
+    expect(value.found.map(({ id }) => id).sort()).toEqual(simulated.divergences.map(({ id }) => id).sort());
   }
   expect((await real.request('GET', '/api/v1/namespaces/tour/configmaps')).body.items).toMatchObject([
     { metadata: { name: 'held', deletionTimestamp: expect.any(String) } },
@@ -104,7 +119,8 @@ test('a module that ends its thread ends only that trial', async () => {
   const module = await moduleOf(
     `export default { name: 'quitter', for: ${JSON.stringify(MIRROR)}, reconcile: () => process.exit() };`,
   );
-  await expect(runOnRealCluster(real, module, [creation])).rejects.toThrow('the module ended its thread');
+  for (const { fatal } of await runOnRealCluster(module, [creation]))
+    expect(fatal).toMatchObject({ kind: 'crash', cause: 'exit' });
 });
 
 test('a recorded object that the real server refuses leaves the divergence unmarked, with the reason', async () => {
@@ -122,9 +138,9 @@ test.each([
 ])('all of %s runs clean under %s@fixed on a warm real server, twice alike', async (log, name) => {
   const module = await loadReconciler(`${name}@fixed`);
   const { events, identities } = await scenarioOf(log, module);
-  const [first, second] = await runOnRealCluster(real, module, events, { trials: 2, identities });
+  const [first, second] = (await runOnRealCluster(module, events, identities)).map(({ value }) => value);
   expect(first!.reconciles).toBeGreaterThan(0);
-  expect([first, second]).toMatchObject([{ ids: [] }, { ids: [], reconciles: first!.reconciles }]);
+  expect([first, second]).toMatchObject([{ found: [] }, { found: [], reconciles: first!.reconciles }]);
 });
 
 async function scenarioOf(log: string, { kinds, actor }: Awaited<ReturnType<typeof loadReconciler>>) {
@@ -133,9 +149,9 @@ async function scenarioOf(log: string, { kinds, actor }: Awaited<ReturnType<type
   return buildScenario(events, { actors: actor });
 }
 
-test('a recorded change keeps what a program has written, and owners keep their recorded UIDs', async () => {
-  const lander = new RealLander(real);
-  const ref = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'landing', name: 'child' };
+test('a recorded change keeps what the reconciler has written, and owners keep their recorded UIDs', async () => {
+  const module = await moduleOf(`export default { name: 'adds', for: { apiVersion: 'v1', kind: 'ConfigMap' },
+    reconcile: (key, { client }) => client.patch({ apiVersion: 'v1', kind: 'ConfigMap' }, key, { data: { reconciler: 'yes' } }).then(() => {}) };`);
   const owner = {
     apiVersion: 'example.com/v1',
     kind: 'Owner',
@@ -148,16 +164,16 @@ test('a recorded change keeps what a program has written, and owners keep their 
     metadata: { namespace: 'landing', name: 'child', ownerReferences },
     data: { a: '1' },
   };
-  await lander.install([before, owner]);
-  const path = '/api/v1/namespaces/landing/configmaps/child';
-  await real.request('PATCH', path, { data: { program: 'yes' } });
-  const event = { sequence: 1, file: 'log', line: 1, ref, before };
-  await lander.land({ ...event, action: 'update', after: { ...before, data: { a: '2' } } });
+  const events = [
+    ...[before, owner].map((after) => ({ ...creation, action: 'exists', ref: refOf(after), after })),
+    { ...creation, action: 'update', ref: refOf(before), before, after: { ...before, data: { a: '2' } } },
+  ];
+  const runner = await RealRunner.open(real, module);
+  await runner.run({ events, identities: [], invariants: [], seed: 1, choices: [] }, []).finally(() => runner.close());
+
   const { uid } = (await real.request('GET', '/apis/example.com/v1/namespaces/landing/owners/a')).body.metadata;
-  expect((await real.request('GET', path)).body).toMatchObject({
-    data: { a: '2', program: 'yes' },
+  expect((await real.request('GET', '/api/v1/namespaces/landing/configmaps/child')).body).toMatchObject({
+    data: { a: '2', reconciler: 'yes' },
     metadata: { ownerReferences: [{ uid }] },
   });
-  expect(await lander.land({ ...event, action: 'delete', gone: true })).toBeUndefined();
-  expect(await lander.land({ ...event, action: 'delete', gone: true })).toBe('absent-target');
 });

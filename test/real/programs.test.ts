@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { loadReconciler, replay, reproduce, type EngineOptions } from '#engine';
+import { loadReconciler, replay, reproduce, type ReplayOptions } from '#replay';
 import { readHistory } from '#events';
 import { kubeBinary } from '#real-cluster';
 import { mirrorProgram, moduleOf, namesOf, replayProgram, sourceChanges } from '../programs/support.js';
@@ -11,7 +11,7 @@ const LONG_MS = 900_000;
 const run = promisify(execFile);
 const log = () => readHistory([exampleLog('ingress-foreign-class.audit.jsonl')]);
 const example = (reference: string) => loadReconciler(join(root, 'examples', reference), { allowPaths: true });
-const replayExample = async (reference: string, options: EngineOptions = {}) =>
+const replayExample = async (reference: string, options: ReplayOptions = {}) =>
   replay(await log(), await example(reference), options);
 
 describe('the Go operator', () => {

@@ -1,7 +1,9 @@
 // What the `fixed` models build. The oracles cannot tell: a reconciler that builds the wrong thing consistently is clean.
+import { Cluster } from '#cluster';
 import { mergePatch, type KubeObject, type ObjectType } from '#kube';
-import { Manager, World } from '#runtime';
+import { moduleDriver } from '#runtime';
 import type { Reconciler } from '#sdk';
+import { Notes, scheduleOf, World } from '#trial';
 import flagger from '../../dist/libs/reconcilers/flagger-services/index.js';
 import egress from '../../dist/libs/reconcilers/tailscale-egress/index.js';
 import ingress from '../../dist/libs/reconcilers/tailscale-ingress/index.js';
@@ -10,12 +12,20 @@ const SERVICE = { apiVersion: 'v1', kind: 'Service' };
 const decode = (base64: string) => JSON.parse(Buffer.from(base64, 'base64').toString());
 
 async function running(versions: Reconciler[], ...objects: KubeObject[]) {
-  const world = new World({ observations: { kinds: new Map(), warnings: new Set() }, seed: 1, nowMs: 0 });
-  const manager = new Manager(world, versions.at(-1)!, { landEarly() {}, called() {}, restarted() {} });
+  const driver = moduleDriver(versions.at(-1)!);
+  const initial = new Cluster({ nowMs: () => 0, seed: 1 });
+  const world = new World({
+    driver,
+    session: { notes: new Notes() },
+    schedule: scheduleOf([]),
+    initial,
+    seed: 1,
+    choices: [],
+  });
+  const manager = await driver.start(world);
   const { cluster } = world;
   for (const object of objects) cluster.create(object);
-  manager.start();
-  await manager.settle();
+  await manager.settle(false);
   const stored = (object: KubeObject) => cluster.get(object, object.metadata)!;
   return {
     stored,
@@ -27,11 +37,11 @@ async function running(versions: Reconciler[], ...objects: KubeObject[]) {
         .sort(),
     async edit(object: KubeObject, patch: object) {
       cluster.update(mergePatch(stored(object), patch) as KubeObject);
-      await manager.settle();
+      await manager.settle(false);
     },
     async delete(object: KubeObject) {
       cluster.delete(object, object.metadata);
-      await manager.settle();
+      await manager.settle(false);
     },
   };
 }

@@ -121,7 +121,7 @@ test('an invariant shows its complaint, not two values', () => {
 test.each([
   [{ trialsAffected: 97 }, 'in 97 of 100 trials; in the rest, a perturbation happens to hide it'],
   [{ trialsAffected: 8, needs: ['restart'] }, 'in 8 of 100 trials'],
-  [{ kind: 'history-dependent' }, 'in the calm trial, the only one that is compared with a run from scratch'],
+  [{ kind: 'history-dependent' }, 'in the baseline, the only one that is compared with a run from scratch'],
   [{ whatIf: true }, 'only after an event that --what-if added, which the log does not hold'],
 ] as [Partial<Divergence>, string][])('%j was seen "%s"', (overrides, expected) => {
   expect(formatReport({ ...reportWith('a', overrides), trials: 100 })).toContain(`seen | ${expected}\n`);

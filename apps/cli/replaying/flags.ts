@@ -20,6 +20,7 @@ export interface ReplayFlags extends RunFlags {
   invariants?: string;
   whatIf?: boolean;
   drift?: boolean;
+  minFidelity?: number;
   keepSecrets?: boolean;
   sourceCluster?: string;
   threads?: number;
@@ -43,6 +44,11 @@ function wholeNumberFrom(least: number): (value: string) => number {
     if (/^\d+$/.test(value) && Number.isSafeInteger(Number(value)) && Number(value) >= least) return Number(value);
     throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
   };
+}
+
+function fraction(value: string): number {
+  if (value.trim() !== '' && Number(value) >= 0 && Number(value) <= 1) return Number(value);
+  throw new InvalidArgumentError('Give a number from 0 to 1, such as 0.9.');
 }
 
 /** What `replay`, `compare` and `reproduce` all take. */
@@ -73,9 +79,14 @@ export function addReplayFlags(command: Command): Command {
     .option('--from <time>', 'start from the state at this RFC 3339 time')
     .option('--to <time>', 'stop at this RFC 3339 time')
     .option('--namespace <list>', 'replay only these namespaces, separated by commas', commaSeparated)
-    .option('--invariants <file>', 'a YAML file of CEL rules that must hold at rest')
+    .option('--invariants <file>', 'a YAML file of CEL rules that must hold whenever the reconciler is idle')
     .option('--what-if', 'also delete what the reconciler made, and recreate what it read')
     .option('--drift', 'also check whether the recorded state itself is stale')
+    .option(
+      '--min-fidelity <fraction>',
+      "be inconclusive unless this share of the recorded controller's objects end alike (default 0)",
+      fraction,
+    )
     .option('--keep-secrets', "let the reconciler see Secrets' real values")
     .addOption(sourceClusterOption())
     .option('--threads <n>', 'most worker threads to use', wholeNumberFrom(1))

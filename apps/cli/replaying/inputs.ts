@@ -9,7 +9,7 @@ import { ProgressLine } from './progress.js';
 export interface Inputs {
   history: History;
   modules: ReconcilerModule[];
-  options: ReplayOptions & Pick<ReplayFlags, 'cluster' | 'allowNetwork'>;
+  options: ReplayOptions;
 }
 
 export function loadModule(ref: string): Promise<ReconcilerModule> {
@@ -44,9 +44,21 @@ function optionsOf({
   namespace,
   whatIf,
   drift,
+  minFidelity,
   invariants,
 }: ReplayFlags): ReplayOptions {
-  const given = { trials, seed, perturb: perturbationsOf(perturb), actor, from, to, namespace, whatIf, drift };
+  const given = {
+    trials,
+    seed,
+    perturb: perturbationsOf(perturb),
+    actor,
+    from,
+    to,
+    namespace,
+    whatIf,
+    drift,
+    minFidelity,
+  };
   const { data, error } = replayOptionsSchema.safeParse(given);
   if (error)
     throw new InputError(error.issues.map(({ path, message }) => `--${String(path[0])}: ${message}`).join('; '));

@@ -53,7 +53,9 @@ export function deliver(outcome: Outcome, flags: RunFlags & { out?: string }): v
 }
 
 function causes(reports: Report[]): string {
-  return [...new Set(reports.flatMap(({ warnings }) => warnings))].map((cause) => `\n  ${printable(cause)}`).join('');
+  return [...new Set(reports.flatMap(({ inconclusive = [] }) => inconclusive))]
+    .map((cause) => `\n  ${printable(cause)}`)
+    .join('');
 }
 
 /** Where several versions share a divergence, the file is that of the last. */

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { compare, parseReproduction, replay, reproduce } from '#engine';
+import { compare, parseReproduction, replay, reproduce } from '#replay';
 import type { ReconcilerModule, Report, Reproduction } from '#replay';
 import { formatComparison, formatReport } from '#reporting';
 import { parseFile, prepareFile } from './files.js';

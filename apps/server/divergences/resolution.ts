@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Not } from 'typeorm';
-import { type DivergenceKind, type ReconcilerModule, type Report, reproduce, type Reproduction } from '#engine';
+import { type DivergenceKind, type ReconcilerModule, type Report, reproduce, type Reproduction } from '#replay';
 import { Database } from '../database/database.js';
 import { ServiceLog } from '../logger.js';
 import { splitReference } from '../reconcilers/reconcilers.service.js';

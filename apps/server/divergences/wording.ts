@@ -1,6 +1,6 @@
 // The pages import this too, so it must load nothing that needs Node.
 import type { Divergence, DivergenceKind, Occurrence } from '#replay';
-import type { Perturbation } from '#runtime';
+import type { Perturbation } from '#trial';
 
 export interface Wording {
   title: string;
@@ -28,7 +28,7 @@ const KINDS: Record<DivergenceKind, Wording> = {
   },
   'fault-dependent': {
     title: 'The reconciler never recovers from a fault',
-    fault: 'After the faults had stopped, it came to rest in a different state than it does without them.',
+    fault: 'After the faults had stopped, it ended in a different state than it does without them.',
     evidence: ['What differs', 'No faults', 'After faults'],
   },
   'history-dependent': {
@@ -48,7 +48,7 @@ const KINDS: Record<DivergenceKind, Wording> = {
     evidence: ['What was lost', 'In memory', 'Stored'],
   },
   'hot-loop': {
-    title: 'The reconciler never comes to rest',
+    title: 'The reconciler is never idle',
     fault: 'Its writes keep triggering more writes, with no new input.',
     causeLabel: 'Loop',
     evidence: ['What keeps changing', 'One write', 'The next'],
@@ -66,7 +66,7 @@ const KINDS: Record<DivergenceKind, Wording> = {
   },
   invariant: {
     title: 'An invariant is broken',
-    fault: 'It came to rest in a state where the rule is false.',
+    fault: 'It became idle in a state where the rule is false.',
     causeLabel: 'Rule',
     evidence: ['What breaks the rule', undefined, 'Complaint'],
   },

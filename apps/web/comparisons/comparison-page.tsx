@@ -75,6 +75,17 @@ const UPGRADE_COLUMNS: Column<UpgradeStep>[] = [
       </code>
     ),
   },
+  {
+    title: 'Outcome',
+    cell: ({ failures = [], notRehearsed }) =>
+      failures.length > 0 ? (
+        <Bullets lines={failures.map(({ summary }) => summary)} />
+      ) : notRehearsed ? (
+        `Nothing was rehearsed, as ${notRehearsed}.`
+      ) : (
+        'Started'
+      ),
+  },
   { title: 'Refused', cell: (step) => (step.refused.length > 0 ? <Refusals {...step} /> : NOTHING) },
   { title: 'Deleted', cell: ({ deleted }) => (deleted.length > 0 ? <RefList refs={deleted} /> : NOTHING) },
   { title: 'Restarted', cell: ({ restarted }) => (restarted.length > 0 ? <RefList refs={restarted} /> : NOTHING) },

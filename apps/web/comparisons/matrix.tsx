@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import type { Comparison, Divergence, Report } from '#replay';
+import type { Comparison, Report } from '#replay';
 import { reconcilerRef } from '../core/format.js';
-import { wordingOf } from '../core/shared.js';
+import { standingOf, wordingOf } from '../core/shared.js';
 import { divergenceHref } from '../divergences/divergence-list.js';
 import { tallyOf, VerdictBadges } from '../replays/verdict.js';
 import { Badge } from '../ui/page.js';
@@ -11,18 +11,18 @@ export function versionLabels(versions: Report[]): string[] {
   return versions.map(({ reconciler }) => (oneName ? reconciler.version : reconcilerRef(reconciler)));
 }
 
-function Cell({ id, report, previous }: { id: string; report: Report; previous?: Report }): VNode {
-  const find = (where?: Report): Divergence | undefined => where?.divergences.find((other) => other.id === id);
-  const [now, before] = [find(report), find(previous)];
-  // A version that could not be judged neither has nor lacks what it did not show.
-  if (!now && report.verdict === 'inconclusive') return <Badge tone="warn">unknown</Badge>;
-  if (!now) return before ? <Badge tone="good">fixed</Badge> : <span class="quiet">absent</span>;
-  const introduced = previous && !before && previous.verdict !== 'inconclusive';
-  return <Badge tone={now.severity === 'error' ? 'bad' : 'warn'}>{introduced ? 'introduced' : 'present'}</Badge>;
+function Cell({ id, comparison, index }: { id: string; comparison: Comparison; index: number }): VNode {
+  const standing = standingOf(comparison, id, index);
+  if (standing === 'absent') return <span class="quiet">absent</span>;
+  const isError = comparison.versions[index]?.divergences.some(
+    (found) => found.id === id && found.severity === 'error',
+  );
+  return <Badge tone={standing === 'fixed' ? 'good' : isError ? 'bad' : 'warn'}>{standing}</Badge>;
 }
 
 /** A row for each divergence and a column for each version. */
-export function Matrix({ id, comparison: { versions } }: { id: string; comparison: Comparison }): VNode {
+export function Matrix({ id, comparison }: { id: string; comparison: Comparison }): VNode {
+  const { versions } = comparison;
   const labels = versionLabels(versions);
   const divergences = new Map(versions.flatMap((report) => report.divergences).map((found) => [found.id, found]));
   return (
@@ -59,10 +59,10 @@ export function Matrix({ id, comparison: { versions } }: { id: string; compariso
                 </a>
                 <p class="hint">{divergence.summary}</p>
               </th>
-              {versions.map((report, index) => (
+              {versions.map((_, index) => (
                 <td data-title={labels[index]}>
                   <div>
-                    <Cell id={divergence.id} report={report} previous={versions[index - 1]} />
+                    <Cell id={divergence.id} comparison={comparison} index={index} />
                   </div>
                 </td>
               ))}

@@ -2,7 +2,7 @@ import { badRequest, type KubeObject, type ObjectKey, type ObjectType } from '#k
 import { recordWrite } from '../ownership/ledger.js';
 import { Problems } from '../problems.js';
 import type { Server } from '../server.js';
-import type { Draft, WriteOptions } from '../types.js';
+import type { Change, Draft, WriteOptions } from '../types.js';
 import { emptyNamespace } from './collect.js';
 import { commit, commitUpdate, deletedNamespace } from './commit.js';
 import { identify } from './create.js';
@@ -73,4 +73,15 @@ export function restore(server: Server, type: ObjectType, key: ObjectKey, object
   const old = server.find(model, key);
   if (old !== object) server.store.write(model.name, old, object, true);
   if (object && model.name === 'Namespace') server.store.notes.delete(deletedNamespace(key.name));
+}
+
+export function redo(server: Server, { kind, id, after, resourceVersion }: Change): void {
+  const old = server.store.byId(id);
+  const name = (after ?? old)?.metadata.name;
+  if (name === undefined) return;
+  server.store.write(kind, old, after);
+  server.resourceVersion = Math.max(server.resourceVersion, resourceVersion);
+  if (kind !== 'Namespace') return;
+  if (after) server.store.notes.delete(deletedNamespace(name));
+  else server.store.notes.set(deletedNamespace(name), true);
 }

@@ -1,6 +1,5 @@
-import { isMap, refId, type KubeObject } from '#kube';
-import { historyOf, lastWrite } from '../run.js';
-import { sameItem, type Excuse } from './suspect.js';
+import { isMap, type KubeObject } from '#kube';
+import type { Excuse } from './excuse.js';
 
 // A paused object and a switched-off feature both build nothing from scratch. Only the customary words tell them apart.
 const PAUSE = /pause|suspend|frozen|freeze|unmanaged|skip.?reconcil|ignore$/i;
@@ -13,9 +12,9 @@ const VERDICT_FIELD = /^(reason|phase|state|status)$/;
 
 /** A reconciler leaves what it built alone while its object is paused, finished, or has a spec that it turns down. */
 export const declined: Excuse = (difference, { kind, scratch, actual }) => {
-  const { writer, before, after } = difference;
-  const item = sameItem(scratch, writer);
-  const [fresh, aged] = [scratch, actual].map(({ world }) => item && world.cluster.get(item.ref, item.key));
+  const { key, before, after } = difference;
+  const fresh = scratch.objectOf(key);
+  const aged = actual.objectOf(key);
   if (!fresh || !aged || kind === 'order-dependent') return undefined;
   if (isPaused(fresh)) return `the ${fresh.kind} is paused`;
   const refusal = `the ${fresh.kind}'s status says that its spec was not accepted`;
@@ -23,18 +22,18 @@ export const declined: Excuse = (difference, { kind, scratch, actual }) => {
     return reportsRefusal(fresh['status']) && reportsRefusal(aged['status']) ? refusal : undefined;
   if (after === undefined) return undefined;
 
-  const changes = historyOf(actual, refId(item!.ref));
+  const changes = actual.writesTo(key.id);
   const editedAt = changes.findLast(({ by }) => !by)?.position ?? -1;
-  const writtenAt = lastWrite(actual, difference)?.position ?? -1;
+  const writtenAt = actual.lastWrite(difference)?.position ?? -1;
   if (writtenAt > editedAt) {
     const isOver = [fresh, aged].every(({ status }) => FINISHED.test(String(status?.phase)));
     return isOver ? `the ${fresh.kind} has run to completion` : undefined;
   }
   const refusedEdit = changes.findLast(
-    (entry) =>
-      entry.position > writtenAt &&
-      !reportsRefusal(entry.before?.['status']) &&
-      reportsRefusal(entry.after?.['status']),
+    (write) =>
+      write.position > writtenAt &&
+      !reportsRefusal(write.before?.['status']) &&
+      reportsRefusal(write.after?.['status']),
   );
   return kind === 'history-dependent' && refusedEdit && reportsRefusal(aged['status']) ? refusal : undefined;
 };

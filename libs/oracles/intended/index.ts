@@ -4,7 +4,7 @@ import { passingAbsence } from './passing-absence.js';
 import { retained } from './retained.js';
 import { sharedObject } from './shared-object.js';
 import { standingChoice } from './standing-choice.js';
-import type { Excuse } from './suspect.js';
+import type { Excuse } from './excuse.js';
 import { unreportedStatus } from './unreported-status.js';
 
 const onlyReordered: Excuse = ({ reordered }, { kind }) =>
@@ -16,7 +16,7 @@ const onlyWording: Excuse = ({ path }, { kind }) =>
     : undefined;
 
 /** Each turns an error into a warning. */
-export const EXCUSES: readonly Excuse[] = [
+const EXCUSES: readonly Excuse[] = [
   awaitedInput,
   onlyReordered,
   onlyWording,
@@ -27,3 +27,11 @@ export const EXCUSES: readonly Excuse[] = [
   standingChoice,
   unreportedStatus,
 ];
+
+export const findExcuse: Excuse = async (difference, comparing) => {
+  for (const excuse of EXCUSES) {
+    const reason = await excuse(difference, comparing);
+    if (reason) return reason;
+  }
+  return undefined;
+};

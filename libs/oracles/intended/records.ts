@@ -1,5 +1,5 @@
 import { isMap } from '#kube';
-import type { Difference } from '../compare-states.js';
+import type { Difference } from '../state/compare-states.js';
 
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d|^\d{10}(\d{3})?$/;
 const LOG_NAME = /(history|previous|past|events|log|revisions|transitions|attempts)\w*$/i;
@@ -14,18 +14,18 @@ export function mayBeRecord({ path, after }: Difference): boolean {
 }
 
 /** A time, a count, or a condition that has been put back to False: nothing that could be stale. */
-export function isTally({ before, after }: Difference): boolean {
+export function isCounter({ before, after }: Difference): boolean {
   const hasRisen = typeof after !== 'object' && typeof after !== 'boolean' && Number(after) > Number(before ?? 0);
   return isTime(after) || hasRisen || (before === undefined && isCleared(after));
 }
 
 /** What a passing failure rightly leaves behind, on whichever side had it. */
-export function isScar(difference: Difference): boolean {
+export function isLeftByFailure(difference: Difference): boolean {
   const { before, after, path } = difference;
   if (!mayBeRecord(difference)) return false;
   if (after === undefined) return isCleared(before);
   if (isTime(before) && isTime(after)) return String(after) > String(before) || path.endsWith('lastTransitionTime');
-  return (before === undefined || (before === 0 && /fail|err|retr|attempt/i.test(path))) && isTally(difference);
+  return (before === undefined || (before === 0 && /fail|err|retr|attempt/i.test(path))) && isCounter(difference);
 }
 
 function isCleared(value: unknown): boolean {

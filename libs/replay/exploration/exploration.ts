@@ -1,5 +1,8 @@
+import { InputError } from '#limits';
+import { groupBy } from '#trial';
+import { withOtherParts } from '../divergence.js';
 import type { ReplayOptions, RunControl } from '../options.js';
-import type { Divergence, Report } from '../report.js';
+import type { Coverage, Divergence, Fidelity, Reproduction } from '../report.js';
 import type { Scope } from '../scope.js';
 import type {
   Executor,
@@ -13,74 +16,96 @@ import type {
   TrialBatch,
 } from '../workers/tasks.js';
 import { mergeHits } from './hits.js';
+import { WHAT_IF_FILE } from './what-if.js';
 
-const DEFAULT_TRIALS = 100;
 const BATCH_MS = 400;
 const MOST_BATCHES = 2000;
 const PROGRESS_STEPS = 100;
 const WHAT_IF_TRIALS = 4;
 /** Each ending replays the whole log, so a larger log gets fewer of them. */
 const WHAT_IF_EVENTS = 40_000;
-const [FEWEST_ENDINGS, MOST_ENDINGS] = [12, 200];
+const FEWEST_ENDINGS = 12;
+const MOST_ENDINGS = 200;
+/** How many other trials are looked at for further parts of one divergence. */
+const MOST_OTHER_TRIALS = 3;
 
 /** The reconciler reached a part of the log that was not loaded, so the exploration must start again. */
 export class ScopeWidened extends Error {}
 class Stopped extends Error {}
 
-/** One pass over a job: the calm trial, the perturbed ones, and then each divergence explained and shrunk. */
+/** One pass over a job: the baseline, the perturbed trials, and then each divergence explained and shrunk. */
 export class Exploration {
   survey: Survey | undefined;
-  fidelity: Report['fidelity'];
-  deterministic = true;
-  trials = 0;
+  fidelity: Fidelity | undefined;
+  faults: Coverage['faults'] = {};
+  /** False if a reconciler that should repeat itself does not. */
+  repeats = true;
+  trials = 1;
   trialsMs = 0;
   readonly divergences: Divergence[] = [];
   readonly readKinds = new Set<string>();
   readonly warnings = new Set<string>();
   readonly doubts = new Map<string, string>();
+  readonly notChecked = new Map<string, string>();
+  readonly flaky = new Map<string, string>();
   private hits: Hit[] = [];
 
   constructor(
     readonly job: ReplayJob,
-    private readonly scope: Scope,
     private readonly executor: Executor,
-    private readonly options: ReplayOptions,
     private readonly control: RunControl,
+    private readonly scope?: Scope,
   ) {}
 
-  async run(): Promise<void> {
+  async explore(options: ReplayOptions): Promise<void> {
+    await this.untilStopped(() => this.runTrials(options));
+    await this.explainHits();
+  }
+
+  /** Runs the one trial that a reproduction holds. */
+  async reproduce(reproduction: Reproduction): Promise<void> {
+    await this.untilStopped(async () => {
+      this.divergences.push(...(await this.task('reproduce', reproduction)));
+      this.survey = await this.task('survey');
+    });
+    const whatIf = reproduction.events.some(({ file }) => file === WHAT_IF_FILE);
+    for (const divergence of this.divergences) divergence.whatIf = whatIf;
+  }
+
+  private async untilStopped(work: () => Promise<void>): Promise<void> {
     try {
-      await this.explore();
+      await work();
     } catch (error) {
       if (!(error instanceof Stopped)) throw error;
       this.warnings.add('The replay stopped at a call that never returned, so later trials were not run.');
     }
-    await this.explain();
   }
 
-  private async explore(): Promise<void> {
-    const { options, job } = this;
-    const total = job.perturbations.length === 0 ? 1 : (options.trials ?? DEFAULT_TRIALS);
+  private async runTrials({ trials, drift, whatIf }: ReplayOptions): Promise<void> {
+    const survey = await this.task('survey');
+    this.survey = survey;
+    if (this.scope?.follow(survey, this.job)) throw new ScopeWidened();
+    // A reconciler that has nothing to do, or keeps exiting, would do the same in every trial.
+    const hasRun = survey.reconciles !== 0 && survey.ending === 'idle';
+    const total = hasRun && this.job.perturbations.length > 0 ? (trials ?? survey.defaultTrials) : 1;
     this.control.onProgress?.({ phase: 'exploring', done: 0, total });
-    this.trials = 1;
-    this.survey = await this.task('survey');
-    if (this.scope.widen({ kinds: [] }, this.survey.namespaces)) throw new ScopeWidened();
-    if (this.survey.reconciles === 0 && !options.drift)
-      return void (this.hits = await this.task('trials', { from: 0, to: 1 }));
-    this.deterministic = await this.task('isDeterministic');
+    if (hasRun && survey.abilities.includes('deterministic')) this.repeats = await this.task('isDeterministic');
     this.hits = await this.task('trials', { from: 0, to: 1 });
-    await this.perturb(total);
+    await this.perturb(survey, total);
+    this.faults = await this.task('faultsTried', total);
     this.fidelity = await this.task('fidelity');
-    if (options.drift) this.hits.push(...(await this.task('drift')));
-    if (options.whatIf) await this.whatIf();
+    if (drift) this.hits.push(...(await this.task('drift')));
+    if (whatIf && hasRun) await this.whatIf(survey);
   }
 
-  private async perturb(total: number): Promise<void> {
+  private async perturb({ elapsedMs, parallel, abilities }: Survey, total: number): Promise<void> {
     const startedMs = performance.now();
-    const { distribute, onProgress } = this.control;
-    // The calm trial ran cold, and so overstates the cost of the rest several times over.
-    const affordable = Math.ceil((10 * BATCH_MS) / Math.max(this.survey!.elapsedMs, 1));
+    // Only the thread that ran a trial that does not repeat can explain it.
+    const distribute = abilities.includes('deterministic') ? this.control.distribute : undefined;
+    // The baseline ran cold, and so overstates the cost of the rest several times over.
+    const affordable = Math.ceil((10 * BATCH_MS) / Math.max(elapsedMs, 1));
     const size = Math.max(
+      2 * parallel - 1,
       Math.ceil(total / MOST_BATCHES),
       // A long replay runs hot, and its threads would idle between short batches.
       Math.min(10 * affordable, Math.floor(total / PROGRESS_STEPS)),
@@ -88,14 +113,16 @@ export class Exploration {
     );
     const batches: TrialBatch[] = [];
     for (let from = 1; from < total; from += size) batches.push({ from, to: Math.min(total, from + size) });
+    const results =
+      distribute && batches.length > 0
+        ? settled(distribute(this.job, batches))
+        : this.inOrder(batches, (batch) => this.executor.run(this.job, 'trials', batch));
     const hits: Hit[] = [];
-    const results = distribute
-      ? settled(distribute(this.job, batches))
-      : this.inOrder(batches, (batch) => this.executor.run(this.job, 'trials', batch));
-    let index = 0;
+    let done = 1;
     for await (const result of results) {
       hits.push(...this.absorb(result));
-      onProgress?.({ phase: 'exploring', done: batches[index++]!.to, total });
+      done = Math.min(total, done + size);
+      this.control.onProgress?.({ phase: 'exploring', done, total });
     }
     // Only a whole pass counts, or what is reported would depend on how the trials were split.
     this.hits = mergeHits([...this.hits, ...hits]);
@@ -103,23 +130,21 @@ export class Exploration {
     this.trialsMs = performance.now() - startedMs;
   }
 
-  private async whatIf(): Promise<void> {
-    const most = Math.max(
-      FEWEST_ENDINGS,
-      Math.min(MOST_ENDINGS, Math.floor(WHAT_IF_EVENTS / this.job.scenario.events.length)),
-    );
+  private async whatIf({ parallel, abilities }: Survey): Promise<void> {
+    const isQuick = abilities.includes('fork');
+    const affordable = isQuick ? Math.floor(WHAT_IF_EVENTS / this.job.scenario.events.length) : 0;
+    const most = Math.max(FEWEST_ENDINGS, Math.min(MOST_ENDINGS, affordable));
     const endings = await this.task('endings', most + 1);
     if (endings.length > most)
-      this.warnings.add(
-        `What-if tried ${most} of the objects, some of each kind. Narrow the replay with --namespace to reach the others.`,
+      this.notChecked.set(
+        'what-if',
+        `Only ${most} endings were tried, some of each kind. Narrow the replay with --namespace to reach the other objects.`,
       );
-    const trials = Math.min(this.trials, WHAT_IF_TRIALS);
+    const trials = isQuick ? Math.min(this.trials, WHAT_IF_TRIALS) : 1;
+    const groups = groupBy(endings.slice(0, most), (ending) => Math.floor(endings.indexOf(ending) / parallel));
     const hits: Hit[] = [];
-    for await (const result of this.inOrder(endings.slice(0, most), (ending) =>
-      this.executor.run(this.job, 'whatIf', ending, trials),
-    )) {
+    for await (const result of this.inOrder(groups, (group) => this.executor.run(this.job, 'whatIf', group, trials)))
       hits.push(...this.absorb(result));
-    }
     const isNew = (hit: Hit): boolean =>
       !this.hits.some(({ id, severity }) => id === hit.id && (severity === 'error' || hit.severity === 'warning'));
     const news = mergeHits(hits).filter(isNew);
@@ -129,24 +154,38 @@ export class Exploration {
     ];
   }
 
-  private async explain(): Promise<void> {
-    const total = this.hits.length;
+  private async explainHits(): Promise<void> {
+    const wholes = this.hits.filter(({ part }) => part === undefined);
+    const total = wholes.length;
     let done = 0;
     if (total > 0) this.control.onProgress?.({ phase: 'shrinking', done, total });
-    for await (const divergence of this.inOrder(this.hits, (hit) => this.divergenceAt(hit))) {
+    for await (const divergence of this.inOrder(wholes, (hit) => this.divergenceAt(hit))) {
       if (divergence) this.divergences.push(divergence);
       else
-        this.doubts.set('unrepeatable', 'A trial diverged once and not when it was run again, so it is not reported.');
-      this.control.onProgress?.({ phase: 'shrinking', done: ++done, total });
+        this.doubts.set(
+          'unrepeatable',
+          'A trial diverged once and not when it was run again, so it is not reported. Look for state or randomness outside ctx.',
+        );
+      done++;
+      this.control.onProgress?.({ phase: 'shrinking', done, total });
     }
   }
 
   private async divergenceAt(hit: Hit): Promise<Divergence | undefined> {
-    const { value: divergence } = await this.executor.run(this.job, 'explain', hit);
-    if (!divergence) return undefined;
-    const { severity, reproduction } = divergence;
-    const { value: smallest } = await this.executor.run(this.job, 'shrink', { severity, reproduction });
-    return { ...divergence, ...smallest, trialsAffected: hit.trials, whatIf: hit.site.ending !== undefined };
+    const { value: first } = await this.executor.run(this.job, 'explain', hit);
+    if (!first) return undefined;
+    const { value: smallest } = await this.executor.run(this.job, 'shrink', first);
+    let explained = first;
+    let looks = 0;
+    for (const other of this.hits) {
+      const { id, severity, part } = other;
+      if (id !== hit.id || severity !== hit.severity || part === undefined || explained.marks.flat().includes(part))
+        continue;
+      if (++looks > MOST_OTHER_TRIALS) break;
+      const { value } = await this.executor.run(this.job, 'explain', other);
+      if (value) explained = withOtherParts(explained, value);
+    }
+    return { ...explained.divergence, ...smallest, trialsAffected: hit.trials, whatIf: hit.site.ending !== undefined };
   }
 
   private async task<N extends TaskName>(name: N, ...args: Parameters<Tasks[N]>): Promise<TaskValue<N>> {
@@ -155,10 +194,13 @@ export class Exploration {
 
   private absorb<T>(outcome: Outcome<T>): T {
     this.control.signal?.throwIfAborted();
-    if (this.scope.widen(outcome)) throw new ScopeWidened();
+    // A program may also have ended for want of an object, such as its configuration, of a kind that is not loaded yet.
+    if (this.scope?.widen(outcome.kinds.map(([kind]) => kind))) throw new ScopeWidened();
+    if (outcome.refusal) throw new InputError(outcome.refusal);
     for (const [kind, isRead] of outcome.kinds) if (isRead) this.readKinds.add(kind);
     for (const warning of outcome.warnings) this.warnings.add(warning);
-    for (const [topic, doubt] of outcome.doubts) if (!this.doubts.has(topic)) this.doubts.set(topic, doubt);
+    for (const name of ['doubts', 'notChecked', 'flaky'] as const)
+      for (const [topic, text] of outcome[name]) if (!this[name].has(topic)) this[name].set(topic, text);
     if (!outcome.fatal) return outcome.value as T;
     this.divergences.push(outcome.fatal);
     throw new Stopped();

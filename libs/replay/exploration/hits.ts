@@ -1,25 +1,51 @@
 import type { Finding } from '#oracles';
-import type { Choice, Perturbation } from '#runtime';
-import type { Hit } from '../workers/tasks.js';
+import type { Choice, Perturbation } from '#trial';
+import { idOfFinding, marksOf } from '../divergence.js';
+import type { Hit, Site } from '../workers/tasks.js';
 
 const PLAINEST_FIRST: Perturbation[] = ['restart', 'api-error', 'stale-cache', 'timing', 'list-order'];
+/** Separate faults of these kinds may each need a trial of their own. */
+const SEPARABLE = new Set(['fault-dependent', 'order-dependent', 'crash']);
+
+/** One for each id that a trial shows, and one more for each part. */
+export function hitsOf(
+  reconcilerName: string,
+  findings: readonly Finding[],
+  site: Site,
+  choices: readonly Choice[],
+): Hit[] {
+  const hits = findings.flatMap((finding) => {
+    const { kind, severity } = finding;
+    const hit = {
+      id: idOfFinding(reconcilerName, finding),
+      severity,
+      site,
+      obscurity: obscurityOf(finding, choices),
+      trials: 1,
+    };
+    return SEPARABLE.has(kind) ? [hit, { ...hit, part: marksOf(finding)[0] }] : hit;
+  });
+  return mergeHits(hits).map((hit) => ({ ...hit, trials: 1 }));
+}
 
 /** Many faults lead to the same wrong state, and a single restart tells the story best. */
-export function obscurityOf({ kind }: Finding, choices: readonly Choice[]): number {
+function obscurityOf({ kind }: Finding, choices: readonly Choice[]): number {
   if (kind !== 'fault-dependent') return 0;
   return choices.length === 1 ? PLAINEST_FIRST.indexOf(choices[0]!.perturbation) : PLAINEST_FIRST.length;
 }
 
-/** One hit for each id, from hits in trial order. An error takes the place of an earlier warning. */
+/** One hit for each id and part, from hits in trial order. An error takes the place of an earlier warning. */
 export function mergeHits(hits: readonly Hit[]): Hit[] {
   const merged = new Map<string, Hit>();
   for (const hit of hits) {
-    const known = merged.get(hit.id);
-    const shown =
-      !known || (known.severity === hit.severity ? hit.obscurity < known.obscurity : hit.severity === 'error')
-        ? hit
-        : known;
-    merged.set(hit.id, { ...shown, trials: hit.trials + (known?.trials ?? 0) });
+    const name = `${hit.id} ${hit.part}`;
+    const known = merged.get(name);
+    const shown = !known || isBetter(hit, known) ? hit : known;
+    merged.set(name, { ...shown, trials: hit.trials + (known?.trials ?? 0) });
   }
   return [...merged.values()];
+}
+
+function isBetter(hit: Hit, other: Hit): boolean {
+  return hit.severity === other.severity ? hit.obscurity < other.obscurity : hit.severity === 'error';
 }

@@ -1,19 +1,23 @@
-import { Random, type Choice, type Moment, type Perturbation } from '#runtime';
-import { groupBy, interleave } from '../lists.js';
+import { groupBy, interleave, Random, type Choice, type Moment, type Perturbation } from '#trial';
+import type { Coverage } from '../report.js';
 
 const MOST_ITEMS_PUT_FIRST = 6;
 const MOST_EARLY_EVENTS = 500;
 /** How many moments with the same label get a trial of their own. */
 const MOST_PER_LABEL = 4;
-/** A draw may disturb nothing, and would only repeat the calm trial. */
+/** A draw may disturb nothing, and would only repeat the baseline. */
 const MOST_DRAWS = 10;
+const FAULTS_IN_SLOW_TRIAL = 3;
+/** Later trials are not counted towards coverage, which has long stopped growing by then. */
+const MOST_TRIALS_COUNTED = 5000;
 const LAGS = [2, 5, 12, 40];
 
-/** What the calm trial shows about where a perturbation can bite. */
+/** What the baseline shows about where a perturbation can come. */
 export interface Terrain {
   moments: readonly Moment[];
   cachedKinds: readonly string[];
-  longestList: number;
+  /** Of each List that has an order. */
+  listLengths: readonly number[];
 }
 
 /**
@@ -29,6 +33,8 @@ export class Plan {
     private readonly terrain: Terrain,
     private readonly perturbations: readonly Perturbation[],
     private readonly seed: number,
+    /** Trials take seconds. The first ones then try each perturbation by itself, at several points. */
+    private readonly isSparing = false,
   ) {
     this.serverMoments = terrain.moments.filter(({ reachesServer }) => reachesServer);
     this.byEvent = groupBy(terrain.moments, ({ after }) => after);
@@ -37,9 +43,13 @@ export class Plan {
 
   choicesOf(trial: number): Choice[] {
     if (trial === 0 || this.perturbations.length === 0) return [];
-    const single = trial % 3 === 0 ? undefined : this.singles[trial - 1 - Math.floor(trial / 3)];
-    if (single) return single;
     const random = new Random(this.seed, trial);
+    const firstRound = this.isSparing ? this.perturbations : [];
+    const alone = firstRound[trial - 1];
+    if (alone) return this.broadly(alone, random);
+    const nth = trial - firstRound.length;
+    const single = nth % 3 === 0 ? undefined : this.singles[nth - 1 - Math.floor(nth / 3)];
+    if (single) return single;
     const certain = random.pick(this.perturbations);
     for (let draws = 0; draws < MOST_DRAWS; draws++) {
       const choices: Choice[] = [];
@@ -51,8 +61,51 @@ export class Plan {
     return [];
   }
 
+  /** How many points each perturbation has, and at how many the first so many trials have it. */
+  coverage(trials: number): Coverage['faults'] {
+    const { moments, cachedKinds, listLengths } = this.terrain;
+    const nameOf = (point: Choice | Moment): string =>
+      'tick' in point ? `${point.after} ${point.tick}` : 'kind' in point ? point.kind : '';
+    const tried = new Set<string>();
+    for (let trial = 1; trial < Math.min(trials, MOST_TRIALS_COUNTED); trial++)
+      for (const choice of this.choicesOf(trial)) tried.add(`${choice.perturbation} ${nameOf(choice)}`);
+    const points: Record<Perturbation, readonly string[]> = {
+      // One order holds for every List of its trial.
+      'list-order': listLengths.map(() => ''),
+      timing: this.followed(moments).map(nameOf),
+      'stale-cache': cachedKinds,
+      restart: moments.map(nameOf),
+      'api-error': this.serverMoments.map(nameOf),
+    };
+    const countOf = (name: Perturbation): { points: number; tried: number } => ({
+      points: points[name].length,
+      tried: points[name].filter((point) => tried.has(`${name} ${point}`)).length,
+    });
+    return Object.fromEntries(this.perturbations.map((name) => [name, countOf(name)]));
+  }
+
+  private broadly(perturbation: Perturbation, random: Random): Choice[] {
+    if (perturbation === 'list-order') return [{ perturbation, order: 'reversed', value: 0 }];
+    if (perturbation === 'stale-cache')
+      return this.terrain.cachedKinds.map((kind) => ({ perturbation, kind, ticks: random.pick(LAGS)! }));
+    if (perturbation === 'timing') return this.singlesOf(perturbation)[0] ?? [];
+    // The last write of all comes first, since no later event can hide its harm.
+    const moments = [
+      ...this.serverMoments.slice(-1),
+      ...random.shuffled(perturbation === 'restart' ? this.terrain.moments : this.serverMoments),
+    ];
+    return [...new Set(moments)]
+      .slice(0, FAULTS_IN_SLOW_TRIAL)
+      .map(({ after, tick }, index) =>
+        perturbation === 'restart'
+          ? { perturbation, after, tick }
+          : { perturbation, after, tick, tookEffect: index % 2 === 1 },
+      );
+  }
+
   private singlesOf(perturbation: Perturbation): Choice[][] {
-    const { moments, cachedKinds, longestList } = this.terrain;
+    const { moments, cachedKinds, listLengths } = this.terrain;
+    const longestList = listLengths.reduce((most, length) => Math.max(most, length), 0);
     switch (perturbation) {
       case 'list-order': {
         const firsts = Array.from(
@@ -64,12 +117,14 @@ export class Plan {
       }
       case 'timing':
         return [
-          this.byEvent.slice(-MOST_EARLY_EVENTS).map(([first]) => ({ perturbation, after: first!.after, tick: 1 })),
+          this.byEvent
+            .slice(-MOST_EARLY_EVENTS)
+            .map(([first]) => ({ perturbation, after: first!.after, tick: first!.tick })),
           ...interleave([this.bursts().map((choice) => [choice]), this.races().map((choice) => [choice])]),
         ];
       case 'stale-cache': {
         const lags = cachedKinds.map((kind) => ({ perturbation, kind, ticks: LAGS.at(-1)! }));
-        // A cache has caught up by the next rest, so most harm takes a second event before that.
+        // A cache has caught up by the next checkpoint, so most harm takes a second event before that.
         const bursts = this.perturbations.includes('timing') ? this.bursts() : [];
         return [...lags.map((lag) => [lag]), ...bursts.flatMap((burst) => lags.map((lag) => [burst, lag]))];
       }
@@ -88,15 +143,15 @@ export class Plan {
     }
   }
 
-  /** The next event lands before this one is handled. The last events come first. */
+  /** The next event comes before this one is handled. The last events come first. */
   private bursts(): Choice[] {
     return this.followed(this.byEvent.map(([first]) => first!))
       .slice(-MOST_PER_LABEL)
       .reverse()
-      .map(({ after }) => ({ perturbation: 'timing', after, tick: 1 }));
+      .map(({ after, tick }) => ({ perturbation: 'timing', after, tick }));
   }
 
-  /** The next event lands between a reconcile's reads and one of its writes. */
+  /** The next event comes between a reconcile's reads and one of its writes. */
   private races(): Choice[] {
     return this.sample(this.followed(this.serverMoments), ({ label }) => label).map(({ after, tick }) => ({
       perturbation: 'timing',
@@ -144,7 +199,7 @@ export class Plan {
           .map((moments) => ({
             perturbation,
             after: moments[0]!.after,
-            tick: random.chance(0.3) ? 1 : random.pick(moments)!.tick,
+            tick: (random.chance(0.3) ? moments[0] : random.pick(moments))!.tick,
           }));
       }
       case 'stale-cache':

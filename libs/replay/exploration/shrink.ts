@@ -1,27 +1,61 @@
+import { createHash } from 'node:crypto';
 import type { HistoryEvent } from '#events';
 import { applyChange, builtinKind, refId } from '#kube';
-import type { Choice } from '#runtime';
-import { asWritten, withoutManagedFields } from '../scenario/event-bodies.js';
-import type { Case } from '../trial/judge.js';
+import { asWritten, withoutManagedFields, type Choice } from '#trial';
+import type { Case } from '../lab/setting.js';
 
 export interface Candidate {
-  subject: Case;
+  given: Case;
   choices: Choice[];
 }
 
-/** Whether the candidate still shows the divergence. It answers no once the budget for shrinking is spent. */
-export type Shows = (candidate: Candidate) => Promise<boolean>;
+export interface Search {
+  /** Whether the candidate still shows the divergence. */
+  shows(candidate: Candidate): Promise<boolean>;
+  isSpent(): boolean;
+  /** The ids of the objects that the divergence names, and the number of its trigger. */
+  named: ReadonlySet<string>;
+  lastSequence: number | undefined;
+}
 
 /** Drops events and choices until nothing more can go. Every candidate is a history that a cluster could have had. */
-export async function shrink(start: Candidate, shows: Shows, spent: () => boolean): Promise<Candidate> {
+export async function shrink(
+  start: Candidate,
+  { shows, isSpent, named, lastSequence }: Search,
+): Promise<Candidate & { isMinimal: boolean }> {
   let best = start;
-  const attempt = async (subject: Partial<Case>, choices = best.choices): Promise<boolean> => {
-    const candidate = { subject: { ...best.subject, ...subject }, choices };
-    if (spent() || !(await shows(candidate))) return false;
+  let isMinimal = true;
+  const tried = new Set<string>();
+  const attempt = async (changes: Partial<Case>, choices = best.choices): Promise<boolean> => {
+    const candidate = { given: { ...best.given, ...changes }, choices };
+    const fingerprint = fingerprintOf(candidate);
+    if (tried.has(fingerprint)) return false;
+    tried.add(fingerprint);
+    if (!(await shows(candidate))) return false;
     best = candidate;
     return true;
   };
-  const size = (): number => best.subject.events.length + best.choices.length;
+  const withEvents = (events: HistoryEvent[]): Promise<boolean> =>
+    attempt({ events }, reanchored(best.choices, best.given.events, events));
+  const without = (dropped: Iterable<HistoryEvent>): Promise<boolean> =>
+    withEvents(possibleWithout(best.given.events, new Set(dropped)));
+  const spent = (): boolean => {
+    if (isSpent()) isMinimal = false;
+    return !isMinimal;
+  };
+  tried.add(fingerprintOf(start));
+
+  // Good guesses first, since a long log or a slow program cannot afford to find them by halves.
+  const unnamed = (): HistoryEvent[] => best.given.events.filter(({ ref }) => !named.has(refId(ref)));
+  const later = (): HistoryEvent[] => best.given.events.filter(({ sequence }) => sequence > (lastSequence ?? Infinity));
+  if (!(await without([...unnamed(), ...later()])) && !(await without(unnamed()))) {
+    const namespaces = new Set(
+      best.given.events.filter(({ ref }) => named.has(refId(ref))).map(({ ref }) => ref.namespace),
+    );
+    await without(unnamed().filter(({ ref }) => ref.namespace && !namespaces.has(ref.namespace)));
+  }
+
+  const size = (): number => best.given.events.length + best.choices.length;
   for (let before = Infinity; size() < before && !spent();) {
     before = size();
     await dropChunks(
@@ -33,26 +67,25 @@ export async function shrink(start: Candidate, shows: Shows, spent: () => boolea
         ),
       spent,
     );
-    await dropChunks(
-      () => best.subject.events,
-      (dropped) => {
-        const events = possibleWithout(best.subject.events, dropped);
-        return attempt({ events }, reanchored(best.choices, best.subject.events, events));
-      },
-      spent,
-    );
-    for (let index = 0; index < best.subject.events.length && !spent(); index++) {
-      const events = withUpdateFolded(best.subject.events, index);
-      if (events && (await attempt({ events }, reanchored(best.choices, best.subject.events, events)))) index--;
+    await dropChunks(() => best.given.events, without, spent);
+    for (let index = 0; index < best.given.events.length && !spent(); index++) {
+      const events = withUpdateFolded(best.given.events, index);
+      if (events && (await withEvents(events))) index--;
     }
   }
   await dropChunks(
-    () => best.subject.identities,
-    (dropped) => attempt({ identities: best.subject.identities.filter((identity) => !dropped.has(identity)) }),
-    spent,
+    () => best.given.identities,
+    (dropped) => attempt({ identities: best.given.identities.filter((one) => !dropped.has(one)) }),
+    isSpent,
   );
-  await attempt({ events: best.subject.events.map(withoutManagedFields) });
-  return best;
+  await attempt({ events: best.given.events.map(withoutManagedFields) });
+  return { ...best, isMinimal };
+}
+
+function fingerprintOf({ given, choices }: Candidate): string {
+  return createHash('sha256')
+    .update(JSON.stringify([given.events, given.identities, choices]))
+    .digest('hex');
 }
 
 /** Tries to drop everything, then halves, then quarters, down to single items, from the end backwards. */

@@ -1,68 +1,100 @@
 import { createHash } from 'node:crypto';
-import type { HistoryEvent } from '#events';
-import { equal, groupKind, refId } from '#kube';
-import { isControlPlane, type Entry } from '#runtime';
-import type { Judge } from '../trial/judge.js';
-import type { Trial } from '../trial/trial.js';
+import { groupKind } from '#kube';
+import { checkRules, ORACLES, presumedReads } from '#oracles';
+import { countBy, isOwnCreation, objectOf, type Observation } from '#trial';
+import { forbiddenObjects } from '../lab/forbidden.js';
+import { canRun } from '../lab/judge.js';
+import type { Lab } from '../lab/lab.js';
+import { creationMarks, type Scenario } from '../scenario.js';
 import type { Survey } from '../workers/tasks.js';
 import type { Terrain } from './plan.js';
+import { rivalsOf } from './rivals.js';
+import { waitingWorkloads } from './waiting.js';
 
-export async function survey(judge: Judge): Promise<Survey> {
+const DEFAULT_TRIALS = 100;
+
+export async function survey(lab: Lab, { recordedCreations }: Scenario): Promise<Survey> {
   const startedMs = performance.now();
-  const calm = await judge.calm();
+  const baseline = await lab.baseline();
   const elapsedMs = performance.now() - startedMs;
-  const skipped: Record<string, number> = {};
-  for (const reason of calm.skipped.values()) skipped[reason] = (skipped[reason] ?? 0) + 1;
-  const written = calm.world.journal.filter(({ by, collected }) => by && !collected);
-  const items = calm.manager.controllers
-    .flatMap((controller) => [...controller.items.values()])
-    .filter(({ last }) => last);
+  const { driver } = lab.subject;
+  const { seen } = baseline;
+  const written = seen.writes.filter(({ by, collected }) => by && !collected);
+  const created = written.filter(isOwnCreation);
+  const marks = new Set(created.flatMap((write) => creationMarks(write.id, write.after)));
+  const seesReconciles = driver.abilities.has('sees-reconciles');
+  const latest = [...seen.latest.values()];
   return {
-    reconciles: calm.reconciles,
-    failedThroughout: items.length > 0 && items.every(({ last }) => last!.outcome === 'threw'),
-    landed: judge.subject.events.length - calm.skipped.size,
-    skipped,
-    createdKinds: [...new Set(written.filter(({ before }) => !before).map(({ kind }) => kind))],
-    namespaces: [...judge.reach.namespaces],
-    likelyActors: likelyActors(judge.subject.events, written),
+    abilities: [...driver.abilities],
+    oraclesLeftOut: ORACLES.filter((oracle) => !canRun(oracle, driver)).map(({ kind, needs = [] }) => ({
+      kind,
+      needs,
+    })),
+    defaultTrials: driver.defaultTrials ?? DEFAULT_TRIALS,
+    parallel: driver.parallel ?? 1,
+    digest: await driver.digest?.(),
+    reconciles: seesReconciles ? seen.reconcileCount : countedByMetrics(seen),
+    requests: seen.reconciles.some(({ requests }) => requests.length > 0),
+    writes: countBy(written, (write) => objectOf(write).kind),
+    invariants: lab.rules.length > 0 ? (await baseline.once(checkRules)).objects : {},
+    waiting: waitingWorkloads(seen),
+    ending: seen.ending,
+    failedThroughout: seesReconciles && latest.length > 0 && latest.every(({ failure }) => failure),
+    applied: seen.schedule.initial.length + baseline.run.applied - seen.skipped.size,
+    skipped: countBy(seen.skipped.values(), (reason) => reason),
+    suppliedKinds: [...new Set([...created.map(({ kind }) => kind), ...installedKinds(lab)])],
+    namespaces: namespacesOf(seen),
+    rivals: rivalsOf(seen),
+    madeWhatWasRecorded: recordedCreations.some((creation) => creation.marks.some((mark) => marks.has(mark))),
+    forbidden: forbiddenObjects(lab),
+    output: seen.output,
     elapsedMs,
   };
 }
 
-/** Those who create what the reconciler creates, add its finalizer, or write the status that it writes. */
-function likelyActors(events: readonly HistoryEvent[], written: readonly Entry[]): string[] {
-  const marksOf = (id: string, { before, after }: Pick<Entry, 'before' | 'after'>): string[] => {
-    if (!after) return [];
-    if (!before) return [after.metadata.generateName ? `${groupKind(after)} ${after.metadata.generateName}` : id];
-    const added = (after.metadata.finalizers ?? []).filter((name) => !before.metadata.finalizers?.includes(name));
-    return [
-      ...added.map((name) => `finalizer ${name}`),
-      ...(equal(before['status'], after['status']) ? [] : [`status ${id}`]),
-    ];
-  };
-  const own = new Set(written.flatMap((entry) => marksOf(entry.id, entry)));
-  const rivals = events.filter(
-    (event) =>
-      event.action !== 'exists' &&
-      !isControlPlane(event.actor) &&
-      marksOf(refId(event.ref), event).some((mark) => own.has(mark)),
+/** Each start counts from nothing again. */
+function countedByMetrics({ checkpoints, end }: Observation): number | null {
+  const added = new Map(
+    [...checkpoints, end].flatMap(({ starts, metrics }) => (metrics ? [[starts, metrics.added] as const] : [])),
   );
-  return [...new Set(rivals.flatMap(({ actor }) => actor ?? []))].sort();
+  return added.size === 0 ? null : [...added.values()].reduce((sum, count) => sum + count);
 }
 
-export async function terrainOf(judge: Judge): Promise<Terrain> {
-  const { manager } = await judge.calm();
-  const watched = manager.controllers.flatMap(({ subscriptions }) => [...subscriptions.keys()]);
+function installedKinds({ initial, subject }: Lab): string[] {
+  return subject.driver.install ? initial.all().map(groupKind) : [];
+}
+
+function namespacesOf({ reconciles, writes }: Observation): string[] {
+  const namespaces = new Set<string | undefined>();
+  const maps = writes.flatMap(({ handlings = [] }) => handlings.flatMap((handling) => handling.maps));
+  for (const { reads, requests } of [...reconciles, ...maps]) {
+    for (const { id, query } of reads) namespaces.add(query?.namespace ?? id?.split('/')[1]);
+    for (const { ref } of requests) namespaces.add(ref.namespace);
+  }
+  return [...namespaces].filter((name): name is string => !!name);
+}
+
+export async function terrainOf(lab: Lab): Promise<Terrain> {
+  const { seen, run } = await lab.baseline();
+  const { moments = [], listLengths } = run.world.disturbances;
+  const read = seen.reconciles.flatMap(({ reads }) => reads.flatMap(({ kind, implied }) => (implied ? [] : kind)));
+  // Where only a start lists, as an informer does, it is the restart after the trial that shows an order.
+  const lengths =
+    seen.requestedKinds.size > 0
+      ? presumedReads(seen)
+          .filter(({ kind }) => seen.watchedKinds.has(kind))
+          .map(({ items }) => items.length)
+      : [];
   return {
-    moments: judge.moments,
-    cachedKinds: [...new Set([...watched, ...judge.reach.kinds])],
-    longestList: judge.reach.longestList,
+    moments,
+    cachedKinds: [...new Set([...seen.watchedKinds, ...read])],
+    listLengths: [...listLengths, ...lengths].filter((length) => length > 1),
   };
 }
 
-/** Equal for two runs in which the module did the same. */
-export function fingerprintOf({ world, reconciles }: Trial): string {
-  const hash = createHash('sha256').update(String(reconciles));
-  for (const { id, after, by } of world.journal) if (by) hash.update(JSON.stringify([id, after]));
+/** Equal for two runs in which the reconciler did the same. */
+export function fingerprintOf({ writes, reconcileCount }: Observation): string {
+  const hash = createHash('sha256').update(String(reconcileCount));
+  for (const { id, after, by } of writes) if (by) hash.update(JSON.stringify([id, after]));
   return hash.digest('hex');
 }

@@ -3,7 +3,7 @@ import { basename, extname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ObjectType } from '#kube';
 import { InputError } from '#limits';
-import { groupBy } from '../lists.js';
+import { groupBy } from '#trial';
 import { WorkerPool } from '../workers/pool.js';
 import { bundle } from './bundle.js';
 import type { Description } from './evaluate.js';

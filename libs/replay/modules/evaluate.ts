@@ -24,7 +24,7 @@ export async function evaluate(code: string, digest: string): Promise<Reconciler
   } catch (error) {
     const place = /relist-module:\S+?:\d+:\d+/.exec((error as Error)?.stack ?? '')?.[0];
     throw new InputError(
-      `it threw ${String(error).slice(0, 500)}${place ? ` (at ${withSourcePlaces(place, code)})` : ''}`,
+      `it threw ${String(error).slice(0, 500)}${place ? ` (at ${withSourcePlaces(place, code, digest)})` : ''}`,
     );
   }
   // A CommonJS file compiled from an ES module wraps its default export.
@@ -68,13 +68,19 @@ function validate(reconciler: Reconciler, seen: Set<Reconciler>): void {
     [reconciler.actor ?? []].flat().every((actor) => typeof actor === 'string'),
     '`actor` to be a string or an array of strings',
   );
-  if ('command' in reconciler) return;
   for (const field of ['owns', 'watches', 'invariants', 'alongside'] as const)
     need(Array.isArray(reconciler[field] ?? []), `\`${field}\` to be an array`);
   const isSource = (source: Source | undefined): boolean =>
     typeof source?.apiVersion === 'string' &&
     typeof source.kind === 'string' &&
     typeof (source.filter ?? isSource) === 'function';
+  reconciler.invariants?.forEach((rule, index) =>
+    need(
+      typeof rule?.name === 'string' && isSource(rule.for) && typeof rule.check === 'function',
+      `a name, \`for\` and a \`check\` function in invariants[${index}]`,
+    ),
+  );
+  if ('command' in reconciler) return;
   need(isSource(reconciler.for), '`for: { apiVersion, kind }`, or a `command`');
   need(typeof reconciler.reconcile === 'function', 'a `reconcile` function');
   reconciler.owns?.forEach((source, index) => need(isSource(source), `an apiVersion and a kind in owns[${index}]`));
@@ -82,12 +88,6 @@ function validate(reconciler: Reconciler, seen: Set<Reconciler>): void {
     need(
       isSource(watch) && typeof watch.map === 'function',
       `an apiVersion, a kind and a \`map\` function in watches[${index}]`,
-    ),
-  );
-  reconciler.invariants?.forEach((rule, index) =>
-    need(
-      typeof rule?.name === 'string' && isSource(rule.for) && typeof rule.check === 'function',
-      `a name, \`for\` and a \`check\` function in invariants[${index}]`,
     ),
   );
   for (const companion of reconciler.alongside ?? []) validate(companion, seen);
@@ -110,8 +110,8 @@ export function describe(reconciler: Reconciler): Description {
 }
 
 /** Turns places in the bundle into the author's own files and lines. */
-export function withSourcePlaces(text: string, code: string): string {
-  return text.replace(/relist-module:[\w-]+:(\d+):(\d+)/g, (_, line: string, column: string) => {
+export function withSourcePlaces(text: string, code: string, digest: string): string {
+  return text.replace(new RegExp(`relist-module:${digest}:(\\d+):(\\d+)`, 'g'), (_, line: string, column: string) => {
     const payload = Buffer.from(code.slice(code.lastIndexOf('base64,') + 'base64,'.length), 'base64').toString();
     const entry = new SourceMap(JSON.parse(payload) as SourceMapPayload).findEntry(
       Number(line) - 1,

@@ -1,4 +1,4 @@
-import type { Reconciler } from '#sdk';
+import type { Subject } from '../lab/setting.js';
 import { JobRunner } from './job-runner.js';
 import type { Executor, Outcome, ReplayJob, TaskName, Tasks, TaskValue } from './tasks.js';
 
@@ -7,17 +7,12 @@ export class InThread implements Executor {
   readonly threads = 1;
   private readonly runners = new WeakMap<ReplayJob, JobRunner>();
 
-  constructor(private readonly reconciler: Reconciler) {}
+  constructor(private readonly subject: Subject) {}
 
-  async run<N extends TaskName>(
-    job: ReplayJob,
-    name: N,
-    ...args: Parameters<Tasks[N]>
-  ): Promise<Outcome<TaskValue<N>>> {
-    const runner = this.runners.get(job) ?? new JobRunner(job, [this.reconciler]);
+  run<N extends TaskName>(job: ReplayJob, name: N, ...args: Parameters<Tasks[N]>): Promise<Outcome<TaskValue<N>>> {
+    const runner = this.runners.get(job) ?? new JobRunner(job, [this.subject]);
     this.runners.set(job, runner);
-    const value = await (runner[name] as (...values: unknown[]) => Promise<TaskValue<N>>)(...args);
-    return { ...runner.learned(), value };
+    return runner.run(name, args) as Promise<Outcome<TaskValue<N>>>;
   }
 
   close(): Promise<void> {

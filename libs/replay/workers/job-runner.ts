@@ -1,206 +1,209 @@
 import type { HistoryEvent } from '#events';
-import type { FieldChange, Finding } from '#oracles';
-import type { Choice } from '#runtime';
-import type { Reconciler } from '#sdk';
-import { divergenceOf, idOfFinding, perturbationsOf, reproductionOf } from '../divergence.js';
-import { mergeHits, obscurityOf } from '../exploration/hits.js';
+import { formatRef } from '#kube';
+import { InputError } from '#limits';
+import { finalStateOf, seesInside, type DivergenceKind, type FieldChange, type Finding } from '#oracles';
+import { groupBy, Notes, type Choice } from '#trial';
+import { divergenceOf, gravest, idOfFinding, type Explained } from '../divergence.js';
+import { fidelityOf } from '../exploration/fidelity.js';
+import { hitsOf, mergeHits } from '../exploration/hits.js';
 import { Plan } from '../exploration/plan.js';
-import { shrink, type Candidate } from '../exploration/shrink.js';
+import { caseOf, shrinkDivergence, traceOf, type Shrunk } from '../exploration/shrinking.js';
 import { fingerprintOf, survey, terrainOf } from '../exploration/survey.js';
+import { finalChanges, rehearse } from '../exploration/upgrade.js';
 import { whatIfEndings } from '../exploration/what-if.js';
-import { groupBy } from '../lists.js';
-import type { Divergence, Report, Reproduction, UpgradeStep } from '../report.js';
-import { Judge, type Case, type Session } from '../trial/judge.js';
-import { fidelityOf, judgeDrift } from '../trial/recorded-state.js';
-import { finalChanges, upgradeAndRollBack } from '../trial/upgrade.js';
-import type { Hit, Learned, ReplayJob, Site, Survey, Tasks, TrialBatch } from './tasks.js';
-
-/** Reconciles and events that shrinking one divergence may take: some seconds' worth. */
-const SHRINK_WORK = 150_000;
-const LEAST_SHRINK_ATTEMPTS = 40;
-const TRACE_LINES = 60;
+import { ATTEMPTS, check, Judge } from '../lab/judge.js';
+import { Lab } from '../lab/lab.js';
+import type { Chosen, LabSession, Subject } from '../lab/setting.js';
+import type { Coverage, Divergence, Fidelity, Reproduction, UpgradeStep } from '../report.js';
+import type {
+  Hit,
+  Learned,
+  Outcome,
+  RealTrial,
+  ReplayJob,
+  Site,
+  Survey,
+  TaskName,
+  Tasks,
+  TrialBatch,
+} from './tasks.js';
 
 /** Does the tasks of one job in this thread. */
 export class JobRunner implements Tasks {
-  readonly session: Session = { kinds: new Map(), warnings: new Set(), doubts: new Map(), work: 0 };
-  private readonly judges: Judge[];
+  readonly session: LabSession = { notes: new Notes(), work: 0 };
+  private readonly labs: Lab[];
+  private readonly lab: Lab;
   private readonly judge: Judge;
-  private readonly plans = new WeakMap<Judge, Plan>();
+  private readonly plans = new WeakMap<Lab, Plan>();
+  /** What each site showed, where running it again would not show the same. */
+  private readonly shown = new Map<string, Finding[]>();
 
   constructor(
     private readonly job: ReplayJob,
-    reconcilers: readonly Reconciler[],
+    subjects: readonly Subject[],
   ) {
-    const { events, identities } = job.scenario;
-    this.judges = reconcilers.map(
-      (reconciler) =>
-        new Judge(reconciler, { events, identities, invariants: job.invariants, seed: job.seed }, this.session),
-    );
-    this.judge = this.judges[0]!.sharePrefixes();
+    const { scenario, definitions, invariants, seed } = job;
+    const given = { seed, events: scenario.events, identities: scenario.identities, definitions, invariants };
+    this.labs = subjects.map((subject) => new Lab(subject, this.session, given, { sharesPrefixes: true }));
+    this.lab = this.labs[0]!;
+    this.judge = new Judge(job.namespaces);
+  }
+
+  async run(name: TaskName, args: unknown[]): Promise<Outcome<unknown>> {
+    try {
+      const value = await (this[name] as (...values: unknown[]) => Promise<unknown>)(...args);
+      return { ...this.learned(), value };
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      return { ...this.learned(), refusal: error.message };
+    }
   }
 
   learned(): Learned {
-    const { kinds, warnings, doubts } = this.session;
-    return { kinds: [...kinds], warnings: [...warnings], doubts: [...doubts] };
+    const { kinds, warnings, doubts, notChecked } = this.session.notes;
+    const flaky = [...this.judge.flaky].map(([id, { finding }]): [string, string] => [id, flakyNote(finding)]);
+    return { kinds: [...kinds], warnings: [...warnings], doubts: [...doubts], notChecked: [...notChecked], flaky };
   }
 
   survey(): Promise<Survey> {
-    return survey(this.judge);
+    return survey(this.lab, this.job.scenario);
   }
 
   async isDeterministic(): Promise<boolean> {
-    return fingerprintOf(await this.judge.calm()) === fingerprintOf(await this.judge.run([]));
+    return fingerprintOf((await this.lab.baseline()).seen) === fingerprintOf((await this.lab.run({})).seen);
   }
 
-  fidelity(): Promise<Report['fidelity']> {
-    return fidelityOf(this.judge, this.job.scenario);
+  fidelity(): Promise<Fidelity | undefined> {
+    return fidelityOf(this.lab, this.job.scenario);
+  }
+
+  async faultsTried(trials: number): Promise<Coverage['faults']> {
+    return (await this.planOf(this.lab)).coverage(trials);
   }
 
   trials(batch: TrialBatch): Promise<Hit[]> {
-    return this.explore(this.judge, batch);
+    return this.explore(this.lab, batch);
   }
 
   endings(most: number): Promise<HistoryEvent[][]> {
-    return whatIfEndings(this.judge, most);
+    return whatIfEndings(this.lab, most);
   }
 
-  whatIf(ending: HistoryEvent[], trials: number): Promise<Hit[]> {
-    return this.explore(this.judgeAt({ trial: 0, ending }), { from: 0, to: trials }, ending);
+  async whatIf(endings: HistoryEvent[][], trials: number): Promise<Hit[]> {
+    const labs = endings.map((ending) => this.labAt({ trial: 0, ending }));
+    await this.lab.sideBySide(labs, (lab) => lab.baseline());
+    const hits: Hit[] = [];
+    for (const [index, lab] of labs.entries())
+      hits.push(...(await this.explore(lab, { from: 0, to: trials }, { ending: endings[index] })));
+    return hits;
   }
 
-  async drift(): Promise<Hit[]> {
-    const site = { trial: 0, drift: true } as const;
-    return this.hitsOf(await this.findings(this.judgeAt(site), []), site);
+  drift(): Promise<Hit[]> {
+    return this.explore(this.labAt({ trial: 0, drift: true }), { from: 0, to: 1 }, { drift: true });
   }
 
-  async explain({ id, site }: Hit): Promise<Divergence | undefined> {
-    const judge = this.judgeAt(site);
-    const divergences = await this.divergences(judge, await this.choicesOf(judge, site.trial));
-    return divergences.find((divergence) => divergence.id === id);
+  async explain({ id, site }: Hit): Promise<Explained | undefined> {
+    const lab = this.labAt(site);
+    const choices = await this.choicesOf(lab, site.trial);
+    const findings =
+      this.shown.get(JSON.stringify(site)) ?? (await this.judge.verdictOn(await check(lab, choices), lab, choices));
+    const alike = findings.filter((finding) => idOfFinding(lab.subject.driver.name, finding) === id);
+    return alike.length > 0 ? explained(alike, lab, choices) : undefined;
   }
 
-  async shrink({
-    severity,
-    reproduction,
-  }: Pick<Divergence, 'severity' | 'reproduction'>): Promise<Pick<Divergence, 'reproduction' | 'needs' | 'trace'>> {
-    const { reconciler } = this.judge;
-    // What a cut-down history makes the module do says nothing about the log.
-    const session: Session = { ...this.session, kinds: new Map(), warnings: new Set(), doubts: new Map(), work: 0 };
-    let attempts = 0;
-    const shows = async ({ subject, choices }: Candidate): Promise<boolean> => {
-      attempts++;
-      const findings = await this.findings(new Judge(reconciler, subject, session), choices);
-      return findings.some(
-        (finding) => finding.severity === severity && idOfFinding(reconciler.name, finding) === reproduction.id,
-      );
-    };
-    const spent = (): boolean => session.work > SHRINK_WORK && attempts >= LEAST_SHRINK_ATTEMPTS;
-    const { subject, choices } = await shrink(
-      { subject: caseOf(reproduction), choices: reproduction.choices },
-      shows,
-      spent,
-    );
-    // With the names that the rest of the report uses.
-    const named = { ...subject, identities: reproduction.identities };
-    const trace = await traceOf(new Judge(reconciler, named, session), choices);
-    return {
-      reproduction: reproductionOf(reproduction.id, reconciler, subject, choices),
-      needs: perturbationsOf(choices),
-      trace,
-    };
+  shrink(explained: Explained): Promise<Shrunk> {
+    return shrinkDivergence(this.lab, explained);
   }
 
   async reproduce(reproduction: Reproduction): Promise<Divergence[]> {
-    const judge = new Judge(this.judge.reconciler, caseOf(reproduction), this.session);
-    const divergences = await this.divergences(judge, reproduction.choices);
-    const trace = await traceOf(judge, reproduction.choices);
-    return divergences.map((divergence) => ({ ...divergence, trace }));
+    const { choices } = reproduction;
+    const { driver, memo } = this.lab.subject;
+    const divergences: Divergence[] = [];
+    for (let attempts = memo ? ATTEMPTS : 1; attempts > 0 && divergences.length === 0; attempts--) {
+      const lab = this.lab.withCase(caseOf(reproduction));
+      const findings = await this.judge.verdictOn(await check(lab, choices), lab, choices);
+      const trace = findings.length > 0 ? await traceOf(lab, choices) : undefined;
+      for (const alike of groupBy(findings, (finding) => idOfFinding(driver.name, finding)))
+        divergences.push({ ...(await explained(alike, lab, choices)).divergence, trace, minimal: undefined });
+    }
+    return divergences;
+  }
+
+  async onRealCluster(reproduction: Chosen, kinds: DivergenceKind[]): Promise<RealTrial> {
+    const { choices } = reproduction;
+    const { driver, memo } = this.lab.subject;
+    const lab = this.lab.withCase(caseOf(reproduction), { patient: memo !== undefined });
+    const trial = await lab.trial(choices);
+    const findings: Finding[] = [];
+    for (const kind of kinds) findings.push(...(await check(lab, choices, kind, trial)));
+    // A probe of one key is simulated. Its miss counts only if the key, once woken, did change the real cluster.
+    const { reconciles } = (await finalStateOf(trial)).seen;
+    const isBorneOut = ({ kind, subject, fromMs }: Finding): boolean =>
+      kind !== 'missed-reconcile' ||
+      !seesInside(driver) ||
+      reconciles.some(({ key, startedMs, writes }) => key.ref === subject && startedMs > fromMs && writes.length > 0);
+    const found = groupBy(findings.filter(isBorneOut), (finding) => idOfFinding(driver.name, finding)).map(
+      (alike) => divergenceOf(alike, driver, lab.given, choices).divergence,
+    );
+    return { found: found.map(({ id, summary }) => ({ id, summary })), reconciles: trial.seen.reconcileCount };
   }
 
   finalChanges(): Promise<FieldChange[]> {
-    return finalChanges(this.judge, this.judges.at(-1)!);
+    return finalChanges(this.lab, this.labs.at(-1)!);
   }
 
-  async upgrades(): Promise<UpgradeStep[]> {
-    const steps: UpgradeStep[] = [];
-    for (const [index, newer] of this.judges.slice(1).entries())
-      steps.push(...(await upgradeAndRollBack(this.judges[index]!, newer)));
-    return steps;
+  rehearse(index: number, isRollback: boolean): Promise<UpgradeStep> {
+    return rehearse(this.labs[index]!, this.labs[index + 1]!, isRollback, new Judge());
   }
 
-  private async explore(judge: Judge, { from, to }: TrialBatch, ending?: HistoryEvent[]): Promise<Hit[]> {
+  private async explore(lab: Lab, { from, to }: TrialBatch, place?: Omit<Site, 'trial'>): Promise<Hit[]> {
+    const plan = to > 1 ? await this.planOf(lab) : undefined;
+    const numbers = Array.from({ length: to - from }, (_, index) => from + index);
+    const choicesOf = (trial: number): Choice[] => plan?.choicesOf(trial) ?? [];
     const hits: Hit[] = [];
-    for (let trial = from; trial < to; trial++) {
-      const choices = await this.choicesOf(judge, trial);
-      const findings = await this.findings(judge, choices);
-      if (findings.length > 0) hits.push(...this.hitsOf(findings, { trial, ending }, choices));
+    const record = async (trial: number, found: Finding[]): Promise<void> => {
+      const site = { trial, ...place };
+      const findings = await this.judge.verdictOn(found, lab, choicesOf(trial));
+      if (lab.subject.memo) this.shown.set(JSON.stringify(site), findings);
+      hits.push(...hitsOf(lab.subject.driver.name, findings, site, choicesOf(trial)));
+    };
+    const { parallel = 1 } = lab.subject.driver;
+    for (const group of groupBy(numbers, (trial) => Math.floor((trial - from) / (2 * parallel - 1)))) {
+      const found = await lab.sideBySide(group, (trial) => check(lab, choicesOf(trial)));
+      for (const [index, trial] of group.entries()) if (found[index]?.length) await record(trial, found[index]);
     }
     return mergeHits(hits);
   }
 
-  private hitsOf(findings: readonly Finding[], site: Site, choices: readonly Choice[] = []): Hit[] {
-    const hits = findings.map((finding) => ({
-      id: idOfFinding(this.judge.reconciler.name, finding),
-      severity: finding.severity,
-      site,
-      obscurity: obscurityOf(finding, choices),
-      trials: 1,
-    }));
-    return mergeHits(hits).map((hit) => ({ ...hit, trials: 1 }));
+  private async choicesOf(lab: Lab, trial: number): Promise<Choice[]> {
+    return trial === 0 ? [] : (await this.planOf(lab)).choicesOf(trial);
   }
 
-  private async divergences(judge: Judge, choices: readonly Choice[]): Promise<Divergence[]> {
-    const { reconciler, subject } = judge;
-    const findings = await this.findings(judge, choices, true);
-    return groupBy(findings, (finding) => idOfFinding(reconciler.name, finding)).map((alike) =>
-      divergenceOf(alike, reconciler, subject, choices),
-    );
+  private async planOf(lab: Lab): Promise<Plan> {
+    const plan =
+      this.plans.get(lab) ??
+      new Plan(await terrainOf(lab), this.job.perturbations, this.job.seed, lab.subject.memo !== undefined);
+    this.plans.set(lab, plan);
+    return plan;
   }
 
-  private async findings(judge: Judge, choices: readonly Choice[], explain = false): Promise<Finding[]> {
-    const { namespaces } = this.job;
-    const findings = await (judge.subject.drift
-      ? judgeDrift(judge.reconciler, judge.subject, judge.session)
-      : judge.findings(choices, explain ? { explain } : undefined));
-    return namespaces
-      ? findings.filter(({ subject }) => !subject.namespace || namespaces.includes(subject.namespace))
-      : findings;
-  }
-
-  private async choicesOf(judge: Judge, trial: number): Promise<Choice[]> {
-    if (trial === 0) return [];
-    if (!this.plans.has(judge))
-      this.plans.set(judge, new Plan(await terrainOf(judge), this.job.perturbations, this.job.seed));
-    return this.plans.get(judge)!.choicesOf(trial);
-  }
-
-  private judgeAt({ ending, drift }: Site): Judge {
-    const { reconciler, subject } = this.judge;
-    if (ending) return new Judge(reconciler, { ...subject, events: [...subject.events, ...ending] }, this.session);
-    if (!drift) return this.judge;
-    const time = this.job.scenario.endTime;
-    return new Judge(
-      reconciler,
-      { ...subject, identities: [], drift, events: this.job.scenario.recorded.map((event) => ({ ...event, time })) },
-      this.session,
-    );
+  private labAt({ ending, drift }: Site): Lab {
+    const { events, recorded, endTime: time } = this.job.scenario;
+    if (ending) return this.lab.withCase({ events: [...events, ...ending] });
+    return drift
+      ? this.lab.withCase({ identities: [], drift, events: recorded.map((event) => ({ ...event, time })) })
+      : this.lab;
   }
 }
 
-function caseOf({ events, identities, invariants, seed, drift }: Reproduction): Case {
-  return { seed, events, identities, invariants, drift };
+async function explained(alike: readonly Finding[], lab: Lab, choices: readonly Choice[]): Promise<Explained> {
+  const findings: Finding[] = [];
+  for (const finding of gravest(alike)) findings.push({ ...finding, ...(await finding.explain?.()) });
+  return divergenceOf(findings, lab.subject.driver, lab.given, choices);
 }
 
-async function traceOf(judge: Judge, choices: readonly Choice[]): Promise<string[] | undefined> {
-  if (judge.subject.drift) return undefined;
-  const lines: string[] = [];
-  await judge.run(choices, { trace: lines });
-  // Retries and polls repeat themselves for an hour; twice is enough to show it.
-  const seen = new Map<string, number>();
-  const steps = lines.join('\0').split(/\0(?! )/);
-  const news = steps.filter((step) => {
-    if (!/^(reconcile|map) /.test(step)) seen.clear();
-    return seen.set(step, (seen.get(step) ?? 0) + 1).get(step)! <= 2;
-  });
-  return news.flatMap((step) => step.split('\0')).slice(-TRACE_LINES);
+function flakyNote({ kind, subject, changes: [change] }: Finding): string {
+  const of = subject ? ` of ${formatRef(subject)}` : '';
+  const field = change ? ` (${[formatRef(change.object), change.path].filter(Boolean).join(' ')})` : '';
+  return `What looked like ${kind}${of}${field} did not come back when Relist waited longer, and is not reported. If the program pauses on purpose, a higher \`quietMs\` saves the second look.`;
 }

@@ -1,34 +1,39 @@
 import { crashOf } from '#oracles';
-import type { Call, Choice } from '#runtime';
-import type { Reconciler } from '#sdk';
+import type { Choice, Driver, Invocation } from '#trial';
 import { divergenceOf } from '../divergence.js';
+import type { Case, Subject } from '../lab/setting.js';
 import { evaluate, withSourcePlaces } from '../modules/evaluate.js';
-import type { Case } from '../trial/judge.js';
-import { Slot } from './heartbeat.js';
+import { subjectOf, subjectWith } from '../subject.js';
+import { Slot, type TaskMessage } from './heartbeat.js';
 import { JobRunner } from './job-runner.js';
 import type { Outcome, ReplayJob } from './tasks.js';
-import type { TaskMessage } from './worker.js';
 
 class FatalCallReached extends Error {
-  constructor(readonly call: Call) {
+  constructor(readonly invocation: Invocation) {
     super('Reached the call that never returns');
   }
 }
 
-let current: { job: ReplayJob; runner: JobRunner; reconcilers: Reconciler[] } | undefined;
+let current: { job: ReplayJob; runner: JobRunner } | undefined;
+/** A driver outlives a job, since what it has learned of a program's start holds for any part of the log. */
+const subjects = new Map<string, Subject>();
 
 async function open(bytes: Uint8Array): Promise<NonNullable<typeof current>> {
   const job = JSON.parse(Buffer.from(bytes).toString()) as ReplayJob;
-  const reconcilers: Reconciler[] = [];
-  for (const { name, version, code, digest } of job.modules) {
-    reconcilers.push(
-      (await evaluate(code, digest)).find((reconciler) => reconciler.name === name && reconciler.version === version)!,
-    );
+  const loaded: Subject[] = [];
+  for (const module of job.modules) {
+    const { name, version, code, digest, path } = module;
+    const label = JSON.stringify([name, version, digest, path]);
+    const versions = await evaluate(code, digest);
+    const reconciler = versions.find((one) => one.name === name && one.version === version)!;
+    const { driver, invariants } = subjects.get(label) ?? (await subjectOf(reconciler, module, job.allowNetwork));
+    subjects.set(label, subjectWith(driver, invariants));
+    loaded.push(subjects.get(label)!);
   }
-  return { job, reconcilers, runner: new JobRunner(job, reconcilers) };
+  return { job, runner: new JobRunner(job, loaded) };
 }
 
-/** Runs a task, showing each call of the module in the heartbeat. */
+/** Runs a task, showing each call of the user's code in the heartbeat. */
 export async function runMonitored({
   jobId,
   job: bytes,
@@ -36,34 +41,63 @@ export async function runMonitored({
   args,
   heartbeat,
   fatal,
+  bridge,
 }: TaskMessage): Promise<Outcome<unknown>> {
   if (current?.job.id !== jobId || fatal) current = await open(bytes);
-  const { job, runner, reconcilers } = current;
-  let running: { subject: Case; choices: readonly Choice[] } | undefined;
-  runner.session.beginRun = (fingerprint, subject, choices) => {
-    running = { subject, choices };
+  const { job, runner } = current;
+  const { session } = runner;
+  let running: { driver: Driver; given: Case; choices: readonly Choice[] } | undefined;
+  const throwIfCancelled = (): void => {
+    if (heartbeat[Slot.cancelled]) throw new Error('The task was cancelled.');
+  };
+  session.beginRun = (fingerprint, driver, given, choices) => {
+    throwIfCancelled();
+    running = { driver, given, choices };
     heartbeat[Slot.run] = fingerprint;
     heartbeat[Slot.call] = 0;
   };
-  runner.session.monitor = {
-    enter(call) {
+  session.monitor = {
+    enter(invocation) {
       heartbeat[Slot.beats]!++;
-      if (++heartbeat[Slot.call]! === fatal?.call && heartbeat[Slot.run] === fatal.run)
-        throw new FatalCallReached(call);
+      heartbeat[Slot.call]!++;
+      if (heartbeat[Slot.call] === fatal?.call && heartbeat[Slot.run] === fatal?.run)
+        throw new FatalCallReached(invocation);
       heartbeat[Slot.inCall] = 1;
     },
-    leave: () => void (heartbeat[Slot.inCall] = 0),
+    leave() {
+      heartbeat[Slot.inCall] = 0;
+    },
+    throwIfCancelled,
   };
+  if (bridge) {
+    const { Mirror, syncStore } = await import('#confirm');
+    const store = syncStore(bridge);
+    session.realCluster = (from, environment) => new Mirror(store, from, environment);
+  }
   try {
-    const value = await (runner[name] as (...values: unknown[]) => Promise<unknown>)(...args);
-    for (const result of [value].flat() as ({ summary?: string } | undefined)[]) {
-      if (result?.summary) result.summary = withSourcePlaces(result.summary, job.modules[0]!.code);
-    }
-    return { ...runner.learned(), value };
+    const outcome = await runner.run(name, args);
+    return { ...outcome, value: withPlaces(outcome.value, job) };
   } catch (error) {
     current = undefined;
-    if (!(error instanceof FatalCallReached)) throw error;
-    const finding = crashOf(error.call, fatal!.cause, fatal!.what);
-    return { ...runner.learned(), fatal: divergenceOf([finding], reconcilers[0]!, running!.subject, running!.choices) };
+    if (!(error instanceof FatalCallReached) || !fatal || !running) throw error;
+    const { driver, given, choices } = running;
+    return {
+      ...runner.learned(),
+      fatal: divergenceOf([crashOf(error.invocation, fatal)], driver, given, choices).divergence,
+    };
+  } finally {
+    bridge?.port.close();
   }
+}
+
+/** Turns places in a bundle into the author's own files and lines, wherever a result mentions one. */
+function withPlaces(value: unknown, { modules }: ReplayJob): unknown {
+  let text = JSON.stringify(value);
+  if (!text?.includes('relist-module:')) return value;
+  const inSummaries = (key: string, field: unknown): unknown =>
+    key === 'summary'
+      ? modules.reduce((summary, { code, digest }) => withSourcePlaces(summary, code, digest), String(field))
+      : field;
+  text = JSON.stringify(value, inSummaries);
+  return JSON.parse(text);
 }

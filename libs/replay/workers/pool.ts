@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { Piscina } from 'piscina';
+import type { Bridge } from '#confirm';
 import { InputError, limits } from '#limits';
 import type { Description } from '../modules/evaluate.js';
 import type { RunControl } from '../options.js';
@@ -10,6 +11,10 @@ import type { Reply } from './worker.js';
 
 const MOST_THREADS = 8;
 const MOST_DEATHS = 2;
+/** How long a cancelled task gets to stop the programs that it started, before its thread is ended. */
+const CANCEL_GRACE_MS = 1000;
+/** A call that waits for a real server may have to wait for a CRD to be served. */
+const REAL_SERVER_ALLOWANCE_MS = 60_000;
 
 class WorkerDied extends Error {
   constructor(readonly fatal: FatalCall) {
@@ -23,7 +28,11 @@ export class WorkerPool implements Executor {
   private readonly piscina: Piscina;
   private readonly encoded = new WeakMap<ReplayJob, Uint8Array>();
 
-  constructor(private readonly control: Pick<RunControl, 'signal' | 'threads'> = {}) {
+  /** With `openBridge`, trials run on a real API server. */
+  constructor(
+    private readonly control: Pick<RunControl, 'signal' | 'threads'> = {},
+    private readonly openBridge?: () => Bridge,
+  ) {
     this.threads = control.threads ?? Math.min(availableParallelism(), MOST_THREADS);
     this.piscina = new Piscina({
       filename: fileURLToPath(new URL('./worker.js', import.meta.url)),
@@ -89,30 +98,38 @@ export class WorkerPool implements Executor {
     signal?.throwIfAborted();
     const heartbeat = createHeartbeat();
     const stop = new AbortController();
-    const abort = (): void => stop.abort();
-    const watchdog = watch(heartbeat, abort);
+    const bridge = this.openBridge?.();
+    const watchdog = watch(heartbeat, limits.callMs() + (bridge ? REAL_SERVER_ALLOWANCE_MS : 0), () => stop.abort());
+    let grace: NodeJS.Timeout | undefined;
+    const abort = (): void => {
+      Atomics.store(heartbeat, Slot.cancelled, 1);
+      grace = setTimeout(() => stop.abort(), CANCEL_GRACE_MS);
+    };
     signal?.addEventListener('abort', abort);
     let reply: Reply<T>;
     try {
-      reply = (await this.piscina.run({ ...message, heartbeat }, { name, signal: stop.signal })) as Reply<T>;
+      const options = { name, signal: stop.signal, transferList: bridge && [bridge.port] };
+      reply = (await this.piscina.run({ ...message, heartbeat, bridge }, options as object)) as Reply<T>;
     } catch (error) {
       signal?.throwIfAborted();
       throw deathOf(error as NodeJS.ErrnoException, heartbeat, stop.signal.aborted);
     } finally {
       clearInterval(watchdog);
+      clearTimeout(grace);
       signal?.removeEventListener('abort', abort);
     }
+    signal?.throwIfAborted();
     if ('badInput' in reply) throw new InputError(reply.badInput);
     return reply.value;
   }
 }
 
 /** Calls `stalled` once the worker has been in one call for longer than the limit. */
-function watch(heartbeat: Int32Array, stalled: () => void): NodeJS.Timeout {
-  const limitMs = limits.callMs();
+function watch(heartbeat: Int32Array, limitMs: number, stalled: () => void): NodeJS.Timeout {
   const intervalMs = Math.min(250, limitMs / 4);
   // Counting checks, not reading the clock, keeps a laptop's sleep from looking like a call that never returns.
-  let [beats, checks] = [-1, 0];
+  let beats = -1;
+  let checks = 0;
   return setInterval(() => {
     const now = Atomics.load(heartbeat, Slot.beats);
     checks = now === beats && Atomics.load(heartbeat, Slot.inCall) === 1 ? checks + 1 : 0;

@@ -1,17 +1,7 @@
 import { InputError } from '#limits';
 import { describe, evaluate, type Description } from '../modules/evaluate.js';
-import { Slot, type FatalCall } from './heartbeat.js';
-import type { Outcome, TaskName } from './tasks.js';
-
-export interface TaskMessage {
-  jobId: string;
-  /** The job as JSON. Shared memory spares a copy of the log for each task. */
-  job: Uint8Array;
-  name: TaskName;
-  args: unknown[];
-  heartbeat: Int32Array;
-  fatal?: FatalCall;
-}
+import { Slot, type TaskMessage } from './heartbeat.js';
+import type { Outcome } from './tasks.js';
 
 export interface DescribeMessage {
   code: string;

@@ -1,4 +1,4 @@
-import { compare, type Comparison, replay, type Report, type RunControl } from '#engine';
+import { compare, type Comparison, replay, type Report, type RunControl } from '#replay';
 import type { HistorySource } from '#events';
 import type { EngineTask } from './protocol.js';
 

@@ -1,0 +1,81 @@
+import { refId } from '#kube';
+import { InputError } from '#limits';
+import type { Finding } from '#oracles';
+import { Notes, perturbationsOf, type Choice } from '#trial';
+import { idOfFinding, marksOf, reproductionOf, type Explained } from '../divergence.js';
+import { check } from '../lab/judge.js';
+import { Lab } from '../lab/lab.js';
+import type { Case, LabSession } from '../lab/setting.js';
+import type { Divergence } from '../report.js';
+import { shrink, type Candidate } from './shrink.js';
+
+/** Reconciles and events that shrinking one divergence may take: for a module, some seconds' worth. */
+const SHRINK_WORK = 150_000;
+const LEAST_ATTEMPTS = 40;
+const TRACE_LINES = 60;
+
+export type Shrunk = Pick<Divergence, 'reproduction' | 'needs' | 'minimal' | 'trace'>;
+
+export function caseOf({ events, identities, definitions, invariants, seed, drift }: Case): Case {
+  return { seed, events, identities, definitions, invariants, drift };
+}
+
+/** Cuts a divergence's reproduction down to what it needs. */
+export async function shrinkDivergence(
+  { subject, session: shared }: Lab,
+  { divergence, marks }: Explained,
+): Promise<Shrunk> {
+  const { id, kind, severity, reproduction, subjects, blockers, trigger, changes } = divergence;
+  // What a cut-down history makes the reconciler do says nothing about the log.
+  const session: LabSession = { ...shared, notes: new Notes(), work: 0 };
+  const labFor = (given: Case): Lab => new Lab(subject, session, given, { patient: subject.memo !== undefined });
+  const isHeadline = (finding: Finding): boolean => marks.length < 2 || marks[0]!.includes(marksOf(finding)[0]!);
+  const isSought = (finding: Finding): boolean =>
+    finding.severity === severity && idOfFinding(subject.driver.name, finding) === id && isHeadline(finding);
+  let attempts = 0;
+  const shows = async ({ given, choices }: Candidate): Promise<boolean> => {
+    attempts++;
+    try {
+      return (await check(labFor(given), choices, kind)).some(isSought);
+    } catch (error) {
+      // A program may not even start without an object that was dropped.
+      if (error instanceof InputError) return false;
+      throw error;
+    }
+  };
+  const subjectOfFirst = divergence.occurrences[0]?.subject;
+  const named = [subjectOfFirst ?? subjects[0], blockers[0], trigger?.object, changes[0]?.object].flatMap((ref) =>
+    ref ? refId(ref) : [],
+  );
+  const { given, choices, isMinimal } = await shrink(
+    { given: caseOf(reproduction), choices: reproduction.choices },
+    {
+      shows,
+      isSpent: () => session.work > SHRINK_WORK && attempts >= LEAST_ATTEMPTS,
+      named: new Set(named),
+      lastSequence: trigger?.sequence,
+    },
+  );
+  return {
+    reproduction: reproductionOf(id, subject.driver, given, choices),
+    needs: perturbationsOf(choices),
+    minimal: isMinimal,
+    // With the names that the rest of the report uses.
+    trace: await traceOf(labFor({ ...given, identities: reproduction.identities }), choices),
+  };
+}
+
+export async function traceOf(lab: Lab, choices: readonly Choice[]): Promise<string[] | undefined> {
+  if (lab.given.drift) return undefined;
+  const lines: string[] = [];
+  await lab.run({ choices }, { trace: lines });
+  // Retries and polls repeat themselves for an hour; twice is enough to show it.
+  const counts = new Map<string, number>();
+  const steps = lines.join('\0').split(lab.subject.driver.abilities.has('sees-reconciles') ? /\0(?! )/ : '\0');
+  const news = steps.filter((step) => {
+    if (!/^(reconcile|map| ) /.test(step)) counts.clear();
+    counts.set(step, (counts.get(step) ?? 0) + 1);
+    return counts.get(step)! <= 2;
+  });
+  return news.flatMap((step) => step.split('\0')).slice(-TRACE_LINES);
+}

@@ -1,0 +1,25 @@
+import { FieldSet, Noise } from '#oracles';
+import { moduleDriver, withCompanions } from '#runtime';
+import type { Invariant, Reconciler } from '#sdk';
+import type { Driver } from '#trial';
+import type { Subject } from './lab/setting.js';
+import type { ReplayJob } from './workers/tasks.js';
+
+/** Picks the driver for a module's definition. */
+export async function subjectOf(
+  reconciler: Reconciler,
+  module: ReplayJob['modules'][number],
+  allowNetwork?: boolean,
+): Promise<Subject> {
+  const invariants = withCompanions(reconciler).flatMap((member) => member.invariants ?? []);
+  // Imported on use, so that a module's replay does not pay for the HTTP server and its tables.
+  const driver = module.program
+    ? (await import('#programs')).programDriver(module, allowNetwork)
+    : moduleDriver(reconciler);
+  return subjectWith(driver, invariants);
+}
+
+export function subjectWith(driver: Driver, invariants: readonly Invariant[] = []): Subject {
+  const memo = { volatile: new Noise(), lasting: new FieldSet(), random: new FieldSet(), known: [] };
+  return { driver, invariants, memo: driver.abilities.has('deterministic') ? undefined : memo };
+}

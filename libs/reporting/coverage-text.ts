@@ -1,0 +1,18 @@
+import type { Coverage } from '../replay/report.js';
+
+/** What a verdict rests on, a few words a line. For the terminal and the pages alike. */
+export function coverageLines({ reconciles, writes, invariants, faults }: Coverage): string[] {
+  const amount = (number: number, noun: string): string =>
+    `${number.toLocaleString('en-US')} ${noun}${number === 1 ? '' : 's'}`;
+  const written = Object.entries(writes).map(([kind, count]) => `${count.toLocaleString('en-US')} ${kind}`);
+  const ran = reconciles === null ? 'unseen reconciles' : amount(reconciles, 'reconcile');
+  const rules = Object.entries(invariants).map(([name, objects]) => `${name} on ${amount(objects, 'object')}`);
+  const points = Object.entries(faults).flatMap(([name, { points, tried }]) =>
+    points > 0 ? `${name} ${tried}/${points}` : [],
+  );
+  return [
+    `${ran} in the baseline, with ${written.length > 0 ? `writes to ${written.join(', ')}` : 'no write'}`,
+    ...(rules.length > 0 ? [`invariants: ${rules.join(', ')}`] : []),
+    ...(points.length > 0 ? [`points tried: ${points.join(', ')}`] : []),
+  ];
+}

@@ -1,0 +1,22 @@
+import type { Cluster } from '#cluster';
+import type { Checkpoint, Observation } from './observation.js';
+
+/** Rebuilds the cluster at a checkpoint from the writes, so that a trial need keep no copies. Going forward is cheap. */
+export class Playback {
+  private cluster: Cluster | undefined;
+  private position = 0;
+
+  constructor(private readonly seen: Pick<Observation, 'initial' | 'final' | 'beginning' | 'writes'>) {}
+
+  /** Good until the next call. Fork it to keep it or to change it. */
+  at({ position }: Checkpoint): Cluster {
+    const { initial, final, beginning, writes } = this.seen;
+    if (position === writes.length) return final;
+    if (!this.cluster || position < this.position) {
+      this.cluster = initial.fork();
+      this.position = beginning.position;
+    }
+    for (; this.position < position; this.position++) this.cluster.redo(writes[this.position]!);
+    return this.cluster;
+  }
+}

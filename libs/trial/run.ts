@@ -1,0 +1,216 @@
+import type { HistoryEvent } from '#events';
+import { formatRef, refId, type KubeObject } from '#kube';
+import { applyEvent, isBlocked } from './apply-event.js';
+import type { QueueKey } from './controller.js';
+import type { Driver, Instance } from './driver.js';
+import type { Identities } from './identities.js';
+import type { Checkpoint, Observation } from './observation.js';
+import { isControlPlane } from './queries.js';
+import type { Step } from './schedule.js';
+import { World, type WorldSetup } from './world.js';
+
+const TAIL_MS = 3_600_000;
+/** How long an event waits for a name that a terminating object holds. */
+const NAME_WAIT_MS = 600_000;
+const MOST_WAITS = 30;
+
+export interface RunSetup extends WorldSetup {
+  driver: Driver;
+  identities?: Identities;
+  /** The events that had to wait in the baseline, and so may not come early in this trial. */
+  followers?: ReadonlySet<HistoryEvent>;
+  /** Time to pass after the last event, in place of the usual hour. */
+  tailMs?: number;
+  /** Waits longer at the end. */
+  patient?: boolean;
+  /** What the instance starts from. */
+  saved?: unknown;
+}
+
+/** Takes a reconciler through a schedule. With a deterministic driver, it is a pure function of its setup. */
+export class Run {
+  readonly world: World;
+  /** How many steps have been applied, and how many had been before the first List with an order to disturb. */
+  applied: number;
+  orderFreeSteps = 0;
+  private instance!: Instance;
+  private readonly identities: Identities | undefined;
+  /** Whether the reconciler made each object that it has written, among the first `scanned` writes. */
+  private readonly made: Map<string, boolean>;
+  private scanned: number;
+  /** A controller had long seen what was there at the start, so no event may overtake the first look at it. */
+  private isTakingOver = false;
+  private saving: { at: Checkpoint | undefined; saved: unknown } | undefined;
+
+  /** With `past`, it goes on from where that run was left. */
+  constructor(
+    readonly setup: RunSetup,
+    readonly past?: Run,
+  ) {
+    this.identities = (past ? past.identities : setup.identities)?.fork();
+    this.world = new World(setup, this.identities?.identify, past?.world);
+    this.world.applyEarly = () => this.applyEarly();
+    this.applied = past?.applied ?? 0;
+    this.made = new Map(past?.made);
+    this.scanned = past?.scanned ?? 0;
+  }
+
+  /** The instance's state at the checkpoint that the run has reached. */
+  save(): unknown {
+    const at = this.world.seen.checkpoints.at(-1);
+    if (!this.saving || this.saving.at !== at) this.saving = { at, saved: this.instance.save?.() };
+    return this.saving.saved;
+  }
+
+  /** Starts the reconciler, does `work` with it, and stops it. */
+  async with<T>(work: (instance: Instance) => Promise<T>): Promise<T> {
+    const { driver, saved } = this.setup;
+    const { seen } = this.world;
+    this.instance = await driver.start(this.world, this.past?.save() ?? saved);
+    try {
+      return await work(this.instance);
+    } finally {
+      seen.end = this.world.checkpoint(this.instance);
+      seen.hasTimers = this.instance.hasTimers ?? false;
+      await this.instance.stop();
+    }
+  }
+
+  /** Runs to the end. `woken` are queued first. */
+  async finish(woken: Iterable<QueueKey> = []): Promise<Observation> {
+    await this.with(async (instance) => {
+      for (const key of woken) instance.wake?.(key);
+      for await (const checkpoint of this.checkpoints()) void checkpoint;
+    });
+    return this.world.seen;
+  }
+
+  /** Starts the reconciler, and runs it only as far as it is asked to. For drivers that can fork. */
+  async *stepwise(): AsyncGenerator<Checkpoint> {
+    this.instance = await this.setup.driver.start(this.world, this.past?.save() ?? this.setup.saved);
+    try {
+      yield* this.checkpoints();
+    } finally {
+      await this.instance.stop();
+    }
+  }
+
+  private async *checkpoints(): AsyncGenerator<Checkpoint> {
+    const { world } = this;
+    const { schedule, tailMs = TAIL_MS, patient } = this.setup;
+    this.isTakingOver = !this.past && schedule.initial.length > 0;
+    // A run that was left between two events is idle already.
+    if (!this.past || this.applied === schedule.steps.length) yield await this.settle();
+    this.isTakingOver = false;
+
+    for (let step = this.nextStep(); step; step = this.nextStep()) {
+      if (!world.disturbances.sawOrderableList) this.orderFreeSteps = this.applied;
+      if (!this.fireTimer(this.timeOf(step))) {
+        if (this.mustWait(step.event)) yield* this.waitFor(step.event);
+        this.apply(step);
+      }
+      yield await this.settle();
+    }
+
+    world.disturbances.paused = true;
+    const endMs = world.nowMs + tailMs;
+    while (this.fireTimer(endMs)) yield await this.settle();
+    if (patient && world.seen.ending === 'idle') yield await this.settle(true);
+    world.nowMs = Math.max(world.nowMs, endMs);
+  }
+
+  private async settle(patient = false): Promise<Checkpoint> {
+    const { seen } = this.world;
+    seen.ending = await this.instance.settle(patient);
+    const checkpoint = this.world.checkpoint(this.instance);
+    const last = seen.checkpoints.at(-1);
+    if (last && isSameMoment(last, checkpoint)) return last;
+    seen.checkpoints.push(checkpoint);
+    return checkpoint;
+  }
+
+  private fireTimer(byMs: number): boolean {
+    if (this.world.seen.ending !== 'idle' || !this.instance.fireTimer?.(byMs)) return false;
+    this.world.loopGuard.stirred('timer');
+    return true;
+  }
+
+  private nextStep(): Step | undefined {
+    return this.world.seen.ending === 'idle' ? this.setup.schedule.steps[this.applied] : undefined;
+  }
+
+  private timeOf({ atMs }: Step): number {
+    return atMs + (this.setup.clockOffsetMs ?? 0);
+  }
+
+  /** Whether the event followed from the reconciler's own writes, and so cannot come before them. */
+  private mustWait(event: HistoryEvent): boolean {
+    if (this.setup.followers?.has(event) || isBlocked(this.world.cluster, event)) return true;
+    if (event.gone && event.action === 'update') return true;
+    const made = this.whoMade().get(refId(event.ref));
+    if (isControlPlane(event.actor)) return made !== undefined || event.action === 'create';
+    return made === true && event.action !== 'delete';
+  }
+
+  private whoMade(): Map<string, boolean> {
+    const { writes } = this.world.seen;
+    for (; this.scanned < writes.length; this.scanned++) {
+      const { id, by, before } = writes[this.scanned]!;
+      if (by) this.made.set(id, !before || this.made.get(id) === true);
+      else if (!before) this.made.delete(id);
+    }
+    return this.made;
+  }
+
+  /** Lets retries after a fault run, and gives a terminating object time to free its name. */
+  private async *waitFor(event: HistoryEvent): AsyncGenerator<Checkpoint> {
+    const { world } = this;
+    const { seen, disturbances } = world;
+    const limitMs = world.nowMs + NAME_WAIT_MS;
+    seen.waited.add(event);
+    disturbances.paused = true;
+    for (let waits = 0; waits < MOST_WAITS; waits++) {
+      const [retrying] = world.passingRetries;
+      const retryAtMs = retrying && seen.latest.get(retrying)?.retryAtMs;
+      if (retryAtMs === undefined && !this.holderOf(event)) break;
+      if (!this.fireTimer(retryAtMs ?? limitMs)) break;
+      yield await this.settle();
+    }
+    disturbances.paused = false;
+    const object = this.holderOf(event);
+    if (object) seen.heldNames.push({ object, at: seen.checkpoints.at(-1)! });
+  }
+
+  private holderOf({ action, ref }: HistoryEvent): KubeObject | undefined {
+    const object = action === 'create' ? this.world.cluster.get(ref, ref) : undefined;
+    return object?.metadata.deletionTimestamp ? object : undefined;
+  }
+
+  private applyEarly(): boolean {
+    const step = this.nextStep();
+    if (!step || this.isTakingOver || this.mustWait(step.event)) return false;
+    this.apply(step);
+    return true;
+  }
+
+  private apply(step: Step): void {
+    const { world } = this;
+    const { event } = step;
+    this.applied++;
+    world.nowMs = Math.max(world.nowMs, this.timeOf(step));
+    world.event = event;
+    world.disturbances.applied(event.sequence);
+    world.loopGuard.stirred('event');
+    world.trace?.push(describeEvent(event));
+    const reason = applyEvent(world.cluster, event);
+    if (reason) world.seen.skipped.set(event, reason);
+  }
+}
+
+export function isSameMoment(a: Checkpoint, b: Checkpoint): boolean {
+  return a.position === b.position && a.reconciles === b.reconciles && a.event === b.event && a.starts === b.starts;
+}
+
+function describeEvent({ actor = 'someone', action, ref, file, line }: HistoryEvent): string {
+  return `${actor} ${action === 'exists' ? 'create' : action}s ${formatRef(ref)}${line ? ` (${file}:${line})` : ''}`;
+}
