@@ -1,4 +1,4 @@
-# Records what a replay needs: the result of every write, and nothing else.
+# Records the result of every write, and nothing else. Kubernetes Events are among them, for `relist inspect`.
 # kube-apiserver --audit-policy-file=audit-policy.yaml, with --audit-log-path or --audit-webhook-config-file.
 apiVersion: audit.k8s.io/v1
 kind: Policy
@@ -7,8 +7,6 @@ rules:
   # Frequent, and of no use to a replay.
   - level: None
     resources:
-      - { group: '', resources: [events] }
-      - { group: events.k8s.io }
       - { group: coordination.k8s.io, resources: [leases] }
 
   # Never stored, and their bodies hold tokens.

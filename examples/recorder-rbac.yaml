@@ -12,7 +12,7 @@ metadata:
 rules:
   # Secrets are left out, since whoever can list them can read them. The recorder hashes their values.
   - apiGroups: ['']
-    resources: [configmaps, endpoints, namespaces, persistentvolumeclaims, pods, serviceaccounts, services]
+    resources: [configmaps, endpoints, events, namespaces, persistentvolumeclaims, pods, serviceaccounts, services]
     verbs: [list, watch]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]

@@ -1,6 +1,12 @@
 import { Logs1760000000000 } from './1760000000000-logs.js';
 import { Runs1760000100000 } from './1760000100000-runs.js';
 import { FreshSummaries1760000150000 } from './1760000150000-fresh-summaries.js';
+import { KubernetesEvents1760000160000 } from './1760000160000-kubernetes-events.js';
 
 /** Oldest first. Each runs unchanged on SQLite and PostgreSQL. */
-export const migrations = [Logs1760000000000, Runs1760000100000, FreshSummaries1760000150000];
+export const migrations = [
+  Logs1760000000000,
+  Runs1760000100000,
+  FreshSummaries1760000150000,
+  KubernetesEvents1760000160000,
+];

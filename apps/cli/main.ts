@@ -1,8 +1,10 @@
+import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { InputError } from '#limits';
 import { registerApiserver } from './commands/apiserver.js';
 import { registerBuild } from './commands/build.js';
 import { registerCompare } from './commands/compare.js';
+import { registerDiff } from './commands/diff.js';
 import { registerInit } from './commands/init.js';
 import { registerInspect } from './commands/inspect.js';
 import { registerReconcilers } from './commands/reconcilers.js';
@@ -13,15 +15,21 @@ import { registerServe } from './commands/serve.js';
 import { registerState } from './commands/state.js';
 import { registerWorker } from './commands/worker.js';
 
+const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
+
 // Each command imports what it needs when it runs, so that none pays for another's dependencies.
 const program = new Command('relist')
   .description('Replays the events that a Kubernetes cluster had through a reconciler, and reports where it diverges.')
+  .version(version, '--version')
+  // So that it does not take a command's own `--version`.
+  .enablePositionalOptions()
   .exitOverride();
 
 registerServe(program);
 registerWorker(program);
 registerInspect(program);
 registerState(program);
+registerDiff(program);
 registerRecord(program);
 registerInit(program);
 registerBuild(program);

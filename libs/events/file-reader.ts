@@ -4,6 +4,7 @@ import { isDeeperThan, nestedTooDeep } from './bounds.js';
 import { listOf, mapOf, type RecordSink } from './formats/format.js';
 import { whyPartial } from './formats/partial-export.js';
 import { readRecord } from './formats/unwrap.js';
+import { kubernetesEventOf, type KubernetesEvents } from './kubernetes-events.js';
 import { printable } from './printable.js';
 import { addCluster, isNamed, sourceClusterOf, type SourceCluster } from './provenance.js';
 import type { Draft, LogRecord, Source } from './record.js';
@@ -32,6 +33,7 @@ export interface UploadState {
   sourceCluster?: string;
   /** The clusters whose records were left out. */
   otherClusters: SourceCluster[];
+  kubernetesEvents: KubernetesEvents;
 }
 
 /** Turns one file's documents into records, and accounts for each that it does not keep. */
@@ -40,6 +42,7 @@ export class FileReader implements DocumentSink {
   /** The first value of no known format, and the first damage, to say what an unusable file seems to be. */
   stranger?: unknown;
   firstDamage?: string;
+  hasKubernetesEvents = false;
   private cluster?: SourceCluster;
   private partial?: string;
   /** The uids of the objects that stand alone, outside any List. `kubectl get --watch` repeats them. */
@@ -65,6 +68,7 @@ export class FileReader implements DocumentSink {
       keep: (draft) => this.keep(draft),
       skip: (reason) => this.skip(reason),
       damaged: (problem) => this.damaged(this.line, problem),
+      kubernetesEvent: (body) => this.kubernetesEvent(body),
       warn: (warning) => this.warn(this.line, warning),
       recognise: (source, time) => this.recognise(source, time),
       heartbeat: (time, kinds) => this.heartbeat(time, kinds),
@@ -156,6 +160,14 @@ export class FileReader implements DocumentSink {
       addObservation(this.tally, time);
       if (draft.source === 'watch') addSignOfLife(this.tally, { file: this.file }, time);
     }
+  }
+
+  private kubernetesEvent(body: unknown): void {
+    this.skip('event-or-lease');
+    const event = this.isOtherCluster ? undefined : kubernetesEventOf(body, this.upload.hasher !== undefined);
+    if (!event) return;
+    this.hasKubernetesEvents = true;
+    this.upload.kubernetesEvents.add(event);
   }
 
   private noteBareObject(uid: string | undefined): void {

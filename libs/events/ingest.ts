@@ -5,6 +5,7 @@ import { FileReader, type UploadState } from './file-reader.js';
 import { plainFiles, type PlainFile } from './input/containers.js';
 import { decode } from './input/encoding.js';
 import type { Bytes } from './input/peek.js';
+import { KubernetesEvents, MAX_KUBERNETES_EVENTS, type KubernetesEvent } from './kubernetes-events.js';
 import { printable } from './printable.js';
 import { namesOf, requireOneCluster } from './provenance.js';
 import type { LogRecord } from './record.js';
@@ -35,12 +36,20 @@ const MAX_STRANGE_RECORDS = 100_000;
 export class Ingest {
   readonly tally: Tally;
   private readonly upload: UploadState;
+  /** Why a file of Kubernetes Events would not do alone. */
+  private onlyEvents?: UnusableFile;
   private readonly layerBytes: number[] = [];
 
   constructor(private readonly options: IngestOptions = {}) {
     this.tally = options.tally ? structuredClone(options.tally) : emptyTally();
     const hasher = options.keepSecrets ? undefined : new SecretHasher(options.secretKey ?? randomBytes(32));
-    this.upload = { hasher, earliest: new Map(), sourceCluster: options.sourceCluster, otherClusters: [] };
+    this.upload = {
+      hasher,
+      earliest: new Map(),
+      sourceCluster: options.sourceCluster,
+      otherClusters: [],
+      kubernetesEvents: new KubernetesEvents(),
+    };
   }
 
   /** Throws an `InputError` if the file has nothing usable or is past a limit. */
@@ -68,8 +77,19 @@ export class Ingest {
     for (const warning of new Set(damage)) addWarning(this.tally, warning);
   }
 
-  /** After the last file. Throws an `InputError` unless the records are of one cluster, and of the chosen one. */
+  /** After the last file, oldest first. */
+  takeKubernetesEvents(): KubernetesEvent[] {
+    const { kubernetesEvents } = this.upload;
+    const kept = kubernetesEvents.oldestFirst();
+    if (kubernetesEvents.dropped > 0) {
+      addWarning(this.tally, `Only the latest ${MAX_KUBERNETES_EVENTS} Kubernetes Events of one upload are kept.`);
+    }
+    return kept;
+  }
+
+  /** After the last file. Throws an `InputError` unless the records make a log of one cluster, and of the chosen one. */
   finish(): void {
+    if (this.onlyEvents && this.tally.sources.length === 0) throw this.onlyEvents;
     requireOneCluster(this.tally.clusters);
     const { sourceCluster, otherClusters } = this.upload;
     if (sourceCluster === undefined || this.tally.clusters?.some(({ path }) => path)) return;
@@ -111,7 +131,11 @@ export class Ingest {
       this.options.onProgress?.(this.tally.records + reader.tally.records);
     }
     await (text ?? (await begin())).end();
-    if (!reader.isUsable) throw new UnusableFile(name, describeUnusable(sample, reader), reader.tally);
+    if (!reader.isUsable) {
+      const unusable = new UnusableFile(name, describeUnusable(sample, reader), reader.tally);
+      if (!reader.hasKubernetesEvents) throw unusable;
+      this.onlyEvents ??= unusable;
+    }
     yield reader.take();
     reader.end();
     addTally(this.tally, reader.tally);

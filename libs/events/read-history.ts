@@ -42,7 +42,7 @@ export async function readHistory(paths: readonly string[], options: ReadOptions
     }
   }
   ingest.finish();
-  return History.open(store, ingest.tally);
+  return History.open(store, ingest.tally, ingest.takeKubernetesEvents());
 }
 
 export async function historyOfText(
@@ -53,7 +53,7 @@ export async function historyOfText(
   const [ingest, store] = [new Ingest(options), new LocalStore()];
   for await (const batch of ingest.read(Readable.from([Buffer.from(text)]), fileName)) store.add(batch);
   ingest.finish();
-  return History.open(store, ingest.tally);
+  return History.open(store, ingest.tally, ingest.takeKubernetesEvents());
 }
 
 async function readFolder(folder: string, readFile: (path: string) => Promise<void>, ingest: Ingest): Promise<void> {

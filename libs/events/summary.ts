@@ -9,6 +9,7 @@ import { adviceFor, causeOf, platformOfActors, resourcesOf, type BodyAdvice, typ
 import { printable } from './printable.js';
 import type { Platform } from './provenance.js';
 import { countSkipped, type SkipReason, type Tally } from './tally.js';
+import type { Window } from './window.js';
 
 /** What is in a log. */
 export interface LogSummary {
@@ -30,6 +31,8 @@ export interface LogSummary {
   actors: Record<string, number>;
   /** Successful writes whose result the log does not hold, by `groupKind`. */
   bodiless: Record<string, number>;
+  /** If asked for. `records`, `inferred`, `skipped` and `warnings` are still the whole log's. */
+  window?: Window;
   findings: Finding[];
   warnings: string[];
 }
@@ -47,7 +50,6 @@ export function summarise(timeline: Timeline, tally: Tally, objects: number, fin
   const { entries } = timeline;
   const skipped = { ...tally.skipped };
   for (const [reason, count] of Object.entries(timeline.skipped)) countSkipped(skipped, reason as SkipReason, count);
-  const kindOf = ({ ref }: Entry): string => groupKind(ref);
   return {
     format: tally.sources.join('+') || 'empty',
     records: tally.records,
@@ -58,18 +60,37 @@ export function summarise(timeline: Timeline, tally: Tally, objects: number, fin
     to: tally.to,
     silences: silencesOf(tally.covered),
     skipped: mostFirst(Object.entries(skipped)),
-    kinds: countBy(entries, kindOf),
-    actors: countBy(
-      entries.filter(({ actor }) => actor),
-      ({ actor }) => actor!,
-    ),
-    bodiless: countBy(
-      entries.filter(({ bodiless }) => bodiless),
-      kindOf,
-    ),
+    ...countsOf(entries),
     findings,
-    warnings: [...contentWarnings(timeline, tally).map(printable), ...readingWarnings(timeline, tally)],
+    warnings: allWarnings(timeline, tally),
   };
+}
+
+/** The summary of a whole log, with the counts and times of these entries instead. */
+export function narrowed(summary: LogSummary, entries: Entry[], window: Window): LogSummary {
+  const { fromTime = '', toTime = '~' } = window;
+  const clipped = ({ from, to }: TimeRange): TimeRange[] =>
+    from <= toTime && to >= fromTime
+      ? [{ from: from > fromTime ? from : fromTime, to: to < toTime ? to : toTime }]
+      : [];
+  const [span] = summary.from && summary.to ? clipped({ from: summary.from, to: summary.to }) : [];
+  const silences = summary.silences.flatMap(clipped);
+  return { ...summary, ...countsOf(entries), events: entries.length, from: span?.from, to: span?.to, silences, window };
+}
+
+function countsOf(entries: Entry[]): Pick<LogSummary, 'kinds' | 'actors' | 'bodiless'> {
+  const kindOf = ({ ref }: Entry): string => groupKind(ref);
+  const attributed = entries.filter(({ actor }) => actor);
+  const bodiless = entries.filter((entry) => entry.bodiless);
+  return {
+    kinds: countBy(entries, kindOf),
+    actors: countBy(attributed, ({ actor }) => actor!),
+    bodiless: countBy(bodiless, kindOf),
+  };
+}
+
+export function allWarnings(timeline: Timeline, tally: Tally): string[] {
+  return [...contentWarnings(timeline, tally).map(printable), ...readingWarnings(timeline, tally)];
 }
 
 export function readingWarnings({ refs }: Timeline, { warnings, omittedWarnings }: Tally): string[] {

@@ -8,7 +8,7 @@ export const SKIP_REASONS = {
   'other-stage': 'audit stages other than ResponseComplete',
   'dry-run': 'dry runs',
   'not-stored': 'requests that store nothing, such as access reviews and exec',
-  'event-or-lease': 'Kubernetes Events and Leases',
+  'event-or-lease': 'Leases, and Kubernetes Events, which are shown beside their objects',
   'no-change': 'writes that changed nothing',
   duplicate: 'records that the log holds twice',
   'already-known': 'objects in reads and snapshots that the log also shows otherwise',

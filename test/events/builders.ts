@@ -28,6 +28,25 @@ export function manifest(name: string, { metadata, ...fields }: Fields = {}): Ku
   return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, ...(metadata as Fields) }, ...fields };
 }
 
+/** A core Event about an object, which first happened at second 1. */
+export function kubernetesEvent(
+  { apiVersion, kind, metadata: { namespace, name } }: KubeObject,
+  seconds: number,
+  count = 1,
+) {
+  return stored(`${name}.1`, count, {
+    kind: 'Event',
+    involvedObject: { apiVersion, kind, namespace, name },
+    type: 'Warning',
+    reason: 'Stale',
+    message: 'The copy is out of date',
+    source: { component: 'mirror' },
+    firstTimestamp: at(1),
+    lastTimestamp: at(seconds),
+    count,
+  });
+}
+
 let requests = 0;
 
 /** An audit event about an object, answered with it. */

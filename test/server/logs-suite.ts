@@ -3,7 +3,7 @@ import { request as httpRequest } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { type HistoryEvent, readHistory } from '#events';
-import { fixture } from '../events/builders.js';
+import { at, audit, fixture, jsonLines, kubernetesEvent, stored } from '../events/builders.js';
 import { exampleLog } from '../support/cli.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { allPages, batch, creations, lines, liveLog, timeOf, valuesAt, write } from './audit.js';
@@ -34,6 +34,44 @@ export function describeLogs(newDatabaseUrl: () => string | undefined): void {
     server = await startServer({ env });
   });
   afterAll(() => server.stop());
+
+  describe('what changed', () => {
+    const map = (name: string, version: number) => stored(name, version, { data: { a: `${version}` } });
+    const log = jsonLines(
+      ['a', 'b'].flatMap((name) => [audit(1, 'create', map(name, 1)), audit(60, 'update', map(name, 2))]),
+    );
+
+    test('is a diff in pages, or Markdown', async () => {
+      const { id } = (await server.post('logs', log)).body;
+      const changes = [{ path: 'data.a', before: '1', after: '2', actor: 'admin' }];
+      expect(await allPages(server, `logs/${id}/diff?from=${at(30)}&limit=1`)).toMatchObject(
+        ['a', 'b'].map((name) => ({ change: 'changed', ref: { name }, changes })),
+      );
+      const markdown = await server.get(`logs/${id}/diff?from=0&to=1&format=markdown`);
+      expect(markdown.headers.get('content-type')).toMatch(/^text\/markdown/);
+      expect(markdown.body).toContain('- **created** `ConfigMap shop/a`');
+      expect((await server.get(`logs/${id}/diff?from=3&to=1`)).status).toBe(400);
+    });
+
+    test('comes with the last state of each Kubernetes Event, which is no record', async () => {
+      const before = (await server.post('logs', log + jsonLines([kubernetesEvent(map('a', 1), 1)]))).body;
+      const path = `logs/${before.id}`;
+      const odd = { ...kubernetesEvent(map('b\0', 1), 5), message: 'a\0b' };
+      for (const event of [kubernetesEvent(map('a', 1), 90, 3), kubernetesEvent(map('a', 1), 30, 2), odd]) {
+        expect((await server.post(`${path}/events`, jsonLines([event]))).body).toEqual({ stored: 0 });
+      }
+      expect((await server.get(path)).body).toMatchObject({ revision: before.revision, events: before.events });
+      const latest = { reason: 'Stale', count: 3, time: at(90) };
+      expect((await server.get(`${path}/events?kind=cm&name=a`)).body).toMatchObject({
+        items: [{}, {}],
+        kubernetesEvents: [latest],
+      });
+      expect(await allPages(server, `${path}/kubernetes-events?limit=1`)).toMatchObject([latest, { message: 'a\0b' }]);
+      expect(await allPages(server, `${path}/kubernetes-events?from=${at(60)}`)).toMatchObject([latest]);
+      expect(await allPages(server, `${path}/kubernetes-events?kind=pods`)).toEqual([]);
+      expect((await server.delete(path)).status).toBe(204);
+    });
+  });
 
   describe('an upload', () => {
     test('gives the summary, events and state that the same file gives on disk', async () => {

@@ -33,7 +33,7 @@ export function registerState(program: Command): void {
       const { printable, printableJson, readHistory } = await import('#events');
       const history = await readHistory(paths, { keepSecrets, sourceCluster });
       const list = { apiVersion: 'v1', kind: 'List', items: (await history.state(query)).map(withSortedKeys) };
-      const warnings = [...(await history.summary()).warnings, ...(await history.filterWarnings(query))];
+      const warnings = [...history.allWarnings, ...(await history.filterWarnings(query))];
       for (const warning of warnings) console.error(`warning: ${warning}`);
       if (json) return console.log(printableJson(list));
       const { Document, visit } = await import('yaml');

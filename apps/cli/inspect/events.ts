@@ -1,11 +1,18 @@
 import { once } from 'node:events';
-import { printable, printableJson, type EventFilter, type EventView, type History } from '#events';
+import { valuesOf } from '#diff-text';
+import {
+  printable,
+  printableJson,
+  type EventFilter,
+  type EventView,
+  type History,
+  type KubernetesEvent,
+  type Window,
+} from '#events';
 import { formatRef } from '#kube';
 import { InputError } from '#limits';
-import { excerpts } from '#reporting';
 
 const PAGE_SIZE = 500;
-const MAX_VALUE_LENGTH = 160;
 
 export function filterOfObject(text: string): EventFilter {
   const parts = text.split(/[/ ]/);
@@ -18,26 +25,57 @@ export function filterOfObject(text: string): EventFilter {
 }
 
 /** A page at a time, so that a long log is never held whole. */
-export async function printEvents(history: History, filter: EventFilter, json?: boolean): Promise<void> {
+export async function printEvents(
+  history: History,
+  filter: EventFilter,
+  window: Window,
+  json?: boolean,
+): Promise<void> {
   const warnings = [...history.warnings, ...(await history.filterWarnings(filter))];
   for (const warning of warnings) console.error(`warning: ${warning}`);
   // A reader such as `head` may leave before the end.
   process.stdout.on('error', ({ code }: NodeJS.ErrnoException) => process.exit(code === 'EPIPE' ? 0 : 2));
-  let count = 0;
-  if (json) await write('{"items": [');
-  for (let after: number | undefined = 0; after !== undefined;) {
-    const page = await history.page({ ...filter, after, limit: PAGE_SIZE });
-    for (const event of page.items) {
-      await write(
-        json ? `${count > 0 ? ',' : ''}\n${printableJson(event)}` : `${formatEvent(event).map(printable).join('\n')}\n`,
-      );
-      count++;
-    }
+  // An Event names a component, and not a user.
+  const reported = filter.actor ? [] : history.kubernetesEvents(filter, window);
+  const events = eventsIn(history, filter, window);
+  const count = json ? await printJson(events, reported) : await printText(events, reported);
+  if (count + reported.length === 0)
+    console.error('No event matches. Without filters, relist inspect lists the kinds and actors in the log.');
+}
+
+async function* eventsIn(history: History, filter: EventFilter, { first, last }: Window): AsyncIterable<EventView> {
+  for (let after: number | undefined = first - 1; after !== undefined;) {
+    const page = await history.page({ ...filter, after, last, limit: PAGE_SIZE });
+    yield* page.items;
     after = page.next;
   }
-  if (json) await write('\n]}\n');
-  if (count === 0)
-    console.error('No event matches. Without filters, relist inspect lists the kinds and actors in the log.');
+}
+
+async function printJson(events: AsyncIterable<EventView>, reported: KubernetesEvent[]): Promise<number> {
+  let count = 0;
+  await write('{"items": [');
+  for await (const event of events) {
+    await write(`${count > 0 ? ',' : ''}\n${printableJson(event)}`);
+    count++;
+  }
+  await write(reported.length > 0 ? `\n], "kubernetesEvents": ${printableJson(reported)}}\n` : '\n]}\n');
+  return count;
+}
+
+/** A Kubernetes Event stands where it last happened. */
+async function printText(events: AsyncIterable<EventView>, reported: KubernetesEvent[]): Promise<number> {
+  const waiting = reported.toReversed();
+  const writeLines = (lines: string[]): Promise<void> => write(`${lines.map(printable).join('\n')}\n`);
+  // Its time is usually cut to the second, and it follows the writes that it reports on.
+  const isBefore = (time = ''): boolean => (waiting.at(-1)?.time ?? '~').slice(0, 19) < time.slice(0, 19);
+  let count = 0;
+  for await (const event of events) {
+    while (isBefore(event.time)) await writeLines(formatKubernetesEvent(waiting.pop()!));
+    await writeLines(formatEvent(event));
+    count++;
+  }
+  for (const event of waiting.reverse()) await writeLines(formatKubernetesEvent(event));
+  return count;
 }
 
 async function write(text: string): Promise<void> {
@@ -50,7 +88,7 @@ function formatEvent(event: EventView): string[] {
   const notes = [
     refusal && `refused: ${refusal.code} ${refusal.reason}${refusal.message && `: ${refusal.message}`}`,
     event.bodiless && 'the log does not hold the result',
-    ...event.changes.map(({ path, before, after }) => `${path}: ${formatValues(before, after)}`),
+    ...event.changes.map((field) => `${field.path}: ${valuesOf(field).join(' -> ')}`),
     event.gone && action !== 'delete' && 'the object is gone',
   ];
   return [
@@ -59,7 +97,17 @@ function formatEvent(event: EventView): string[] {
   ];
 }
 
-function formatValues(before: unknown, after: unknown): string {
-  const textOf = (value: unknown): string => (value === undefined ? '(absent)' : JSON.stringify(value));
-  return excerpts(textOf(before), textOf(after), MAX_VALUE_LENGTH).join(' -> ');
+function formatKubernetesEvent({
+  time,
+  type,
+  reason,
+  ref,
+  source,
+  message,
+  count,
+  firstTime,
+}: KubernetesEvent): string[] {
+  const repeats = count > 1 ? `, ${count} times${firstTime ? ` since ${firstTime}` : ''}` : '';
+  const what = `${type} ${reason} for ${formatRef(ref)}${source ? ` from ${source}` : ''}${repeats}`;
+  return [['Event', time, what].filter(Boolean).join('  '), `    ${message}`];
 }

@@ -1,13 +1,14 @@
-import { printable, SKIP_REASONS, type LogSummary } from '#events';
+import { printable, SKIP_REASONS, type LogSummary, type Window } from '#events';
 
 const MAX_ROWS = 15;
 
 export function formatSummary(summary: LogSummary, reconcilers: string[]): string {
-  const { format, records, events, objects, from, to, silences, findings, warnings } = summary;
+  const { format, records, events, objects, from, to, silences, findings, warnings, window } = summary;
   const bodiless = new Map(Object.entries(summary.bodiless));
   const lines = [
     `Format       ${format}`,
-    `Time span    ${from && to ? `${toSeconds(from)} to ${toSeconds(to)}` : 'none: the log has no times'}`,
+    ...(window ? [`Window       ${windowText(window)}; Records, Skipped and Warnings are the whole log's`] : []),
+    `Time span    ${from && to ? `${toSeconds(from)} to ${toSeconds(to)}` : `none: the log has no times${window ? ' there' : ''}`}`,
     `Records      ${records}`,
     `Events       ${events}`,
     `Objects      ${objects} at the end`,
@@ -29,6 +30,10 @@ export function formatSummary(summary: LogSummary, reconcilers: string[]): strin
     ]),
   ];
   return lines.map(printable).join('\n');
+}
+
+function windowText({ first, last }: Window): string {
+  return first <= last ? `events ${first} to ${last}` : 'no events';
 }
 
 function toSeconds(time: string): string {

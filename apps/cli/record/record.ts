@@ -42,8 +42,9 @@ export async function record(options: RecordOptions): Promise<void> {
   let destination: Destination | undefined;
   try {
     const resources = await findResources(client, options.kinds);
-    const refused = resources.find((resource) => ['Event', 'Event.events.k8s.io'].includes(groupKind(resource)));
-    if (refused) throw new InputError('Kubernetes Events hold no object state. Record the kinds that they are about.');
+    if (resources.every((resource) => ['Event', 'Event.events.k8s.io'].includes(groupKind(resource)))) {
+      throw new InputError('Kubernetes Events hold no object state. Record the kinds that they are about too.');
+    }
     const open = async (): Promise<Destination> =>
       (destination = await (options.append
         ? logDestination(options.append, stopping.signal)

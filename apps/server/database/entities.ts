@@ -1,4 +1,5 @@
 import { StoredDivergence } from '../divergences/divergence.entity.js';
+import { StoredKubernetesEvent } from '../logs/store/kubernetes-event.entity.js';
 import { Log } from '../logs/store/log.entity.js';
 import { Segment } from '../logs/store/segment.entity.js';
 import { Setting } from '../logs/store/setting.entity.js';
@@ -7,4 +8,4 @@ import { Schedule } from '../schedules/schedule.entity.js';
 import { Delivery } from '../webhooks/delivery.entity.js';
 
 /** Every entity. Their tables come from `migrations/`, never from these classes. */
-export const entities = [Log, Segment, Setting, Run, StoredDivergence, Schedule, Delivery];
+export const entities = [Log, Segment, StoredKubernetesEvent, Setting, Run, StoredDivergence, Schedule, Delivery];

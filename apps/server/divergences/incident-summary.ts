@@ -1,8 +1,8 @@
 import { formatRef, type ObjectRef } from '#kube';
 import type { FieldChange, Occurrence, Trigger } from '#replay';
 import { adviceFor, excerpts } from '#reporting';
+import { code, codeBlock } from '#markdown';
 import type { DivergenceDetail, DivergenceView } from '../views.js';
-import { code, codeBlock } from './markdown.js';
 import { isTimed, type Wording, wordingOf } from './wording.js';
 
 const MAX_ITEMS = 25;

@@ -1,7 +1,8 @@
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { Response } from 'express';
-import { pageSchema } from '../http/paging.js';
+import type { KubernetesEvent } from '#events';
+import { type Page, pageSchema } from '../http/paging.js';
 import { EventsService } from './events.service.js';
 import * as schemas from './schemas.js';
 
@@ -14,7 +15,13 @@ export class EventsController {
   @ApiOperation({ summary: 'Events in replay order, each with the fields that it changed' })
   @ApiResponse({
     status: 200,
-    standardSchema: pageSchema(schemas.eventSchema).extend({ warnings: schemas.warningsSchema }),
+    standardSchema: pageSchema(schemas.eventSchema).extend({
+      warnings: schemas.warningsSchema,
+      kubernetesEvents: schemas.kubernetesEventSchema
+        .array()
+        .describe('With `name`, the latest about that object')
+        .optional(),
+    }),
   })
   async events(
     @Param('id') id: string,
@@ -36,6 +43,28 @@ export class EventsController {
     @Res() response: Response,
   ): Promise<void> {
     response.type('json').end(await this.service.state(id, query));
+  }
+
+  @Get('diff')
+  @ApiOperation({ summary: 'What changed between two points, and who changed it, as JSON or Markdown' })
+  @ApiResponse({ status: 200, standardSchema: schemas.diffSchema })
+  async diff(
+    @Param('id') id: string,
+    @Query({ schema: schemas.diffQuerySchema }) query: schemas.DiffQuery,
+    @Res() response: Response,
+  ): Promise<void> {
+    const answer = await this.service.diff(id, query);
+    response.type(query.format === 'markdown' ? 'text/markdown; charset=utf-8' : 'json').end(answer);
+  }
+
+  @Get('kubernetes-events')
+  @ApiOperation({ summary: 'The Kubernetes Events that came with the log, newest first' })
+  @ApiResponse({ status: 200, standardSchema: pageSchema(schemas.kubernetesEventSchema) })
+  kubernetesEvents(
+    @Param('id') id: string,
+    @Query({ schema: schemas.kubernetesEventsQuerySchema }) query: schemas.KubernetesEventsQuery,
+  ): Promise<Page<KubernetesEvent>> {
+    return this.service.kubernetesEvents(id, query);
   }
 
   @Get('timeline')

@@ -1,11 +1,12 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { type EntityManager, IsNull, LessThanOrEqual } from 'typeorm';
-import { mergeTallies, requireOneCluster, type Tally } from '#events';
+import { canonicalTime, mergeTallies, requireOneCluster } from '#events';
 import { ServerConfig } from '../config.js';
 import { Database } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import { notFound } from '../http/problem.js';
 import { Feed } from './feed.js';
+import { KubernetesEventRows } from './store/kubernetes-event-rows.js';
 import { Log } from './store/log.entity.js';
 import { LogRows } from './store/log-rows.js';
 import type { Prefix } from './store/prefix.js';
@@ -13,7 +14,7 @@ import { loadSecretKey } from './store/secret-key.js';
 import { Segment } from './store/segment.entity.js';
 import { inAnHour, Segments } from './store/segments.js';
 import { Sweeper } from './store/sweeper.js';
-import type { Finished, Host } from './thread/host.js';
+import type { Finished, Host, Remarks } from './thread/host.js';
 import { LogThreads } from './thread/pool.js';
 import type { Upload } from './upload.js';
 
@@ -33,6 +34,7 @@ export class LogWriter implements OnModuleInit {
     private readonly config: ServerConfig,
     private readonly database: Database,
     private readonly rows: LogRows,
+    private readonly kubernetesEvents: KubernetesEventRows,
     private readonly segments: Segments,
     private readonly sweeper: Sweeper,
     private readonly threads: LogThreads,
@@ -48,7 +50,12 @@ export class LogWriter implements OnModuleInit {
     const { live, keepSecrets, sourceCluster } = options;
     return this.withStaging(upload, async (host) => {
       const input = { logId: id, secretKey: this.secretKey, keepSecrets, sourceCluster, empty: !upload };
-      const { segment, tally, summary, firstFile } = await this.threads.run(id, 'create', input, host);
+      const { segment, tally, kubernetesEvents, summary, firstFile } = await this.threads.run(
+        id,
+        'create',
+        input,
+        host,
+      );
       const { records } = segment;
       const now = new Date().toISOString();
       await this.database.write(async (manager) => {
@@ -56,6 +63,7 @@ export class LogWriter implements OnModuleInit {
         const described = { id, name: options.name ?? firstFile ?? 'live', live, keepSecrets, tally, summary };
         await manager.insert(Log, { ...described, ...counts, createdAt: now, updatedAt: now });
         await this.publish(manager, segment, { logId: id, revision: records, addedIn: 0 });
+        await this.kubernetesEvents.save(manager, id, kubernetesEvents);
       });
       return id;
     });
@@ -76,18 +84,18 @@ export class LogWriter implements OnModuleInit {
         {
           ...host,
           currentPrefix: () => this.rows.prefix(id),
-          commitAppend: (base, segment, tally) => this.commitAppend(base, segment, tally),
+          commitAppend: (base, segment, added) => this.commitAppend(base, segment, added),
         },
       ),
     );
   }
 
-  private commitAppend(base: Prefix, segment: Finished, added: Tally): Promise<boolean> {
+  private commitAppend(base: Prefix, segment: Finished, added: Remarks): Promise<boolean> {
     return this.database.write(async (manager) => {
       const { logId, generation } = base;
       const log = await this.lock(manager, logId);
       if (log.revision !== base.revision || log.generation !== generation) return false;
-      const tally = mergeTallies(log.tally, added);
+      const tally = mergeTallies(log.tally, added.tally);
       requireOneCluster(tally.clusters);
       const revision = log.revision + segment.records;
       await manager.update(Log, logId, {
@@ -98,6 +106,7 @@ export class LogWriter implements OnModuleInit {
         updatedAt: new Date().toISOString(),
       });
       await this.publish(manager, segment, { logId, revision, addedIn: generation });
+      await this.kubernetesEvents.save(manager, logId, added.kubernetesEvents);
       return true;
     });
   }
@@ -105,6 +114,7 @@ export class LogWriter implements OnModuleInit {
   /** The replaced segments stay for an hour, for whoever is reading them. */
   async trim(id: string, before: string): Promise<void> {
     const snapshot = await this.rows.snapshot(id);
+    await this.database.write((manager) => this.kubernetesEvents.remove(manager, id, canonicalTime(before) ?? before));
     await this.withStaging(undefined, async (host) => {
       const trimmed = await this.threads.run(id, 'trim', { snapshot, before }, host);
       if (!trimmed) return;
@@ -127,6 +137,7 @@ export class LogWriter implements OnModuleInit {
     await this.database.write(async (manager) => {
       await this.lock(manager, id);
       await this.sweeper.discard(manager, { logId: id });
+      await this.kubernetesEvents.remove(manager, id);
       await manager.delete(Log, id);
     });
     for (const key of [id, `${id}/append`]) this.threads.forget(key);

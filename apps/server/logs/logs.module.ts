@@ -8,6 +8,7 @@ import { ExamplesController } from './examples.controller.js';
 import { LogWriter } from './log-writer.js';
 import { LogsController } from './logs.controller.js';
 import { LogsService } from './logs.service.js';
+import { KubernetesEventRows } from './store/kubernetes-event-rows.js';
 import { LogRows } from './store/log-rows.js';
 import { Segments } from './store/segments.js';
 import { Sweeper } from './store/sweeper.js';
@@ -24,6 +25,7 @@ import { UploadsService } from './uploads.service.js';
     UploadsService,
     LogWriter,
     LogRows,
+    KubernetesEventRows,
     Segments,
     Sweeper,
     LogThreads,

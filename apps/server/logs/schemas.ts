@@ -53,6 +53,24 @@ export type EventsQuery = z.infer<typeof eventsQuerySchema>;
 export const stateQuerySchema = z.strictObject({ at: point, ...filterShape, ...pageQuerySchema.shape });
 export type StateQuery = z.infer<typeof stateQuerySchema>;
 
+export const diffQuerySchema = z.strictObject({
+  from: point.unwrap().min(1).describe('A sequence number, or an RFC 3339 time. 0 is the start'),
+  to: point,
+  ...filterShape,
+  all: flag.describe('Also what was changed and changed back, or made and deleted'),
+  format: z.enum(['json', 'markdown']).default('json'),
+  ...pageQuerySchema.shape,
+});
+export type DiffQuery = z.infer<typeof diffQuerySchema>;
+
+export const kubernetesEventsQuerySchema = eventsQuerySchema.omit({
+  actor: true,
+  action: true,
+  order: true,
+  bodies: true,
+});
+export type KubernetesEventsQuery = z.infer<typeof kubernetesEventsQuerySchema>;
+
 export const timelineQuerySchema = z.strictObject({
   ...filterShape,
   search: z.string().describe('Part of `Kind namespace/name`, in any case').optional(),
@@ -99,6 +117,8 @@ export const logSchema = z.looseObject({
   reconcilers: z.array(z.string()).describe('The reconcilers that the log suits'),
 });
 
+const fieldChangeSchema = z.object({ path: z.string(), before: z.unknown().optional(), after: z.unknown().optional() });
+
 export const eventSchema = z.looseObject({
   sequence: z.int(),
   time: z.string().optional(),
@@ -109,9 +129,40 @@ export const eventSchema = z.looseObject({
   ref: refSchema,
   gone: z.boolean().optional(),
   refusal: z.object({ code: z.int(), reason: z.string(), message: z.string() }).optional(),
-  changes: z.array(z.object({ path: z.string(), before: z.unknown().optional(), after: z.unknown().optional() })),
+  changes: z.array(fieldChangeSchema),
   before: objectSchema.optional(),
   after: objectSchema.optional(),
+});
+
+export const kubernetesEventSchema = z.object({
+  id: z.string(),
+  ref: refSchema,
+  type: z.string(),
+  reason: z.string(),
+  message: z.string(),
+  source: z.string().optional(),
+  count: z.int(),
+  firstTime: z.string().optional(),
+  time: z.string().describe('When it last happened').optional(),
+});
+
+const momentSchema = z.object({ sequence: z.int(), time: z.string().optional() });
+
+export const diffSchema = z.object({
+  from: momentSchema,
+  to: momentSchema,
+  items: z.array(
+    momentSchema.extend({
+      ref: refSchema,
+      change: z.enum(['created', 'changed', 'recreated', 'deleted', 'reverted', 'transient']),
+      actors: z.array(z.string()),
+      writes: z.int(),
+      changes: z.array(fieldChangeSchema.extend({ ...momentSchema.partial().shape, actor: z.string().optional() })),
+      incomplete: z.literal(true).describe('The log lacks the object at one of the two moments').optional(),
+    }),
+  ),
+  next: z.string().nullable(),
+  warnings: z.array(z.string()),
 });
 
 const markSchema = z.object({

@@ -1,4 +1,4 @@
-import { oneLine } from '../divergences/markdown.js';
+import { oneLine } from '#markdown';
 import type { Run } from '../runs/run.entity.js';
 import type { DivergenceView } from '../views.js';
 

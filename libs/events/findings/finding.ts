@@ -21,6 +21,8 @@ export interface Finding {
 
 export interface Evidence {
   entries: readonly Entry[];
+  /** What came before them, where they are a window of the log. */
+  earlier: readonly Entry[];
   /** The latest time at which the log still knows the cluster. */
   endTime?: string;
   load(entries: readonly Entry[]): Promise<HistoryEvent[]>;

@@ -8,9 +8,9 @@ import { findingOf, type Detector } from './finding.js';
 const MIN_HELD_MS = 5 * 60_000;
 
 /** An object is still there at the end of the log, long after its deletion was due. */
-export const findStuckDeletions: Detector = async ({ entries, endTime = '', load }) => {
+export const findStuckDeletions: Detector = async ({ earlier, entries, endTime = '', load }) => {
   const waiting = new Map<string, { first: Entry; last: Entry; dueAt: string }>();
-  for (const entry of entries) {
+  for (const entry of earlier.concat(entries)) {
     if (entry.refusal) continue;
     const dueAt = entry.heldSince ?? entry.graceEndsAt;
     // A write without a body may have been the one that let the object go.

@@ -31,9 +31,11 @@ export function readApiCall(call: ApiCall, sink: RecordSink): void {
   if (!WRITES.has(verb)) return OTHER_VERBS.has(verb) ? sink.skip('not-stored') : sink.damaged('its verb is unknown');
   if (!target) return call.uri ? sink.skip('not-stored') : sink.damaged('the audit event names no object');
   const ignored = reasonToIgnore(target);
-  if (ignored) return sink.skip(ignored);
+  if (ignored && !isKubernetesEvent(target)) return sink.skip(ignored);
   const query = new URLSearchParams(call.uri.includes('?') ? call.uri.slice(call.uri.indexOf('?')) : '');
-  if (query.get('dryRun') || isDryRunDeletion(call)) return sink.skip('dry-run');
+  const isDryRun = !!query.get('dryRun') || isDryRunDeletion(call);
+  if (ignored) return sink.kubernetesEvent(isDryRun || refusalOf(call) ? undefined : (call.response ?? call.request));
+  if (isDryRun) return sink.skip('dry-run');
 
   const draft = draftOf(call, target, operationOf(call, target));
   draft.actor = call.user;
@@ -53,8 +55,13 @@ export function readApiCall(call: ApiCall, sink: RecordSink): void {
   sink.keep(draft);
 }
 
-function reasonToIgnore({ group, plural, subresource }: Target): SkipReason | undefined {
-  if (plural === 'events' && (group === '' || group === 'events.k8s.io')) return 'event-or-lease';
+function isKubernetesEvent({ group, plural }: Target): boolean {
+  return plural === 'events' && (group === '' || group === 'events.k8s.io');
+}
+
+function reasonToIgnore(target: Target): SkipReason | undefined {
+  const { group, plural, subresource } = target;
+  if (isKubernetesEvent(target)) return 'event-or-lease';
   if (plural === 'leases' && group === 'coordination.k8s.io') return 'event-or-lease';
   if (plural.endsWith('reviews') && /\.(k8s|openshift)\.io$/.test(group)) return 'not-stored';
   if (plural === 'bindings' && group === '') return 'not-stored';

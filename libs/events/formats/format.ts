@@ -3,7 +3,7 @@ import type { Draft, Source } from '../record.js';
 import { parseJson } from '../syntax/syntax.js';
 import type { SkipReason } from '../tally.js';
 
-/** What a format's reader reports. Each record ends in exactly one call of `keep`, `skip` or `damaged`. */
+/** What a format's reader reports. Each record ends in exactly one call of `keep`, `skip`, `damaged` or `kubernetesEvent`. */
 export interface RecordSink {
   readonly file: string;
   /** Where the record begins. */
@@ -13,6 +13,8 @@ export interface RecordSink {
   keep(draft: Draft): void;
   skip(reason: SkipReason): void;
   damaged(problem: string): void;
+  /** Skips a Kubernetes Event as a record, and keeps what it says. */
+  kubernetesEvent(body: unknown): void;
   warn(warning: string): void;
   /** The file is of this format, even if none of its records is kept. */
   recognise(source: Source, time?: string): void;

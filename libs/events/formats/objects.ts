@@ -22,7 +22,7 @@ export function keepObject(
   const prefix = draft.source === 'manifests' && draft.operation === 'update' && textOf(metadata.generateName);
   const name = textOf(metadata.name) ?? (prefix && prefix + String(sink.line()).padStart(5, '0'));
   if (!kind || !apiVersion) return sink.damaged(`the object has no ${kind ? 'apiVersion' : 'kind'}`);
-  if (['Event', 'Event.events.k8s.io'].includes(groupKind({ apiVersion, kind }))) return sink.skip('event-or-lease');
+  if (['Event', 'Event.events.k8s.io'].includes(groupKind({ apiVersion, kind }))) return sink.kubernetesEvent(object);
   if (kind === 'Table' || kind === 'PartialObjectMetadata')
     return sink.damaged(`a ${kind} holds only part of an object`);
   if (!name) return sink.damaged('the object has no metadata.name');
@@ -45,7 +45,7 @@ export const readObject: Format = (object, sink) => {
   if (object.kind === 'Status' && !isNamed) return false;
   if (isTyped && isConfiguration(object)) return false;
   if (!isTyped && object.involvedObject) {
-    sink.skip('event-or-lease');
+    sink.kubernetesEvent(object);
     return true;
   }
   if (!isTyped && !(object.kind ?? object.apiVersion ?? object.spec ?? object.data ?? typeOfUntyped(object, sink.file)))

@@ -8,9 +8,11 @@ export interface EventView extends HistoryEvent {
 
 export function withChanges(event: HistoryEvent): EventView {
   const { before, after } = event;
-  const changes =
-    before && after ? diff(withoutBookkeeping(before), withoutBookkeeping(after), builtinKind(after)?.schema) : [];
-  return { ...event, changes };
+  return { ...event, changes: before && after ? changesBetween(before, after) : [] };
+}
+
+export function changesBetween(before: KubeObject, after: KubeObject): FieldDiff[] {
+  return diff(withoutBookkeeping(before), withoutBookkeeping(after), builtinKind(after)?.schema);
 }
 
 /** Without the metadata that every write moves. */

@@ -2,12 +2,22 @@ import { groupKind, type KubeObject } from '#kube';
 import { findFindings } from '../findings/index.js';
 import type { HistoryEvent, HistorySource } from '../history-event.js';
 import { namesKind, sameKind } from '../kind-names.js';
+import type { KubernetesEvent } from '../kubernetes-events.js';
 import type { BodyAdvice } from '../missing-bodies.js';
 import { printable } from '../printable.js';
 import type { RecordHead, RecordStore } from '../record.js';
 import { sequenceAt } from '../state.js';
-import { adviceOn, bodyAdviceOf, readingWarnings, summarise, type LogSummary } from '../summary.js';
+import {
+  adviceOn,
+  allWarnings,
+  bodyAdviceOf,
+  narrowed,
+  readingWarnings,
+  summarise,
+  type LogSummary,
+} from '../summary.js';
 import type { Tally } from '../tally.js';
+import { windowOf, type Bounds, type Window } from '../window.js';
 import { withChanges, type EventView } from './changes.js';
 import type { Entry } from './entry.js';
 import { changingManager, hasWritten, mainManager } from './managers.js';
@@ -44,6 +54,7 @@ export class History implements HistorySource {
     private readonly store: RecordStore,
     private readonly tally: Tally,
     private readonly timeline: Timeline,
+    private readonly reported: readonly KubernetesEvent[],
   ) {
     this.entries = timeline.entries;
     for (const { record } of this.entries) {
@@ -53,12 +64,12 @@ export class History implements HistorySource {
     }
   }
 
-  static async open(store: RecordStore, tally: Tally): Promise<History> {
+  static async open(store: RecordStore, tally: Tally, kubernetesEvents: KubernetesEvent[] = []): Promise<History> {
     const heads: RecordHead[] = [];
     for await (const page of store.heads()) for (const head of page) heads.push(head);
     const load = async (entry: Entry): Promise<KubeObject | undefined> =>
       (await loadObjects([entry], store, new Map())).get(entry);
-    const history = new History(store, tally, await buildTimeline(heads, tally, load));
+    const history = new History(store, tally, await buildTimeline(heads, tally, load), kubernetesEvents);
     await history.inferActors();
     return history;
   }
@@ -71,6 +82,11 @@ export class History implements HistorySource {
   /** What could not be read, or had to be guessed. */
   get warnings(): string[] {
     return readingWarnings(this.timeline, this.tally);
+  }
+
+  /** Those, and what cannot be rebuilt. */
+  get allWarnings(): string[] {
+    return allWarnings(this.timeline, this.tally);
   }
 
   get bodyAdvice(): BodyAdvice {
@@ -118,11 +134,26 @@ export class History implements HistorySource {
     return (await this.load(sequences.flatMap((sequence) => this.entries[sequence - 1] ?? []))).map(withChanges);
   }
 
+  /** Those about the chosen objects that went on within the window, oldest first. A database keeps its own apart. */
+  kubernetesEvents(
+    { kind, namespace, name }: EventFilter = {},
+    { fromTime = '', toTime }: Partial<Window> = {},
+  ): KubernetesEvent[] {
+    const matches = this.matcher({ kind, namespace, name });
+    return this.reported.filter(
+      ({ ref, firstTime = '', time = '' }) =>
+        time >= fromTime && firstTime <= (toTime ?? firstTime) && matches({ ref }),
+    );
+  }
+
   /** Filtered down to one object, this is that object's history as field diffs. */
-  async page(query: EventFilter & { after?: number; limit: number }): Promise<{ items: EventView[]; next?: number }> {
+  async page(
+    query: EventFilter & { after?: number; last?: number; limit: number },
+  ): Promise<{ items: EventView[]; next?: number }> {
     const matches = this.matcher(query);
     const found: number[] = [];
-    for (let index = query.after ?? 0; index < this.entries.length && found.length <= query.limit; index++) {
+    const end = Math.min(query.last ?? Infinity, this.entries.length);
+    for (let index = query.after ?? 0; index < end && found.length <= query.limit; index++) {
       if (matches(this.entries[index]!)) found.push(index + 1);
     }
     const items = await this.view(found.slice(0, query.limit));
@@ -150,7 +181,16 @@ export class History implements HistorySource {
     return sequenceAt(this.entries, at);
   }
 
-  matcher({ kind, namespace, name, actor }: EventFilter): (entry: OutlineEntry) => boolean {
+  windowOf(bounds: Bounds): Window {
+    return windowOf(this.entries, bounds);
+  }
+
+  /** Whether what a user typed names this `groupKind`. */
+  isKind(typed: string, kind: string): boolean {
+    return namesKind(typed, kind, this.timeline.refs.otherNames.get(kind));
+  }
+
+  matcher({ kind, namespace, name, actor }: EventFilter): (entry: Pick<OutlineEntry, 'ref' | 'actor'>) => boolean {
     const verdicts = new Map<string, boolean>();
     const isKind = (type: string): boolean =>
       verdicts.get(type) ?? verdicts.set(type, this.isKind(kind!, type)).get(type)!;
@@ -161,13 +201,9 @@ export class History implements HistorySource {
       (!kind || isKind(groupKind(entry.ref)));
   }
 
-  summary(): Promise<LogSummary> {
-    return (this.summarised ??= (async () => {
-      const latest = this.latestAt(this.entries.length);
-      const endTime = [this.tally.to, this.tally.observedAt].sort().findLast(Boolean);
-      const findings = await findFindings({ entries: this.entries, endTime, load: (entries) => this.load(entries) });
-      return summarise(this.timeline, this.tally, latest.size, findings);
-    })());
+  /** With a window, the events, objects and findings are those of that stretch. */
+  summary(window?: Window): Promise<LogSummary> {
+    return window ? this.summarise(window) : (this.summarised ??= this.summarise());
   }
 
   /** The positions of the records that the state at this time, and all that follows it, is built from. */
@@ -187,8 +223,18 @@ export class History implements HistorySource {
     return [...positions].sort((a, b) => a - b);
   }
 
-  private isKind(typed: string, kind: string): boolean {
-    return namesKind(typed, kind, this.timeline.refs.otherNames.get(kind));
+  private async summarise(window?: Window): Promise<LogSummary> {
+    const { first = 1, last = this.entries.length, toTime } = window ?? {};
+    const lastKnown = [this.tally.to, this.tally.observedAt].sort().findLast(Boolean);
+    const isCutShort = toTime ? toTime < (lastKnown ?? '') : last < this.entries.length;
+    const findings = await findFindings({
+      entries: this.entries.slice(first - 1, last),
+      earlier: this.entries.slice(0, Math.min(first - 1, last)),
+      endTime: isCutShort ? toTime : lastKnown,
+      load: (entries) => this.load(entries),
+    });
+    const summary = summarise(this.timeline, this.tally, this.latestAt(last).size, findings);
+    return window ? narrowed(summary, this.entries.slice(first - 1, last), window) : summary;
   }
 
   private latestAt(sequence: number): Map<string, Entry> {

@@ -3,7 +3,7 @@ import { Turns } from '../../database/turns.js';
 import type { Prefix } from '../store/prefix.js';
 import type { Remote } from './channel.js';
 import { Draft } from './draft.js';
-import type { Host } from './host.js';
+import type { Host, Remarks } from './host.js';
 import { blocksOf } from './stored-records.js';
 
 const MAX_ATTEMPTS = 100;
@@ -22,14 +22,14 @@ export class Appender {
   }
 
   /** Resolves, with the number of new records, once they are durable. */
-  append(host: Remote<Host>, draft: Draft, tally: Tally): Promise<number> {
+  append(host: Remote<Host>, draft: Draft, added: Remarks): Promise<number> {
     return this.turns.take(async () => {
       for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         const base = await host.currentPrefix();
         await this.learnKeys(host, base);
-        draft = await this.withoutKnown(host, draft, tally);
+        draft = await this.withoutKnown(host, draft, added.tally);
         const segment = await draft.finish();
-        if (await host.commitAppend(base, segment, tally)) return segment.records;
+        if (await host.commitAppend(base, segment, added)) return segment.records;
       }
       throw new Error(`Other servers changed the log during each of ${MAX_ATTEMPTS} attempts to append.`);
     });

@@ -1,4 +1,4 @@
-import type { Tally } from '#events';
+import type { KubernetesEvent, Tally } from '#events';
 import type { Prefix } from '../store/prefix.js';
 import type { BlockAddress, BlockHeads, Staging } from '../store/segments.js';
 import type { Moved } from './channel.js';
@@ -8,6 +8,12 @@ import type { EventChunk } from './event-chunks.js';
 export interface Finished {
   rest: Staging;
   records: number;
+}
+
+/** What an upload adds to a log besides records. */
+export interface Remarks {
+  tally: Tally;
+  kubernetesEvents: KubernetesEvent[];
 }
 
 /**
@@ -23,7 +29,7 @@ export interface Host {
   nextBytes(): Promise<Moved<Uint8Array> | undefined>;
   currentPrefix(): Promise<Prefix>;
   /** False if the log has changed since `base`. */
-  commitAppend(base: Prefix, segment: Finished, tally: Tally): Promise<boolean>;
+  commitAppend(base: Prefix, segment: Finished, added: Remarks): Promise<boolean>;
   deliver(chunk: EventChunk): void;
 }
 

@@ -1,12 +1,11 @@
-import { countDuplicates, Ingest, type Tally } from '#events';
+import { countDuplicates, Ingest } from '#events';
 import { InputError } from '#limits';
 import type { Remote } from './channel.js';
 import { Draft } from './draft.js';
-import type { Host } from './host.js';
+import type { Host, Remarks } from './host.js';
 
-export interface Received {
+export interface Received extends Remarks {
   draft: Draft;
-  tally: Tally;
   firstFile?: string;
 }
 
@@ -50,5 +49,5 @@ export async function receive(host: Remote<Host>, reading: Reading, isAppend = f
   // A batch may well hold nothing of the chosen cluster. It is checked together with the log that it joins.
   if (!isAppend) ingest.finish();
   if (duplicates > 0) countDuplicates(ingest.tally, duplicates);
-  return { draft, tally: ingest.tally, firstFile };
+  return { draft, kubernetesEvents: ingest.takeKubernetesEvents(), tally: ingest.tally, firstFile };
 }

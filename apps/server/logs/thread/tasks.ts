@@ -1,12 +1,12 @@
-import { type BodyAdvice, emptyTally, type EventFilter, type History, type LogSummary, type Tally } from '#events';
-import type { EventsQuery, StateQuery, TimelineQuery } from '../schemas.js';
+import { type BodyAdvice, emptyTally, type EventFilter, type History, type LogSummary, type Window } from '#events';
+import type { DiffQuery, EventsQuery, KubernetesEventsQuery, StateQuery, TimelineQuery } from '../schemas.js';
 import { Appender } from './appender.js';
 import type { Remote } from './channel.js';
 import { Draft } from './draft.js';
 import { chunksOf } from './event-chunks.js';
-import type { Finished, Host } from './host.js';
+import type { Finished, Host, Remarks } from './host.js';
 import { LogIndex, type Snapshot } from './log-index.js';
-import { eventsPage, statePage } from './queries.js';
+import { diffPage, eventsPage, statePage } from './queries.js';
 import { receive, type Received, type Reading } from './receive.js';
 import { timelineOf } from './timeline.js';
 
@@ -16,9 +16,8 @@ interface Asked<Query, Position> {
   after?: Position;
 }
 
-interface Created {
+interface Created extends Remarks {
   segment: Finished;
-  tally: Tally;
   summary: LogSummary;
   firstFile?: string;
 }
@@ -46,19 +45,19 @@ export class Tasks {
 
   /** The summary is made before the log is published, so a log that cannot be indexed is never stored. */
   async create(input: Reading & { logId: string; empty: boolean }, host: Remote<Host>): Promise<Created> {
-    const nothing = (): Received => ({ draft: new Draft(host), tally: emptyTally() });
-    const { draft, tally, firstFile } = input.empty ? nothing() : await receive(host, input);
+    const nothing = (): Received => ({ draft: new Draft(host), tally: emptyTally(), kubernetesEvents: [] });
+    const { draft, tally, kubernetesEvents, firstFile } = input.empty ? nothing() : await receive(host, input);
     await draft.flush();
     const segment = await draft.finish();
     const { records } = segment;
     this.index.adopt(draft.stored);
     const snapshot = { logId: input.logId, generation: 0, version: 0, revision: records, records, tally };
-    return { segment, tally, firstFile, summary: await this.summary(snapshot, host) };
+    return { segment, tally, kubernetesEvents, firstFile, summary: await this.summary(snapshot, host) };
   }
 
   async append(reading: Reading, host: Remote<Host>): Promise<number> {
-    const { draft, tally } = await receive(host, reading, true);
-    return this.appender.append(host, draft, tally);
+    const { draft, tally, kubernetesEvents } = await receive(host, reading, true);
+    return this.appender.append(host, draft, { tally, kubernetesEvents });
   }
 
   /** Rewrites the segments as far as the last one that loses a record. */
@@ -95,14 +94,34 @@ export class Tasks {
     for (const chunk of chunksOf(await history.events(kinds))) await host.deliver(chunk);
   }
 
-  async events({ snapshot, query, after }: Asked<EventsQuery, number>, host: Remote<Host>): Promise<Uint8Array> {
+  async events(
+    { snapshot, query, after, kubernetesEvents }: Asked<EventsQuery, number> & Partial<Remarks>,
+    host: Remote<Host>,
+  ): Promise<Uint8Array> {
     const history = await this.index.latest(host, snapshot);
-    return encoded(await eventsPage(history, query, after), history, query);
+    return encoded({ ...(await eventsPage(history, query, after)), kubernetesEvents }, history, query);
   }
 
   async state({ snapshot, query, after }: Asked<StateQuery, string>, host: Remote<Host>): Promise<Uint8Array> {
     const history = await this.index.latest(host, snapshot);
     return encoded(await statePage(history, query, after), history, query);
+  }
+
+  async diff({ snapshot, query, after }: Asked<DiffQuery, string>, host: Remote<Host>): Promise<Uint8Array> {
+    return new TextEncoder().encode(await diffPage(await this.index.latest(host, snapshot), query, after));
+  }
+
+  /** What only the history knows of a query for Kubernetes Events: the times of its points, and its CRDs' short names. */
+  async resolve(
+    { snapshot, query, kinds }: { snapshot: Snapshot; query: KubernetesEventsQuery; kinds: string[] },
+    host: Remote<Host>,
+  ): Promise<Window & { kinds?: string[] }> {
+    const history = await this.index.latest(host, snapshot);
+    const { kind: typed } = query;
+    return {
+      ...history.windowOf(query),
+      kinds: typed ? kinds.filter((kind) => history.isKind(typed, kind)) : undefined,
+    };
   }
 
   async timeline({ snapshot, query, after }: Asked<TimelineQuery, number>, host: Remote<Host>): Promise<Uint8Array> {

@@ -2,7 +2,6 @@ import type { History, OutlineEntry } from '#events';
 import { formatRef } from '#kube';
 import { encodeCursor } from '../../http/cursor.js';
 import type { Mark, Timeline, TimelineQuery } from '../schemas.js';
-import { rangeOf } from './queries.js';
 
 /** One object's sequence numbers, ascending. */
 type Lane = number[];
@@ -36,7 +35,7 @@ function marksOf(entries: OutlineEntry[], bucketOf: (sequence: number) => number
 /** Reads no bodies, and its size depends on `buckets` and `limit` alone. */
 export function timelineOf(history: History, query: TimelineQuery, after = -1): Timeline {
   const entryAt = (sequence: number): OutlineEntry => history.outline[sequence - 1]!;
-  const [first, last] = rangeOf(history, query);
+  const { first, last } = history.windowOf(query);
   const length = Math.max(0, last - first + 1);
   const bucketSize = Math.max(1, Math.ceil(length / query.buckets));
   const bucketOf = (sequence: number): number => Math.floor((sequence - first) / bucketSize);
