@@ -352,3 +352,17 @@ test('an audit event written by hand needs few fields', async () => {
   expect(await storyOf(history)).toEqual(['create ConfigMap default/a', 'delete ConfigMap default/a gone']);
   expect(history.outline[0]!.actor).toBe('ops');
 });
+
+test('numbers that an export of a watch stream wrote as text are restored, or else named', async () => {
+  const exported = (kind: string) =>
+    jsonLines([
+      watch(
+        'ADDED',
+        stored('a', 1, { kind, metadata: { generation: '2' }, spec: { ports: [{ name: '1', port: '80' }] } }),
+      ),
+    ]);
+  expect(await (await historyOfText(exported('Service'))).state()).toMatchObject([
+    { metadata: { generation: 2, resourceVersion: '1' }, spec: { ports: [{ name: '1', port: 80 }] } },
+  ]);
+  expect((await historyOfText(exported('Widget'))).warnings).toEqual([expect.stringContaining('exported as text')]);
+});

@@ -3,7 +3,7 @@ import { canonicalTime } from '../time.js';
 import { readApiCall } from './api-call.js';
 import { mapOf, textOf, unquoted, type Format } from './format.js';
 import { groupNamed, targetOfUri, type Target } from './request-path.js';
-import { restoreTypes } from './retype.js';
+import { NUMBERS_AS_TEXT, restoreTypes } from './retype.js';
 
 const TIME_FIELDS = ['stageTimestamp', 'requestReceivedTimestamp', 'timestamp', '@timestamp', 'time'];
 const READS = new Set(['get', 'list', 'watch']);
@@ -45,7 +45,7 @@ export const readAuditEvent: Format = (event, sink) => {
     };
     // The server writes its code as a number, so text there shows an export that turned every value into text.
     if (typeof call.status.code === 'string' && !READS.has(call.verb) && !restoreTypes(call.response ?? call.request))
-      sink.warn('its numbers were exported as text, and can be restored only in whole objects of built-in kinds');
+      sink.warn(NUMBERS_AS_TEXT);
     readApiCall(call, sink);
   }
   return true;

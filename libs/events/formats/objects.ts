@@ -2,6 +2,7 @@ import { groupKind, isMap, type JsonMap } from '#kube';
 import type { Draft } from '../record.js';
 import { listOf, mapOf, textOf, type Format, type RecordSink } from './format.js';
 import { slipIn } from './manifest-check.js';
+import { NUMBERS_AS_TEXT, restoreTypes } from './retype.js';
 import { typeOfUntyped } from './untyped.js';
 
 /** Only a server gives an object a uid or a resourceVersion. */
@@ -28,8 +29,16 @@ export function keepObject(
   if (!name) return sink.damaged('the object has no metadata.name');
   const slip = draft.source === 'manifests' && slipIn(object, { apiVersion, kind });
   if (slip) sink.warn(`a server would refuse this manifest: ${slip}`);
+  if (draft.source !== 'manifests') restoreNumbers(object, sink);
   sink.recognise(draft.source, draft.time);
   sink.keep({ ...draft, apiVersion, kind, namespace: textOf(metadata.namespace), name, form: 'object', body: object });
+}
+
+/** The server writes a number as one, so text in its place is the work of an export. */
+function restoreNumbers(object: JsonMap, sink: RecordSink): void {
+  sink.checkDepth(object);
+  const wasExported = typeof mapOf(object.metadata).generation === 'string';
+  if (!restoreTypes(object) && wasExported) sink.warn(NUMBERS_AS_TEXT);
 }
 
 /** Files that are laid out like objects, but that no cluster stores. */

@@ -1,6 +1,9 @@
 import { builtinKind, builtinSchema, getField, isMap, setField, type Schema } from '#kube';
 import { textOf } from './format.js';
 
+export const NUMBERS_AS_TEXT =
+  'its numbers were exported as text, and can be restored only in whole objects of built-in kinds';
+
 /** Gives back the numbers and booleans that an export wrote as text. False if the object's kind has no known schema. */
 export function restoreTypes(object: unknown): boolean {
   if (!isMap(object) || object.kind === 'Status') return true;
@@ -17,9 +20,12 @@ function retyped(value: unknown, schema: Schema | undefined): unknown {
     return (schema.type === 'integer' || schema.intOrString) && /^-?\d+$/.test(value) ? Number(value) : value;
   }
   if (Array.isArray(value)) return value.map((item) => retyped(item, schema.items));
-  for (const [key, field] of Object.entries(isMap(value) ? value : {})) {
-    const known = (getField(schema.properties ?? {}, key) as Schema | undefined) ?? schema.additionalProperties;
-    setField(value as Record<string, unknown>, key, retyped(field, known));
+  if (!isMap(value)) return value;
+  for (const key in value) {
+    const known =
+      ((schema.properties && getField(schema.properties, key)) as Schema | undefined) ?? schema.additionalProperties;
+    const field = retyped(value[key], known);
+    if (field !== value[key]) setField(value, key, field);
   }
   return value;
 }
