@@ -67,7 +67,6 @@ const layerRules = Object.entries(layers).map(([name, allowed]) => ({
 // A circle that is broken in another file can linger in the cache: then remove node_modules/.cache/eslint.
 const noCircles = {
   files: ['{apps,libs,migrations,bench}/**/*.{ts,tsx}'],
-  ignores: ['libs/events/**'],
   plugins: { 'import-x': importX },
   settings: {
     'import-x/extensions': ['.ts', '.tsx'],

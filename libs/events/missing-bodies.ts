@@ -1,5 +1,5 @@
-import type { Entry } from './history/entry.js';
 import { groupOf } from '#kube';
+import type { Entry } from './history/entry.js';
 import { pluralOf } from './kind-names.js';
 import type { Platform } from './provenance.js';
 

@@ -2,23 +2,9 @@ import { STATUS_CODES } from 'node:http';
 import { isMap, type JsonMap } from '#kube';
 import type { Draft } from '../record.js';
 import type { SkipReason } from '../tally.js';
-import { bodyOfWrite, storedObject } from './call-body.js';
+import { bodyOfWrite, storedObject, type ApiCall } from './call-body.js';
 import { listOf, mapOf, textOf, type RecordSink } from './format.js';
 import { apiVersionOf, type Target } from './request-path.js';
-
-/** One finished request to kube-apiserver, whichever cloud logged it. */
-export interface ApiCall {
-  verb: string;
-  target?: Target;
-  uri: string;
-  time?: string;
-  id?: string;
-  user?: string;
-  userAgent?: string;
-  status: JsonMap;
-  request: unknown;
-  response: unknown;
-}
 
 const WRITES = new Set(['create', 'update', 'patch', 'apply', 'delete', 'deletecollection']);
 const READS = new Set(['get', 'list', 'watch', 'head', 'options']);

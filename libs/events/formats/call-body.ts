@@ -1,8 +1,21 @@
 import { isMap, type JsonMap } from '#kube';
 import type { Draft } from '../record.js';
-import type { ApiCall } from './api-call.js';
 import { listOf, mapOf, textOf } from './format.js';
 import { apiVersionOf, type Target } from './request-path.js';
+
+/** One finished request to kube-apiserver, whichever cloud logged it. */
+export interface ApiCall {
+  verb: string;
+  target?: Target;
+  uri: string;
+  time?: string;
+  id?: string;
+  user?: string;
+  userAgent?: string;
+  status: JsonMap;
+  request: unknown;
+  response: unknown;
+}
 
 const NOT_THE_OBJECT = new Set<unknown>(['Status', 'Table', 'PartialObjectMetadata', 'DeleteOptions']);
 const FINALIZERS = '/metadata/finalizers';

@@ -2,6 +2,7 @@ import { groupKind } from '#kube';
 import { versionOf } from '../record.js';
 import { watchedUntil, type Tally } from '../tally.js';
 import { groupBy, scopeOf, type Placed } from './entry.js';
+import { compareText } from './order.js';
 import { couldCause, followsGap, pairRequests, timeMsOf, WATCH_DELAY_MS, type WatchedChange } from './requests.js';
 
 interface Stretch {
@@ -130,7 +131,7 @@ function isBodilessRequest({ head }: Placed): boolean {
   return head.source === 'audit' && head.operation !== 'seen' && !head.refusal && head.form !== 'object';
 }
 
-const byTime = (a: Placed, b: Placed): number => timeMsOf(a) - timeMsOf(b) || 0;
+const byTime = (a: Placed, b: Placed): number => compareText(a.head.time ?? '', b.head.time ?? '');
 const byVersion = (a: Placed, b: Placed): number => versionOf(a.head) - versionOf(b.head) || 0;
 const isTimed = (changes: WatchedChange[]): boolean => changes.every(({ record }) => record.head.time);
 

@@ -14,7 +14,9 @@ export interface WatchedChange {
 export const WATCH_DELAY_MS = 2000;
 const NEIGHBOURS = 6;
 
-export const timeMsOf = ({ head }: Placed): number => Date.parse(head.time ?? '');
+const msOf = (time: string | undefined): number => (time === undefined ? NaN : Date.parse(time));
+
+export const timeMsOf = ({ head }: Placed): number => msOf(head.time);
 
 /** Whether the stream learnt of the change from a List, so that earlier changes may have been lost. */
 export function followsGap({ record: { head }, previous }: WatchedChange): boolean {
@@ -46,8 +48,13 @@ export function pairRequests(changes: WatchedChange[], requests: Placed[]): void
     const { time, lastWrite, createdAt, operation } = change.record.head;
     const anchors = [time, lastWrite?.time, operation === 'create' ? createdAt : undefined];
     const nearby = new Set(anchors.flatMap((anchor) => (anchor ? indexesAround(timesMs, Date.parse(anchor)) : [])));
-    const matches = [...nearby].map((right): Match => ({ left, right, score: scoreOf(requests[right]!, change) }));
-    return matches.filter(({ score }) => score > 0);
+    const score = scorerOf(change);
+    const matches = [...nearby].map((right): Match => ({
+      left,
+      right,
+      score: score(requests[right]!, timesMs[right]!),
+    }));
+    return matches.filter((match) => match.score > 0);
   });
   for (const { left, right } of align(candidates, requests.length)) changes[left]!.record.request = requests[right];
 }
@@ -59,26 +66,26 @@ function indexesAround(timesMs: number[], anchorMs: number): number[] {
   return Array.from({ length: end - first }, (_, offset) => first + offset);
 }
 
-/** How much speaks for this request having made this change. Zero rules it out. */
-function scoreOf(request: Placed, change: WatchedChange): number {
-  const { head } = change.record;
-  if (!couldCause(request, change)) return 0;
-  // The answer to `/scale` has the new version.
-  if (request.head.resourceVersion) return request.head.resourceVersion === head.resourceVersion ? 10 : 0;
-
-  const requestMs = timeMsOf(request);
-  const delayMs = timeMsOf(change.record) - requestMs;
-  const isNear = (time: string | undefined, withinMs: number): boolean =>
-    Math.abs(requestMs - Date.parse(time ?? '')) <= withinMs;
-  let score = 0;
-  if (Math.abs(delayMs) <= WATCH_DELAY_MS) score += 3 - Math.abs(delayMs) / WATCH_DELAY_MS;
-  else if (change.previous && followsGap(change) && delayMs > 0 && requestMs > Date.parse(change.previous.time ?? '')) {
+/** How much speaks for a request having made this change. Zero rules it out. */
+function scorerOf(change: WatchedChange): (request: Placed, requestMs: number) => number {
+  const { time, lastWrite, createdAt, operation, resourceVersion } = change.record.head;
+  const receivedMs = msOf(time);
+  const gapStartMs = followsGap(change) ? msOf(change.previous?.time) : NaN;
+  const writtenMs = msOf(lastWrite?.time);
+  const createdMs = operation === 'create' ? msOf(createdAt) : NaN;
+  return (request, requestMs) => {
+    if (!couldCause(request, change)) return 0;
+    // The answer to `/scale` has the new version.
+    if (request.head.resourceVersion) return request.head.resourceVersion === resourceVersion ? 10 : 0;
+    const delayMs = receivedMs - requestMs;
+    let score = 0;
+    if (Math.abs(delayMs) <= WATCH_DELAY_MS) score += 3 - Math.abs(delayMs) / WATCH_DELAY_MS;
     // A List shows the result of the last write before it.
-    score += 1 / (1 + delayMs / 60_000);
-  }
-  // These two are on the server's clock, so they hold however late or wrong the recorder's is.
-  const { lastWrite } = head;
-  if (lastWrite?.managers.includes(request.head.manager ?? '') && isNear(lastWrite.time, WATCH_DELAY_MS)) score += 1.5;
-  if (head.operation === 'create' && isNear(head.createdAt, MAX_CREATE_MS)) score += 1;
-  return score;
+    else if (delayMs > 0 && requestMs > gapStartMs) score += 1 / (1 + delayMs / 60_000);
+    // These two are on the server's clock, so they hold however late or wrong the recorder's is.
+    const isLastWriter = lastWrite?.managers.includes(request.head.manager ?? '');
+    if (isLastWriter && Math.abs(requestMs - writtenMs) <= WATCH_DELAY_MS) score += 1.5;
+    if (Math.abs(requestMs - createdMs) <= MAX_CREATE_MS) score += 1;
+    return score;
+  };
 }
