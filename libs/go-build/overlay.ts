@@ -63,14 +63,13 @@ export function addReplacement(overlay: Overlay, given: Replacement, folder: str
   return true;
 }
 
-/** Writes the overlay for -overlay, after moving each cached module that it touches out of GOMODCACHE. */
+/** Moves each cached module that the overlay touches out of GOMODCACHE, changes its paths to match, and writes it. */
 export async function writeOverlay(
   path: string,
   overlay: Overlay,
   workspace: Workspace,
-  packages: Packages = new Map(),
+  packages: Packages,
 ): Promise<void> {
-  const entries = new Map(overlay);
   const modules = new Map([...packages.values()].map(({ Module }) => [Module?.Dir, Module]));
   for (const [folder, module] of modules) {
     if (!folder || !module || !workspace.isInModuleCache(folder)) continue;
@@ -78,11 +77,11 @@ export async function writeOverlay(
     if (touched.length === 0) continue;
     const link = await workspace.moveOutOfCache(module.Path, folder);
     for (const [file, content] of touched) {
-      entries.delete(file);
-      entries.set(join(link, relative(folder, file)), content);
+      overlay.delete(file);
+      overlay.set(join(link, relative(folder, file)), content);
     }
     // A folder needs a go.mod to stand for a module, and Go made one up for a version that has none.
-    if (module.GoMod && !existsSync(join(folder, 'go.mod'))) entries.set(join(link, 'go.mod'), module.GoMod);
+    if (module.GoMod && !existsSync(join(folder, 'go.mod'))) overlay.set(join(link, 'go.mod'), module.GoMod);
   }
-  writeFileSync(path, JSON.stringify({ Replace: Object.fromEntries(entries) }));
+  writeFileSync(path, JSON.stringify({ Replace: Object.fromEntries(overlay) }));
 }

@@ -30,6 +30,8 @@ const KUBECONFIG = `${HOME}/.kube/config`;
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 // Where controller-runtime's webhook server looks unless told otherwise.
 const CERT_DIR = '/tmp/k8s-webhook-server/serving-certs';
+// Its metrics server looks here, and otherwise spends seconds of every start on an RSA key.
+const METRICS_CERT_DIR = '/tmp/k8s-metrics-server/serving-certs';
 const FIRST_PORT = 20_000;
 const MAX_FILES_BYTES = 256 * 2 ** 20;
 
@@ -50,6 +52,9 @@ function standardFiles(namespace = 'default'): Record<string, string> {
     [`${CERT_DIR}/tls.crt`]: certPem,
     [`${CERT_DIR}/tls.key`]: keyPem,
     [`${CERT_DIR}/ca.crt`]: caPem,
+    [`${METRICS_CERT_DIR}/tls.crt`]: certPem,
+    [`${METRICS_CERT_DIR}/tls.key`]: keyPem,
+    '/etc/hosts': '127.0.0.1 localhost\n',
     '/dev/null': '',
   };
 }

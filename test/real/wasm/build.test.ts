@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Guest, loadWasmProgram } from '#wasm';
-import { relist, scratchFolder } from '../../support/cli.js';
+import { relist, root, scratchFolder } from '../../support/cli.js';
 import { BUILD_MS, START_MS, World } from './support.js';
 
 const scratch = scratchFolder();
@@ -90,6 +90,23 @@ test('vendored libraries get their stand-ins and hooks, and a hook that does not
     reason: expect.stringContaining('k8s.io/client-go/rest does not compile with it: too many return values'),
     without: expect.stringContaining('rate limit'),
   });
+});
+
+test('a file can be added to a dependency that is in GOMODCACHE by a replace directive', async () => {
+  const folder = checkout({
+    'go.mod': goMod(
+      'example.com/app',
+      'require github.com/google/uuid v1.0.0\nreplace github.com/google/uuid => github.com/google/uuid v1.6.0\n',
+    ),
+    'go.sum': readFileSync(join(root, 'examples/go-operator/go.sum'), 'utf8'),
+    'main.go': mainThatPrints('uuid.Added', '"github.com/google/uuid"'),
+    'mine.txt': 'package uuid\n\nvar Added = Max.String()[:4]\n',
+  });
+  const before = contentsOf(folder);
+
+  expect(await build(folder, ['--replace', 'github.com/google/uuid/added.go=mine.txt'])).toMatchObject({ code: 0 });
+  expect(await outputOfBuilt()).toBe('ffff');
+  expect(contentsOf(folder)).toEqual(before);
 });
 
 test('a package that does not compile is named, with who imports it and what to do', async () => {

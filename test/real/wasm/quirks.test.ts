@@ -37,6 +37,7 @@ test('it starts with a webhook server, secure metrics, leader election and a wat
   const world = await started();
   expect(guest.exit).toBeUndefined();
   expect(guest.output).toContain('Serving webhook server');
+  expect(guest.output).toContain('k8s-metrics-server/serving-certs/tls.crt');
   expect(guest.controllers).toEqual(expect.arrayContaining([{ name: 'script', type: CONFIG_MAP }]));
   await world.pass(600_000);
   expect(await world.pass(3_600_000)).toBe(0);
@@ -217,6 +218,7 @@ test('it has the files and variables that it was given, and no others', async ()
   const world = await started();
   expect(await ask(world, 'read', '/etc/quirks/go.mod')).toContain('module example.com/go-quirks');
   expect(await ask(world, 'read', '/var/run/secrets/kubernetes.io/serviceaccount/namespace')).toBe('quirks');
+  expect(await ask(world, 'read', '/certs/ca.crt')).toContain('CERTIFICATE');
   expect(await ask(world, 'read', join(root, 'package.json'))).toContain('o such file');
   expect(await ask(world, 'env', 'WHERE')).toBe('/tmp/k8s-webhook-server/serving-certs:20000:20001:20000');
 });
