@@ -32,16 +32,21 @@ export function standardLibraryOverlay(goRoot: string): Overlay {
 const STAND_IN_ALIASES: Record<string, string> = {
   'gopkg.in/fsnotify.v1': 'github.com/fsnotify/fsnotify',
   'gopkg.in/fsnotify/fsnotify.v1': 'github.com/fsnotify/fsnotify',
+  'github.com/coreos/go-systemd/journal': 'github.com/coreos/go-systemd/v22/journal',
   'github.com/docker/docker/pkg/term': 'github.com/moby/term',
 };
 
-/** Puts a stand-in in the place of each package that has one, and returns their import paths. */
+/** Puts a `stand_in.go` in the place of its package, and an `addition.go` into it. Returns the packages replaced. */
 export function addStandIns(overlay: Overlay, packages: Packages): string[] {
   const replaced: string[] = [];
   for (const each of packages.values()) {
-    const standIn = join(GO_SOURCES, 'stand-ins', STAND_IN_ALIASES[each.ImportPath] ?? each.ImportPath, 'stand_in.go');
-    // A version that has the same files on every system needs none.
-    if (!each.Dir || filesLeftOut(each).length === 0 || !existsSync(standIn)) continue;
+    // A version that has the same files on every system needs neither.
+    if (!each.Dir || filesLeftOut(each).length === 0) continue;
+    const folder = join(GO_SOURCES, 'stand-ins', STAND_IN_ALIASES[each.ImportPath] ?? each.ImportPath);
+    const standIn = join(folder, 'stand_in.go');
+    const addition = join(folder, 'addition.go');
+    if (existsSync(addition)) overlay.set(join(each.Dir, 'relist_addition.go'), addition);
+    if (!existsSync(standIn)) continue;
     for (const path of sourcesOf(each)) overlay.set(path, '');
     overlay.set(join(each.Dir, 'stand_in.go'), standIn);
     replaced.push(each.ImportPath);

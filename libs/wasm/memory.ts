@@ -12,6 +12,8 @@ export class Memory {
   bytes: Buffer;
   view: DataView;
   private usedPages: number;
+  /** Pages from here on have never been used, and are zero. */
+  private mostUsedPages = 0;
   /** Below this page, but for the first with its arguments, are Go's constants: about half of all memory. */
   private firstWritablePage = 0;
   /** The image that was last taken or loaded. */
@@ -38,8 +40,8 @@ export class Memory {
   grow(pages: number): number {
     const earlier = this.usedPages;
     if (pages < 0 || (earlier + pages) * PAGE_BYTES > this.maxBytes) return -1;
-    const reusedEnd = Math.min(this.bytes.length, (earlier + pages) * PAGE_BYTES);
-    this.bytes.fill(0, earlier * PAGE_BYTES, reusedEnd);
+    const reusedEnd = Math.min(this.mostUsedPages, earlier + pages);
+    if (reusedEnd > earlier) this.bytes.fill(0, earlier * PAGE_BYTES, reusedEnd * PAGE_BYTES);
     this.use(earlier + pages);
     return earlier;
   }
@@ -93,9 +95,11 @@ export class Memory {
 
   private use(pages: number): void {
     this.usedPages = pages;
+    this.mostUsedPages = Math.max(this.mostUsedPages, pages);
     const missing = pages - this.bytes.length / PAGE_BYTES;
     if (missing <= 0) return;
-    this.memory.grow(missing);
+    // Each growth may make V8 collect its garbage, and pages cost nothing until they are touched.
+    this.memory.grow(missing + Math.floor(pages / 4));
     this.bytes = Buffer.from(this.memory.buffer);
     this.view = new DataView(this.memory.buffer);
   }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 )
 
 const (
@@ -38,10 +39,12 @@ func finish(inPath, infoPath, outPath string) error {
 		sections = append(sections, next)
 		counts[next.id] = (&reader{bytes: next.content}).number()
 	}
-	loops := loopGuard{steps: counts[globalSection], onEndless: functionNamed("runtime.relistEndlessLoop", sections)}
-	if loops.onEndless < 0 {
+	names, firstIndex := functionNames(sections)
+	onEndless := slices.Index(names, "runtime.relistEndlessLoop")
+	if onEndless < 0 {
 		return errors.New("the module does not name its functions")
 	}
+	loops := loopGuard{steps: counts[globalSection], onEndless: firstIndex + onEndless, names: names}
 
 	out := append(make([]byte, 0, len(module)), module[:headerBytes]...)
 	for _, each := range sections {
@@ -79,21 +82,19 @@ func withEntries(vector []byte, entries ...[]byte) []byte {
 	return out
 }
 
-// functionNamed returns a function's index, or -1.
-func functionNamed(name string, sections []section) int {
-	const functionNames = 1
+// functionNames returns the name of each function in the code section, and the index of the first, which follows the imports.
+func functionNames(sections []section) (names []string, first int) {
+	const functionsSubsection = 1
 	for _, each := range sections {
 		in := reader{bytes: each.content}
-		if each.id != customSection || string(in.sized()) != "name" || in.byte() != functionNames {
+		if each.id != customSection || string(in.sized()) != "name" || in.byte() != functionsSubsection {
 			continue
 		}
-		names := reader{bytes: in.sized()}
-		for count := names.number(); count > 0; count-- {
-			index := names.number()
-			if string(names.sized()) == name {
-				return index
-			}
+		entries := reader{bytes: in.sized()}
+		for count := entries.number(); count > 0; count-- {
+			first = entries.number() - len(names)
+			names = append(names, string(entries.sized()))
 		}
 	}
-	return -1
+	return names, first
 }

@@ -1,5 +1,7 @@
 package main
 
+import "regexp"
+
 // Go compiles a function to a loop around nested blocks, with a br_table that picks the block to run:
 //
 //	loop
@@ -51,7 +53,11 @@ const (
 type loopGuard struct {
 	// steps is the global that counts down, and onEndless the function to call at zero.
 	steps, onEndless int
+	names            []string
 }
+
+// One large RSA key takes billions of steps in these packages, whose loops all end.
+var uncounted = regexp.MustCompile(`^(math_big|crypto_internal_(fips140_)?bigmod)\.`)
 
 func rewriteCode(code []byte, guard loopGuard) []byte {
 	in := reader{bytes: code}
@@ -111,10 +117,12 @@ func rewriteFunction(out, body []byte, place int, guard loopGuard) ([]byte, bool
 			if targetDepth := tableDepth - labels[target]; targetDepth <= innermost {
 				out = appendNumber(append(out, opBr), depth-targetDepth)
 				copied = in.at
-			} else {
-				out = guard.appendStep(out, (firstFunction+place)<<16|target)
-				copied = start
+				continue
 			}
+			if !uncounted.MatchString(guard.names[place]) {
+				out = guard.appendStep(out, (firstFunction+place)<<16|lastCounter(labels, tableDepth-innermost-1))
+			}
+			copied = start
 		default:
 			if !skipOperands(&in, op) {
 				return out, false
@@ -122,6 +130,15 @@ func rewriteFunction(out, body []byte, place int, guard loopGuard) ([]byte, bool
 		}
 	}
 	return append(out, body[copied:]...), true
+}
+
+// lastCounter returns the last program counter within a basic block. The first may still have the line of the block before.
+func lastCounter(labels []int, block int) int {
+	last := 0
+	for last+1 < len(labels) && labels[last+1] <= block {
+		last++
+	}
+	return last
 }
 
 // readJump reads `local.set 0; br label` if that comes next.
@@ -160,7 +177,7 @@ func skipOperands(in *reader, op byte) bool {
 	return true
 }
 
-// appendStep counts a step. After the last one it calls onEndless as Go would, from the head of the loop.
+// appendStep counts a step. After the last one it calls onEndless as Go would, from the end of the loop.
 func (g loopGuard) appendStep(out []byte, pc int) []byte {
 	out = appendNumber(append(out, opGlobalGet), g.steps)
 	out = appendNumber(append(out, opI32Const, 1, opI32Sub, opGlobalSet), g.steps)
