@@ -82,6 +82,9 @@ class Build {
     const { GOVERSION, GOROOT } = this.workspace.environment;
     await this.listWithReplacements();
     const main = this.mainPackage();
+    // The essential hooks are in packages that os imports.
+    if (!this.packages.has('os'))
+      throw new InputError(`${main.ImportPath} is no operator: it does no input or output.`);
     const standIns = this.addStandInsBeneathReplacements();
     for (const [path, content] of standardLibraryOverlay(GOROOT)) this.overlay.set(path, content);
     this.options.onProgress?.(`Compiling ${main.ImportPath} with ${GOVERSION}. The first build takes a few minutes.`);

@@ -50,7 +50,7 @@ export type Watches = Pick<DirectServer, 'openWatches' | 'hold' | 'held' | 'rele
 
 const DEFAULT_MEMORY_MB = 1024;
 const MOST_MEMORY_MB = 2047;
-// Between one and twenty seconds of computing, by what the loop does. Making a 2048-bit RSA key takes less.
+// Between one and twenty seconds of computing, by what the loop does.
 const DEFAULT_LOOP_STEPS = 1_000_000_000;
 const INITIALISING_SEED = 0;
 

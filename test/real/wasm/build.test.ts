@@ -133,6 +133,7 @@ test('a package with no file for this target is named too', async () => {
 
 test.each([
   [{ 'lib.go': 'package lib\n' }, [], 'it is not a main package'],
+  [{ 'main.go': 'package main\n\nfunc main() {}\n' }, [], 'is no operator'],
   [{}, ['--out', 'operator'], '--out must name a .wasm file'],
   [{}, ['--dir', scratch], 'is not in a Go module'],
   [{}, ['--replace', 'main.go'], '--replace takes FILE=WITH'],
