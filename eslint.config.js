@@ -21,7 +21,7 @@ const layers = {
   'go-build': ['limits', 'processes', 'wasm'],
   init: ['limits', 'kube', 'kube-yaml'],
   'kube-client': ['limits', 'kube'],
-  processes: [],
+  processes: ['limits'],
   'real-cluster': ['limits', 'kube', 'processes'],
   trial: ['kube', 'sdk', 'events', 'cluster'],
   // Drivers and clusters know no oracle, and oracles know no driver.
@@ -42,6 +42,7 @@ const layers = {
     'cel',
     'confirm',
     'real-cluster',
+    'processes',
   ],
   reporting: [],
   testing: [],

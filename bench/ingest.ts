@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createReadStream, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { createReadStream, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { type IncomingMessage, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +10,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Report } from '#replay';
 import { generateAuditLog } from './audit-log/generate.js';
+import { cpuSecondsOf, watchPeakMib } from './process-usage.js';
 
 export interface IngestFigures {
   lines: number;
@@ -115,18 +116,6 @@ async function replay(api: string, logId: string): Promise<number> {
   return run.report.events.replayed;
 }
 
-/** The kernel counts user and system time in hundredths of a second. */
-function cpuMsOf(pid: number): number {
-  const stat = `/proc/${pid}/stat`;
-  const [user, system] = existsSync(stat) ? readFileSync(stat, 'utf8').split(') ')[1]!.split(' ').slice(11) : [];
-  return (Number(user) + Number(system)) * 10;
-}
-
-function peakMemoryOf(pid: number): number | undefined {
-  const status = `/proc/${pid}/status`;
-  return existsSync(status) ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, 'utf8'))?.[1]) * 1024 : undefined;
-}
-
 /** Uploads a generated log to a real `relist serve`, and checks that the state it gives back is complete. */
 export async function benchIngest(lines = 1_000_000): Promise<IngestFigures> {
   const folder = mkdtempSync(join(tmpdir(), 'relist-bench-'));
@@ -138,15 +127,19 @@ export async function benchIngest(lines = 1_000_000): Promise<IngestFigures> {
     const [parseMs] = await timed(() => justParse(path));
     const { user, system } = process.cpuUsage(usage);
     const { api, pid } = (server = await serve(data));
+    const peakMib = watchPeakMib(pid);
     const other = (await (await fetch(`${api}/logs/example`, { method: 'POST' })).json()) as { id: string };
 
-    const cpuMsBefore = cpuMsOf(pid);
+    const cpuMsBefore = 1000 * cpuSecondsOf(pid);
     const uploading = timed(() => upload(api, path));
     const others = [`${api}/logs`, `${api}/logs/${other.id}`, `${api}/logs/${other.id}/events?limit=20`];
     const latencies = await latenciesDuring(uploading, others);
     const [ingestMs, { id, events, records }] = await uploading;
-    const uploadPeak = peakMemoryOf(pid);
-    const cpu = { parseCpuMs: (user + system) / 1000, ingestCpuMs: cpuMsOf(pid) - cpuMsBefore || undefined };
+    const uploadPeak = peakMib() * 2 ** 20;
+    const cpu = {
+      parseCpuMs: (user + system) / 1000,
+      ingestCpuMs: 1000 * cpuSecondsOf(pid) - cpuMsBefore || undefined,
+    };
     const databaseBytes = readdirSync(data).reduce((sum, file) => sum + statSync(join(data, file)).size, 0);
 
     const log = `${api}/logs/${id}`;
@@ -159,9 +152,9 @@ export async function benchIngest(lines = 1_000_000): Promise<IngestFigures> {
     if (records !== lines || rebuilt < objects)
       throw new Error(`The server read ${records} of ${lines} lines, and rebuilt ${rebuilt} of ${objects} objects.`);
     const [timelineMs] = await timed(() => get(`${log}/timeline`));
-    const queriesPeak = peakMemoryOf(pid);
+    const queriesPeak = peakMib() * 2 ** 20;
     const [replayMs, replayedEvents] = await timed(() => replay(api, id));
-    const peakBytes = { upload: uploadPeak, queries: queriesPeak, replay: peakMemoryOf(pid) };
+    const peakBytes = { upload: uploadPeak, queries: queriesPeak, replay: peakMib() * 2 ** 20 };
 
     await server.stop();
     const restarted = (server = await serve(data));

@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Progress, ReplayOptions, Report, RunControl } from '#replay';
+import { cpuSecondsOf, watchPeakMib } from './process-usage.js';
 import { largeLog, smallLog } from './workloads.js';
 
 export interface TrialFigures {
@@ -40,11 +41,6 @@ function inOwnProcess<T>(workload: string, checkout: string, size: number): T {
   return JSON.parse(execFileSync(process.execPath, [SELF, workload, checkout, String(size)], { encoding: 'utf8' }));
 }
 
-function cpuSecondsSoFar(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1e6;
-}
-
 /** Loads the log and the module, and gives the function that replays them. */
 async function prepare(
   checkout: string,
@@ -68,7 +64,7 @@ async function timeTrials(checkout: string, threads: number): Promise<TrialFigur
   const marks: { done: number; seconds: number; cpuSeconds: number }[] = [];
   const onProgress = ({ phase, done }: Progress): void => {
     if (phase !== 'exploring' || done < trials / 4) return;
-    marks.push({ done, seconds: performance.now() / 1000, cpuSeconds: cpuSecondsSoFar() });
+    marks.push({ done, seconds: performance.now() / 1000, cpuSeconds: cpuSecondsOf(process.pid) });
   };
   const run = await prepare(checkout, smallLog());
   await run({ trials, perturb: ['list-order'] }, { threads, onProgress });
@@ -82,13 +78,14 @@ async function timeTrials(checkout: string, threads: number): Promise<TrialFigur
 }
 
 async function timeLargeReplay(checkout: string, ingresses: number): Promise<LargeReplayFigures> {
+  const peakMib = watchPeakMib(process.pid);
   const run = await prepare(checkout, largeLog(ingresses));
-  const cpuSecondsBefore = cpuSecondsSoFar();
+  const cpuSecondsBefore = cpuSecondsOf(process.pid);
   const { timing } = await run({ perturb: [] }, { threads: 1 });
   return {
     seconds: timing.totalMs / 1000,
-    cpuSeconds: cpuSecondsSoFar() - cpuSecondsBefore,
-    peakMib: process.resourceUsage().maxRSS / 1024,
+    cpuSeconds: cpuSecondsOf(process.pid) - cpuSecondsBefore,
+    peakMib: peakMib(),
   };
 }
 

@@ -44,10 +44,10 @@ function plugin(threadEntries) {
   };
 }
 
-/** `sources` are the paths of the source files. A thread starts from a `worker.ts` or a `coordinator.ts`. */
+/** `sources` are the paths of the source files. A thread or a child starts from a file of one of these names. */
 export async function bundleCommand(sources) {
   const threadEntries = sources
-    .filter((path) => /[/\\](worker|coordinator)\.ts$/.test(path))
+    .filter((path) => /[/\\](worker|coordinator|thread-host)\.ts$/.test(path))
     .map((path) => join(dist, relative(root, path).replace(/ts$/, 'js')));
   rmSync(outdir, { recursive: true, force: true });
   await build({

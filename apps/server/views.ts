@@ -10,6 +10,15 @@ export interface RunOptions extends ReplayOptions {
   upgrade?: boolean;
 }
 
+/** A large one has no reproduction, and only the start of its lists. */
+export type DivergenceSoFar = Omit<Divergence, 'reproduction'> & Partial<Pick<Divergence, 'reproduction'>>;
+
+export interface RunProgress extends Omit<Progress, 'divergences'> {
+  divergences?: DivergenceSoFar[];
+  /** How many more were found than there is room for. */
+  divergencesLeftOut?: number;
+}
+
 /** What replays and comparisons have in common. */
 export interface RunView {
   id: string;
@@ -19,7 +28,7 @@ export interface RunView {
   /** The log's revision when the run was queued. Later appends are not replayed. */
   logRevision: number | null;
   options: RunOptions;
-  progress: Progress | null;
+  progress: RunProgress | null;
   error: string | null;
   createdAt: string;
   startedAt: string | null;

@@ -10,7 +10,7 @@ type Method = (typeof METHODS)[number];
 /** A RealStore whose calls block, since a trial takes a cluster's answers at once. */
 export type SyncStore = { [M in Method]: (...args: Parameters<RealStore[M]>) => Awaited<ReturnType<RealStore[M]>> };
 
-/** One end of the line between the thread that runs a trial and the thread that talks to the server. */
+/** One end of the line between the thread that runs a trial and the thread that gets its answers. */
 export interface Bridge {
   port: MessagePort;
   /** Set to 1 when an answer is in the port. */
@@ -21,6 +21,14 @@ type Answer =
   | { value: unknown }
   | { refusal: [code: number, reason: string, message: string, details?: StatusDetails] }
   | { failure: string };
+
+interface StoreCall {
+  method: Method;
+  args: (string | undefined)[];
+}
+
+/** Puts a trial's call to the real server. Both are plain data, so the trial may be in another process. */
+export type Answerer = (call: StoreCall) => Promise<Answer>;
 
 export function syncStore({ port, answered }: Bridge): SyncStore {
   function call(method: Method, args: unknown[]): unknown {
@@ -38,15 +46,21 @@ export function syncStore({ port, answered }: Bridge): SyncStore {
 // Kept per server, because it knows which CRDs that server has been given.
 const stores = new WeakMap<object, RealStore>();
 
-/** Gives the far end of a new line, and answers its calls until the thread that holds it closes it or ends. */
-export function openBridge(real: Pick<RealCluster, 'request'>): Bridge {
+export function answererFor(real: Pick<RealCluster, 'request'>): Answerer {
   const store = stores.get(real) ?? new RealStore(real);
   stores.set(real, store);
+  return ({ method, args }) => {
+    const given = args.map((text) => (text === undefined ? undefined : JSON.parse(text)));
+    return answerOf(() => Reflect.apply(store[method], store, given));
+  };
+}
+
+/** Gives the far end of a new line, and answers its calls until the thread that holds it closes it or ends. */
+export function openBridge(answer: Answerer): Bridge {
   const { port1: port, port2: farPort } = new MessageChannel();
   const answered = new Int32Array(new SharedArrayBuffer(4));
-  port.on('message', async ({ method, args }: { method: Method; args: (string | undefined)[] }) => {
-    const given = args.map((text) => (text === undefined ? undefined : JSON.parse(text)));
-    port.postMessage(await answerOf(() => Reflect.apply(store[method], store, given)));
+  port.on('message', async (call: StoreCall) => {
+    port.postMessage(await answer(call));
     Atomics.store(answered, 0, 1);
     Atomics.notify(answered, 0);
   });

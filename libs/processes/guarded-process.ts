@@ -1,9 +1,14 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onOwnDeath } from './watchdog.js';
 
 const KEPT_OUTPUT_CHARACTERS = 256 * 1024;
 const DRAIN_MS = 200;
+
+export interface GuardOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'serialization'> {
+  /** Descriptors 3 and up. */
+  moreStdio?: ('pipe' | 'ipc')[];
+}
 
 /** A child in a process group of its own. The group dies with the child, and with this process. */
 export class GuardedProcess {
@@ -11,15 +16,17 @@ export class GuardedProcess {
   /** How it ended, such as `exited with code 1`; undefined while it runs. */
   ending: string | undefined;
   readonly ended: Promise<void>;
+  protected readonly child: ChildProcess;
   #output = '';
   #reaped = false;
 
-  constructor(file: string, args: string[], options: { cwd?: string; env?: NodeJS.ProcessEnv } = {}) {
-    const child = spawn(file, args, { ...options, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  constructor(file: string, args: string[], { moreStdio = [], ...options }: GuardOptions = {}) {
+    const child = spawn(file, args, { ...options, detached: true, stdio: ['ignore', 'pipe', 'pipe', ...moreStdio] });
+    this.child = child;
     this.pid = child.pid;
     const dismiss = child.pid ? onOwnDeath('kill -s KILL -- "-$1"', String(child.pid)) : undefined;
     for (const stream of [child.stdout, child.stderr])
-      stream.setEncoding('utf8').on('data', (text: string) => this.#keep(text));
+      stream?.setEncoding('utf8').on('data', (text: string) => this.#keep(text));
     const closed = new Promise((resolve) => child.once('close', resolve));
     this.ended = new Promise<string>((resolve) => {
       child.once('error', (error) => resolve(`could not be started (${error.message})`));
@@ -30,8 +37,7 @@ export class GuardedProcess {
       dismiss?.();
       // A descendant that left the group may hold the pipes open.
       await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
-      child.stdout.destroy();
-      child.stderr.destroy();
+      for (const stream of child.stdio ?? []) stream?.destroy();
       this.ending = ending;
     });
   }
@@ -59,7 +65,8 @@ export class GuardedProcess {
     try {
       process.kill(-this.pid, 'SIGKILL');
     } catch {
-      // The group is already empty.
+      // The group is already empty, or the system has no groups.
+      this.child.kill('SIGKILL');
     }
   }
 }

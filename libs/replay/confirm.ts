@@ -30,8 +30,8 @@ export class RealRunner {
     module: ReconcilerModule,
     { signal, allowNetwork }: ConfirmControl = {},
   ): Promise<RealRunner> {
-    const { openBridge } = await import('#confirm');
-    const pool = new WorkerPool({ signal, threads: 1 }, () => openBridge(real));
+    const { answererFor } = await import('#confirm');
+    const pool = new WorkerPool({ signal, threads: 1 }, answererFor(real));
     const scenario = buildScenario([], { actors: [] });
     return new RealRunner(pool, {
       id: randomUUID(),

@@ -1,5 +1,5 @@
 import type { Perturbation } from '#trial';
-import type { CelInvariant } from './report.js';
+import type { CelInvariant, Divergence } from './report.js';
 import type { BatchResult, ReplayJob, TrialBatch } from './workers/tasks.js';
 
 /** Where a reconciler runs. */
@@ -31,6 +31,9 @@ export interface Progress {
   phase: 'loading' | 'exploring' | 'shrinking';
   done: number;
   total: number;
+  elapsedMs?: number;
+  /** Those found so far. */
+  divergences?: Divergence[];
 }
 
 export interface RunControl {

@@ -82,7 +82,7 @@ test('two workers share a replay, and with one killed in mid-batch the report is
   modules.shutGate();
   const logId = await api.upload(exampleLog(file));
   const accepted = await api.post('replays', { logId, reconciler: 'held', trials: 60, seed: 7 });
-  await eventually(() => modules.hasWaited(victim.pid) && modules.hasWaited(survivor.pid));
+  await eventually(() => modules.waitersOf(victim)[0] && modules.waitersOf(survivor)[0]);
   await victim.stop();
   modules.openGate();
 
@@ -157,7 +157,7 @@ test('a server takes over the replay of one that froze, whose late result is dro
   const logId = await uploadObjects(frozen, [configMap('plain')]);
   modules.shutGate();
   const accepted = await frozen.post('replays', { logId, reconciler: 'gated', trials: 1 });
-  await eventually(() => modules.hasWaited(frozen.pid));
+  await eventually(() => modules.waitersOf(frozen)[0]);
   const other = await server(env);
 
   process.kill(frozen.pid, 'SIGSTOP');

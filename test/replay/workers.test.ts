@@ -16,9 +16,16 @@ describe('a module that misbehaves is a crash:', () => {
     ['spins', "while (key.name === 'b');", 'never-returns'],
     ['waits for ever', "if (key.name === 'b') await new Promise(() => {});", 'never-returns'],
     ['ends the process', "if (key.name === 'b') process.exit(0);", 'exit'],
+    ['kills the process', "if (key.name === 'b') process.kill(process.pid, 'SIGKILL');", 'exit'],
     [
-      'fills the memory',
+      'fills the heap',
       "for (const kept = []; key.name === 'b'; ) kept.push(new Array(1e5).fill({}));",
+      'out-of-memory',
+    ],
+    ['grows one array', "for (const all = []; key.name === 'b'; ) all.push(all.length);", 'out-of-memory'],
+    [
+      'fills the memory of WebAssembly',
+      "if (key.name === 'b') new Uint8Array((globalThis.kept ??= new WebAssembly.Memory({ initial: 2 ** 14 })).buffer).fill(1);",
       'out-of-memory',
     ],
   ])('one that %s', async (name, body, cause) => {
@@ -40,6 +47,33 @@ describe('a module that misbehaves is a crash:', () => {
     const path = write('typo.ts', moduleWith("console.log('noise'); (key as any).missing.field;"));
     const { stdout } = await relist(['replay', log, '--reconciler', path, '--json', '--trials', '3']);
     expect(JSON.parse(stdout).divergences[0].summary).toContain('(at typo.ts:3)');
+  });
+});
+
+describe('a death that is no single call’s doing is no crash:', () => {
+  const env = { RELIST_MAX_REPLAY_MEMORY_MB: '256' };
+  const run = (name: string, text: string, ...flags: string[]) =>
+    relist(['replay', log, '--reconciler', write(`${name}.mjs`, text), ...flags], { env });
+
+  test('a slow leak fails the replay, and names the limit', async () => {
+    const many = write('many.jsonl', logOf(Array.from({ length: 300 }, (_, index) => widget(`w${index}`))));
+    const leaky = write('leaky.mjs', moduleWith('(globalThis.kept ??= []).push(Buffer.alloc(2 ** 21, 1));'));
+    expect(await relist(['replay', many, '--reconciler', leaky], { env })).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/256 MB.*RELIST_MAX_REPLAY_MEMORY_MB.*no single call/),
+    });
+  });
+
+  test('threads that do not fit side by side give way to one', async () => {
+    const heavy = moduleWith('globalThis.table ??= Buffer.alloc(90 * 2 ** 20, 1);');
+    expect(await run('heavy', heavy, '--threads', '4', '--trials', '400')).toMatchObject({ code: 0 });
+  });
+
+  test('a module that is greedy as it loads is refused', async () => {
+    expect(await run('loading', `globalThis.kept = Buffer.alloc(2 ** 30, 1); ${moduleWith('')}`)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('while loading, it ran out of its 256 MB'),
+    });
   });
 });
 

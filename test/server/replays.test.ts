@@ -6,6 +6,7 @@ import {
   configMap,
   eventually,
   finished,
+  hasEnded,
   moduleFolder,
   PATIENT,
   replayed,
@@ -146,7 +147,7 @@ test('while a module holds its thread, the API answers, the queue fills to its l
 test('a large log gives the divergences of its relevant part, and its replay can be cancelled or fail', async () => {
   const large = await uploadObjects(server, [configMap('db', { password: 'hunter2' }), ...BULK]);
   const held = await heldReplay(large);
-  await eventually(() => modules.hasWaited(server.pid));
+  await eventually(() => modules.waitersOf(server)[0]);
   await server.post(`replays/${held.body.id}/cancel`);
 
   const { report } = await replayed(server, large, 'scrubber@v1');
@@ -155,6 +156,30 @@ test('a large log gives the divergences of its relevant part, and its replay can
   expect((await replayed(server, large, 'scrubber', { from: '2030-01-01T00:00:00Z' })).error).toMatch(
     /^`from` and `to` need a log with times/,
   );
+});
+
+test.each(['pid', 'parentPid'] as const)('a replay outlasts one kill of its %s, and has no finding', async (which) => {
+  const held = await heldReplay();
+  process.kill((await eventually(() => modules.waitersOf(server)[0]))[which], 'SIGKILL');
+  await eventually(() => modules.waitersOf(server).length === 2);
+  modules.openGate();
+
+  expect(await finished(server, held)).toMatchObject({ status: 'succeeded', summary: { verdict: 'clean' } });
+});
+
+test('a replay whose process is killed three times fails with the cause', async () => {
+  const held = await heldReplay();
+  const killed = new Set<number>();
+  while (killed.size < 3) {
+    const { parentPid } = await eventually(() => modules.waitersOf(server).find((one) => !killed.has(one.parentPid)));
+    killed.add(parentPid);
+    process.kill(parentPid, 'SIGKILL');
+  }
+
+  expect(await finished(server, held)).toMatchObject({
+    status: 'failed',
+    error: expect.stringMatching(/3 tries.*killed by SIGKILL/),
+  });
 });
 
 test('a queued replay sees a live log as it was when the replay was asked for', async () => {
@@ -201,11 +226,19 @@ test('the OpenAPI document describes the requests', async () => {
   expect(fields('schedules')).toContain('cron');
 });
 
-test.each(['SIGKILL', 'SIGTERM'] as const)('a replay cut short by %s runs again after the restart', async (signal) => {
-  const held = await heldReplay();
-  await server.kill(signal);
-  modules.openGate();
-  server = await startServer({ ...settings, dataFolder: first.dataFolder });
+test.each(['SIGKILL', 'SIGTERM'] as const)(
+  'a replay cut short by %s leaves no process, and runs again',
+  async (signal) => {
+    const held = await heldReplay();
+    const { pid, parentPid } = await eventually(() => modules.waitersOf(server)[0]);
+    await server.kill(signal);
+    await eventually(() => hasEnded(pid) && hasEnded(parentPid));
+    modules.openGate();
+    server = await startServer({ ...settings, dataFolder: first.dataFolder });
 
-  expect(await finished(server, held)).toMatchObject({ status: 'succeeded', report: { seed: held.body.options.seed } });
-});
+    expect(await finished(server, held)).toMatchObject({
+      status: 'succeeded',
+      report: { seed: held.body.options.seed },
+    });
+  },
+);

@@ -1,10 +1,12 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { bin } from './cli.js';
 import { freePort } from './postgres.js';
 
 async function startProcess(command: string, args: string[], ready: RegExp, env: NodeJS.ProcessEnv = {}) {
-  const child = spawn(command, args, { env: { PATH: process.env.PATH, ...env } });
+  const tag = randomUUID();
+  const child = spawn(command, args, { env: { PATH: process.env.PATH, TEST_TAG: tag, ...env } });
   const exited = once(child, 'close');
   let output = '';
   await new Promise<void>((resolve, reject) => {
@@ -14,6 +16,7 @@ async function startProcess(command: string, args: string[], ready: RegExp, env:
   });
   return {
     pid: child.pid!,
+    tag,
     output: () => output,
     async stop(signal: NodeJS.Signals = 'SIGKILL') {
       child.kill(signal);

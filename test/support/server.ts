@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
@@ -27,9 +28,11 @@ export async function startServer(options: ServerOptions = {}) {
   const dataFolder = options.dataFolder ?? scratchFolder();
   const serve = [process.execPath, bin, 'serve', '--port', '0', '--data', dataFolder, ...(options.args ?? [])];
   const [command, ...args] = [...(options.wrapper ?? []), ...serve];
+  // Its descendants inherit this, which tells them from another server's.
+  const tag = randomUUID();
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('RELIST_'));
   // Test files already run side by side, and a second thread would only warm up the same code again.
-  const env = { ...Object.fromEntries(inherited), RELIST_THREADS: '1', ...options.env };
+  const env = { ...Object.fromEntries(inherited), RELIST_THREADS: '1', TEST_TAG: tag, ...options.env };
   const child = spawn(command!, args, { cwd: root, env });
   const exited = once(child, 'close');
   let output = '';
@@ -80,6 +83,7 @@ export async function startServer(options: ServerOptions = {}) {
     url,
     dataFolder,
     pid: child.pid!,
+    tag,
     output: () => output,
     request,
     get: (path: string) => request('GET', path),

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -43,7 +43,7 @@ export const configMap = (name: string, data: Record<string, string> = {}) => ({
   data,
 });
 
-/** Of a kind that no module here reads, and enough to make a log large: its replays are coordinated from a thread. */
+/** Of a kind that no module here reads, and enough for several blocks. */
 export const BULK = Array.from({ length: 2500 }, (_, index) => ({
   apiVersion: 'v1',
   kind: 'ServiceAccount',
@@ -101,7 +101,7 @@ export function moduleFolder(scrubbers = ['scrubber']) {
     `import { existsSync, writeFileSync } from 'node:fs';
     export default { name: 'gated', version: 'v1', ${CONFIG_MAPS}, async reconcile() {
       while (existsSync(${JSON.stringify(gate)})) {
-        writeFileSync(${JSON.stringify(`${gate}-`)} + process.pid, '');
+        writeFileSync(${JSON.stringify(`${gate}-`)} + process.env.TEST_TAG + ' ' + process.pid + ' ' + process.ppid, '');
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
       }
     } };`,
@@ -114,9 +114,23 @@ export function moduleFolder(scrubbers = ['scrubber']) {
       write('gate', '');
     },
     openGate: () => rmSync(gate, { force: true }),
-    hasWaited: (pid: number) => existsSync(`${gate}-${pid}`),
+    /** The processes that have stood at the gate for a server or a worker, and their parents. */
+    waitersOf: ({ tag }: { tag: string }) =>
+      readdirSync(path)
+        .filter((mark) => mark.startsWith(`gate-${tag} `))
+        .map((mark) => ({ pid: Number(mark.split(' ')[1]), parentPid: Number(mark.split(' ')[2]) })),
     remove: () => rmSync(path, { recursive: true, force: true }),
   };
+}
+
+/** A process that nobody has waited for yet counts as ended. */
+export function hasEnded(pid: number) {
+  try {
+    process.kill(pid, 0);
+    return process.platform === 'linux' && /\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return true;
+  }
 }
 
 /** So that waiting at the gate is never taken for a module that does not return. */

@@ -1,5 +1,5 @@
+import { Moved } from '#processes';
 import { Turns } from '../database/turns.js';
-import { Moved } from './thread/channel.js';
 import type { Upload, UploadedFile } from './upload.js';
 
 const PIECE_BYTES = 512 * 1024;

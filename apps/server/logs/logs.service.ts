@@ -17,8 +17,8 @@ export interface StoredHistory extends HistorySource {
   revision: number;
   warnings: string[];
   bodyAdvice: BodyAdvice;
-  /** `events` in pieces, for passing on to another thread. */
-  send(kinds: readonly string[], deliver: (chunk: EventChunk) => void): Promise<void>;
+  /** `events` in pieces, for passing on to another process. */
+  send(kinds: readonly string[], deliver: (chunk: EventChunk) => Promise<void> | void): Promise<void>;
 }
 
 export type LogView = LogHead & LogSummary & { reconcilers: string[]; stale?: true };

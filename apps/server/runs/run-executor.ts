@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { InputError } from '#limits';
-import type { Progress, ReconcilerModule } from '#replay';
+import { InputError, LimitError, limits } from '#limits';
+import type { ReconcilerModule } from '#replay';
 import { Poller } from '../background/poller.js';
 import { countSetting } from '../background/settings.js';
 import { ServerConfig } from '../config.js';
@@ -10,11 +10,12 @@ import { Problem } from '../http/problem.js';
 import { ServiceLog } from '../logger.js';
 import { LogsService } from '../logs/logs.service.js';
 import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
+import type { RunProgress } from '../views.js';
 import { TrialDispatcher } from '../workers/trial-dispatcher.js';
+import { coordinate } from './coordination/coordinate.js';
 import { type ClaimedRun, RunQueue } from './run-queue.js';
 import { RunResults } from './run-results.js';
 import { RunSignals } from './run-signals.js';
-import { coordinate } from './thread/coordinate.js';
 
 const POLL_MS = 500;
 const DEFAULT_CONCURRENCY = 2;
@@ -23,6 +24,7 @@ interface Attempt {
   run: ClaimedRun;
   abort: AbortController;
   done: Promise<void>;
+  storedProgress?: RunProgress;
 }
 
 function explain(error: unknown): string {
@@ -31,7 +33,7 @@ function explain(error: unknown): string {
   return `Something went wrong inside Relist: ${error instanceof Error ? error.message : String(error)}`;
 }
 
-/** Takes runs from the queue and sees them through. The trials themselves run in threads or in workers. */
+/** Takes runs from the queue and sees them through. The trials themselves run in child processes or in workers. */
 @Injectable()
 export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly attempts = new Map<string, Attempt>();
@@ -82,8 +84,23 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async renewLeases(): Promise<void> {
-    for (const { run, abort } of this.attempts.values())
-      if (!(await this.queue.renew(run, this.signals.progress.get(run.id) ?? null))) abort.abort();
+    for (const attempt of this.attempts.values()) {
+      const { run, abort, storedProgress } = attempt;
+      const progress = this.signals.progress.get(run.id);
+      const isOurs = await this.queue.renew(run, progress === storedProgress ? undefined : progress);
+      attempt.storedProgress = progress;
+      if (!isOurs) abort.abort();
+      else if (Date.now() - Date.parse(run.startedAt!) > limits.replayMs()) await this.timeOut(attempt);
+    }
+  }
+
+  private async timeOut({ run, abort }: Attempt): Promise<void> {
+    const advice = 'Raise the limit, or ask for fewer trials or a narrower replay.';
+    await this.fail(
+      run,
+      new LimitError(`It was stopped after ${limits.replayMs() / 1000} s (RELIST_MAX_REPLAY_MS). ${advice}`),
+    );
+    abort.abort();
   }
 
   private start(run: ClaimedRun): void {
@@ -111,7 +128,7 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
     const source = await this.logs.historySource(run.logId!, run.logRevision!);
     signal.throwIfAborted();
     const task = { type: run.type, modules, options: run.options, threads: this.threads };
-    const onProgress = (progress: Progress): void => {
+    const onProgress = (progress: RunProgress): void => {
       if (!signal.aborted) this.signals.progress.set(run.id, progress);
     };
     const result = await coordinate(task, source, {

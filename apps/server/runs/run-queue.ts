@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { limits } from '#limits';
-import type { Progress } from '#replay';
 import { leaseMs } from '../background/settings.js';
 import { isoTime } from '../background/time.js';
 import { ServerConfig } from '../config.js';
@@ -46,8 +45,8 @@ export class RunQueue {
     return undefined;
   }
 
-  /** False if the run was cancelled, deleted or taken over. */
-  async renew({ id, claim }: ClaimedRun, progress: Progress | null): Promise<boolean> {
+  /** False if the run was cancelled, deleted or taken over. Without `progress`, the stored one stays. */
+  async renew({ id, claim }: ClaimedRun, progress?: Run['progress']): Promise<boolean> {
     const { affected } = await this.database.write((manager) =>
       manager.update(Run, { id, claim }, { claimedUntil: isoTime(this.leaseMs), progress }),
     );

@@ -10,7 +10,7 @@ import { Metrics } from '../metrics/metrics.js';
 import { Schedule } from '../schedules/schedule.entity.js';
 import { WebhooksService } from '../webhooks/webhooks.service.js';
 import { RunSignals } from './run-signals.js';
-import { comparisonSummary, replaySummary } from './run-views.js';
+import { comparisonSummary, replaySummary, withoutDivergences } from './run-views.js';
 import { Run } from './run.entity.js';
 
 type Outcome = Pick<Run, 'status'> & Partial<Pick<Run, 'summary' | 'report' | 'error'>>;
@@ -72,7 +72,9 @@ export class RunResults {
   }
 
   private async finish(run: Run, outcome: Outcome, also: (manager: EntityManager) => Promise<void>): Promise<boolean> {
-    const progress = this.signals.progress.get(run.id) ?? null;
+    const latest: Run['progress'] = this.signals.progress.get(run.id) ?? null;
+    // A report has the divergences in full.
+    const progress = outcome.report ? withoutDivergences(latest) : latest;
     const stored = await this.database.write(async (manager) => {
       const finished = { ...outcome, progress, claim: null, claimedUntil: null, finishedAt: isoTime() };
       const { affected } = await manager.update(Run, { id: run.id, claim: run.claim! }, finished);

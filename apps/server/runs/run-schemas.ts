@@ -67,7 +67,16 @@ export const runViewSchema = z.looseObject({
   status: statusSchema,
   logId: z.string().nullable(),
   logRevision: z.int().nullable(),
-  progress: z.object({ phase: z.string(), done: z.int(), total: z.int() }).nullable(),
+  progress: z
+    .object({
+      phase: z.string(),
+      done: z.int(),
+      total: z.int(),
+      elapsedMs: z.int(),
+      divergences: z.array(z.looseObject({})).optional().describe('Those found so far. Not in lists.'),
+      divergencesLeftOut: z.int().optional(),
+    })
+    .nullable(),
   summary: z.looseObject({}).nullable(),
   report: z.looseObject({}).nullable().describe('What the command prints with --json. Null in lists.'),
   error: z.string().nullable(),

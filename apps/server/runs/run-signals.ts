@@ -1,12 +1,12 @@
 import { EventEmitter, once } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import type { Progress } from '#replay';
+import type { RunProgress } from '../views.js';
 
 /** Spares this process from waiting for its next look at the database. Other servers learn by looking. */
 @Injectable()
 export class RunSignals extends EventEmitter {
   /** Fresher than the stored progress, for the runs that this process holds. */
-  readonly progress = new Map<string, Progress>();
+  readonly progress = new Map<string, RunProgress>();
 
   constructor() {
     super();

@@ -1,10 +1,24 @@
 import type { Comparison, Report } from '#replay';
-import type { ComparisonSummary, ComparisonView, ReplaySummary, ReplayView, RunView } from '../views.js';
+import type { ComparisonSummary, ComparisonView, ReplaySummary, ReplayView, RunProgress, RunView } from '../views.js';
 import { reportOf, type Run } from './run.entity.js';
 
 function runView(run: Run): RunView {
-  const { id, status, logId, logName, logRevision, options, progress, error, createdAt, startedAt, finishedAt } = run;
+  const { id, status, logId, logName, logRevision, options, error, createdAt, startedAt, finishedAt } = run;
+  const progress = timedProgress(run);
   return { id, status, logId, logName, logRevision, options, progress, error, createdAt, startedAt, finishedAt };
+}
+
+/** By the server's clock, which goes on between the engine's reports and includes the reading of the log. */
+function timedProgress(run: Run): RunProgress | null {
+  const { startedAt, finishedAt } = run;
+  const progress = run.progress as RunProgress | null;
+  if (!progress || !startedAt) return progress;
+  const endMs = finishedAt ? Date.parse(finishedAt) : Date.now();
+  return { ...progress, elapsedMs: endMs - Date.parse(startedAt) };
+}
+
+export function withoutDivergences(progress: Run['progress']): Run['progress'] {
+  return progress && { ...progress, divergences: undefined, divergencesLeftOut: undefined };
 }
 
 export function replayView(run: Run): ReplayView {

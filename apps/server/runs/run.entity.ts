@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { Comparison, Progress, Report } from '#replay';
+import type { Comparison, Report } from '#replay';
 import type { ComparisonSummary, ReplaySummary, RunOptions, RunStatus } from '../views.js';
 
 export type RunType = 'replay' | 'comparison';
@@ -19,7 +19,8 @@ export class Run {
   @Column('simple-json') reconcilers!: string[];
   @Column('simple-json') options!: RunOptions;
   @Column('text', { nullable: true }) scheduleId!: string | null;
-  @Column('simple-json', { nullable: true }) progress!: Progress | null;
+  /** A `RunProgress`, which TypeORM's types cannot take apart. */
+  @Column('simple-json', { nullable: true }) progress!: object | null;
   @Column('simple-json', { nullable: true }) summary!: ReplaySummary | ComparisonSummary | null;
   /** JSON text, which may be megabytes. */
   @Column('text', { nullable: true, select: false }) report?: string | null;

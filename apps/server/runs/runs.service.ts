@@ -13,6 +13,7 @@ import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
 import type { RunOptions } from '../views.js';
 import type { RunFilter } from './run-schemas.js';
 import { RunSignals } from './run-signals.js';
+import { withoutDivergences } from './run-views.js';
 import { Run, type RunType, UNFINISHED } from './run.entity.js';
 
 const POLL_MS = 250;
@@ -109,14 +110,17 @@ export class RunsService implements OnModuleDestroy {
     const given = Object.fromEntries(Object.entries(filter).filter(([, value]) => value !== undefined));
     const rows = this.database.read.createQueryBuilder(Run, 'run').where({ ...given, type });
     const { items, next } = await pageOf(rows, { limit, cursor });
-    return { items: items.map((run) => this.withProgress(run)), next };
+    const brief = (run: Run): Run => ({ ...run, progress: withoutDivergences(this.withProgress(run).progress) });
+    return { items: items.map(brief), next };
   }
 
   /** A run that has already finished is left as it is. */
   async cancel(type: RunType, id: string): Promise<Run> {
     const cancelled = { status: 'cancelled' as const, claim: null, claimedUntil: null, finishedAt: isoTime() };
+    // Another server's run keeps the progress that was last stored.
+    const progress: object | undefined = this.signals.progress.get(id);
     const { affected } = await this.database.write((manager) =>
-      manager.update(Run, { type, id, status: In(UNFINISHED) }, cancelled),
+      manager.update(Run, { type, id, status: In(UNFINISHED) }, { ...cancelled, progress }),
     );
     if (affected) this.signals.finished(id);
     return this.get(type, id);

@@ -167,7 +167,7 @@ export class Exploration {
           'A trial diverged once and not when it was run again, so it is not reported. Look for state or randomness outside ctx.',
         );
       done++;
-      this.control.onProgress?.({ phase: 'shrinking', done, total });
+      this.control.onProgress?.({ phase: 'shrinking', done, total, divergences: this.divergences });
     }
   }
 

@@ -25,6 +25,8 @@ export interface TaskMessage {
   args: unknown[];
   heartbeat: Int32Array;
   fatal?: FatalCall;
+  /** Whether to write each call in the journal. */
+  isJournaled: boolean;
   /** The line to a real API server, if trials are to run on one. */
   bridge?: Bridge;
 }

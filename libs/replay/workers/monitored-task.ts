@@ -6,6 +6,7 @@ import { evaluate, withSourcePlaces } from '../modules/evaluate.js';
 import { subjectOf, subjectWith } from '../subject.js';
 import { Slot, type TaskMessage } from './heartbeat.js';
 import { JobRunner } from './job-runner.js';
+import { noteEntry, noteReturn } from './journal.js';
 import type { Outcome, ReplayJob } from './tasks.js';
 
 class FatalCallReached extends Error {
@@ -41,6 +42,7 @@ export async function runMonitored({
   args,
   heartbeat,
   fatal,
+  isJournaled,
   bridge,
 }: TaskMessage): Promise<Outcome<unknown>> {
   if (current?.job.id !== jobId || fatal) current = await open(bytes);
@@ -62,10 +64,12 @@ export async function runMonitored({
       heartbeat[Slot.call]!++;
       if (heartbeat[Slot.call] === fatal?.call && heartbeat[Slot.run] === fatal?.run)
         throw new FatalCallReached(invocation);
+      if (isJournaled) noteEntry(heartbeat[Slot.run]!, heartbeat[Slot.call]!);
       heartbeat[Slot.inCall] = 1;
     },
     leave() {
       heartbeat[Slot.inCall] = 0;
+      if (isJournaled) noteReturn();
     },
     throwIfCancelled,
   };

@@ -1,59 +1,68 @@
 import { availableParallelism } from 'node:os';
-import { fileURLToPath } from 'node:url';
-import { Piscina } from 'piscina';
-import type { Bridge } from '#confirm';
+import type { Answerer } from '#confirm';
 import { InputError, limits } from '#limits';
+import { ChildDied } from '#processes';
 import type { Description } from '../modules/evaluate.js';
 import type { RunControl } from '../options.js';
-import { createHeartbeat, Slot, type FatalCall } from './heartbeat.js';
+import type { FatalCall } from './heartbeat.js';
+import type { Attempt, Failure, HostSettings } from './host-protocol.js';
+import { Host } from './host.js';
+import { exhaustionOf, postMortem } from './post-mortem.js';
 import type { Executor, Outcome, ReplayJob, TaskName, Tasks, TaskValue } from './tasks.js';
-import type { Reply } from './worker.js';
 
 const MOST_THREADS = 8;
-const MOST_DEATHS = 2;
-/** How long a cancelled task gets to stop the programs that it started, before its thread is ended. */
-const CANCEL_GRACE_MS = 1000;
-/** A call that waits for a real server may have to wait for a CRD to be served. */
-const REAL_SERVER_ALLOWANCE_MS = 60_000;
+const MOST_TRIES = 3;
 
-class WorkerDied extends Error {
-  constructor(readonly fatal: FatalCall) {
-    super(fatal.what);
-  }
-}
-
-/** Runs modules off the main thread, under limits of time and memory. That isolates faults; it is no sandbox. */
+/**
+ * Runs modules in the threads of a child process, under limits of time and memory. That isolates faults; it is no sandbox.
+ *
+ * If the process dies, its tasks go to a new one with half as many threads, in case they did not fit side by side.
+ * Down to one thread, each call is journaled, so that the next death can be put down to a call.
+ */
 export class WorkerPool implements Executor {
   readonly threads: number;
-  private readonly piscina: Piscina;
-  private readonly encoded = new WeakMap<ReplayJob, Uint8Array>();
+  private settings: HostSettings;
+  private host: Host | undefined;
+  private running = 0;
+  private lastJournaled: Promise<unknown> = Promise.resolve();
+  private isClosed = false;
 
-  /** With `openBridge`, trials run on a real API server. */
+  /** With `askRealCluster`, trials run on a real API server. */
   constructor(
     private readonly control: Pick<RunControl, 'signal' | 'threads'> = {},
-    private readonly openBridge?: () => Bridge,
+    private readonly askRealCluster?: Answerer,
   ) {
     this.threads = control.threads ?? Math.min(availableParallelism(), MOST_THREADS);
-    this.piscina = new Piscina({
-      filename: fileURLToPath(new URL('./worker.js', import.meta.url)),
-      minThreads: 0,
-      maxThreads: this.threads,
-      idleTimeout: 60_000,
-      atomics: 'disabled',
-      recordTiming: false,
-      execArgv: [],
-      resourceLimits: { maxOldGenerationSizeMb: limits.workerMemoryMb(), maxYoungGenerationSizeMb: 96 },
-    });
-    // A thread that dies between tasks is replaced; one that dies in a task fails that task.
-    this.piscina.on('error', () => {});
+    const residentMb = limits.replayMemoryMb();
+    this.settings = {
+      threads: this.threads,
+      callMs: limits.callMs(),
+      // V8 collects hard only near a heap's limit, so that must come before the process's.
+      heapMb: Math.min(limits.workerMemoryMb(), Math.ceil(0.75 * residentMb)),
+      residentMb,
+      isJournaled: false,
+      usesRealCluster: askRealCluster !== undefined,
+    };
+    control.signal?.addEventListener('abort', this.cancel);
   }
 
   static async describe(code: string, digest: string): Promise<Description[]> {
     const pool = new WorkerPool({ threads: 1 });
     try {
-      return await pool.watched<Description[]>({ code, digest }, 'describeModule');
-    } catch (error) {
-      throw error instanceof WorkerDied ? new InputError(`while loading, it ${error.fatal.what}`) : error;
+      for (let tries = 1; ; tries++) {
+        const host = pool.liveHost();
+        try {
+          const attempt = await host.describe(code, digest);
+          if ('value' in attempt) return attempt.value;
+          throw new InputError(`while loading, it ${'fatal' in attempt ? attempt.fatal.what : attempt.death}`);
+        } catch (error) {
+          if (!(error instanceof ChildDied)) throw error;
+          const exhaustion = exhaustionOf(error, host.journal, host.settings);
+          if (exhaustion || tries === MOST_TRIES)
+            throw new InputError(`while loading, it ${exhaustion ?? error.message}`);
+          pool.host = undefined;
+        }
+      }
     } finally {
       await pool.close();
     }
@@ -65,91 +74,86 @@ export class WorkerPool implements Executor {
     ...args: Parameters<Tasks[N]>
   ): Promise<Outcome<TaskValue<N>>> {
     let fatal: FatalCall | undefined;
-    for (let deaths = 0; ; deaths++) {
+    let suspect: FatalCall | undefined;
+    for (let tries = 1; ; tries++) {
+      const attempt = await this.attempt((host) => host.run(job, { name, args, fatal }));
+      if ('value' in attempt) return attempt.value as Outcome<TaskValue<N>>;
+      if (tries === MOST_TRIES) throw giveUp(attempt);
+      if ('fatal' in attempt) fatal = attempt.fatal;
+      // Anybody may have killed the process. Only a call that it dies in twice is to blame.
+      else if (isSameCall(suspect, attempt.suspect)) fatal = suspect;
+      else suspect = attempt.suspect;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    this.control.signal?.removeEventListener('abort', this.cancel);
+    const { host } = this;
+    this.host = undefined;
+    await host?.close();
+  }
+
+  private readonly cancel = (): void => this.host?.cancel();
+
+  private liveHost(): Host {
+    this.control.signal?.throwIfAborted();
+    if (this.isClosed) throw new Error('The pool is closed.');
+    this.host ??= new Host(this.settings, this.askRealCluster);
+    return this.host;
+  }
+
+  /** A death that was not journaled explains nothing, and so does not count as a try. */
+  private async attempt<T>(start: (host: Host) => Promise<Attempt<T>>): Promise<Attempt<T>> {
+    while (!this.settings.isJournaled) {
+      const host = this.liveHost();
+      this.running++;
       try {
-        return await this.watched({ jobId: job.id, job: this.encode(job), name, args, fatal }, 'default');
+        return await this.unlessCancelled(start(host));
       } catch (error) {
-        if (!(error instanceof WorkerDied)) throw error;
-        if (deaths === MOST_DEATHS)
-          throw new InputError(
-            `The module ${error.fatal.what}, each time at another point, so no trial could be finished.`,
-          );
-        fatal = error.fatal;
+        if (!(error instanceof ChildDied)) throw error;
+        if (this.host === host) this.halveThreads();
+      } finally {
+        this.running--;
       }
     }
+    const attempt = this.lastJournaled.then(() => this.journaled(start));
+    this.lastJournaled = attempt.catch(() => {});
+    return attempt;
   }
 
-  close(): Promise<void> {
-    return this.piscina.destroy();
+  private halveThreads(): void {
+    const busy = Math.min(this.settings.threads, this.running);
+    const threads = Math.max(1, Math.floor(busy / 2));
+    this.settings = { ...this.settings, threads, isJournaled: threads === 1 };
+    this.host = undefined;
   }
 
-  private encode(job: ReplayJob): Uint8Array {
-    if (!this.encoded.has(job)) {
-      const json = JSON.stringify(job);
-      const bytes = Buffer.from(new SharedArrayBuffer(Buffer.byteLength(json)));
-      bytes.write(json);
-      this.encoded.set(job, bytes);
-    }
-    return this.encoded.get(job)!;
-  }
-
-  private async watched<T>(message: object, name: string): Promise<T> {
-    const { signal } = this.control;
-    signal?.throwIfAborted();
-    const heartbeat = createHeartbeat();
-    const stop = new AbortController();
-    const bridge = this.openBridge?.();
-    const watchdog = watch(heartbeat, limits.callMs() + (bridge ? REAL_SERVER_ALLOWANCE_MS : 0), () => stop.abort());
-    let grace: NodeJS.Timeout | undefined;
-    const abort = (): void => {
-      Atomics.store(heartbeat, Slot.cancelled, 1);
-      grace = setTimeout(() => stop.abort(), CANCEL_GRACE_MS);
-    };
-    signal?.addEventListener('abort', abort);
-    let reply: Reply<T>;
+  private async journaled<T>(start: (host: Host) => Promise<Attempt<T>>): Promise<Attempt<T>> {
+    const host = this.liveHost();
     try {
-      const options = { name, signal: stop.signal, transferList: bridge && [bridge.port] };
-      reply = (await this.piscina.run({ ...message, heartbeat, bridge }, options as object)) as Reply<T>;
+      return await this.unlessCancelled(start(host));
     } catch (error) {
-      signal?.throwIfAborted();
-      throw deathOf(error as NodeJS.ErrnoException, heartbeat, stop.signal.aborted);
-    } finally {
-      clearInterval(watchdog);
-      clearTimeout(grace);
-      signal?.removeEventListener('abort', abort);
+      if (!(error instanceof ChildDied)) throw error;
+      this.host = undefined;
+      return postMortem(error, host.journal, host.settings);
     }
-    signal?.throwIfAborted();
-    if ('badInput' in reply) throw new InputError(reply.badInput);
-    return reply.value;
+  }
+
+  /** However a cancelled task ends, it fails with the reason for cancelling. */
+  private unlessCancelled<T>(work: Promise<T>): Promise<T> {
+    return work.finally(() => this.control.signal?.throwIfAborted());
   }
 }
 
-/** Calls `stalled` once the worker has been in one call for longer than the limit. */
-function watch(heartbeat: Int32Array, limitMs: number, stalled: () => void): NodeJS.Timeout {
-  const intervalMs = Math.min(250, limitMs / 4);
-  // Counting checks, not reading the clock, keeps a laptop's sleep from looking like a call that never returns.
-  let beats = -1;
-  let checks = 0;
-  return setInterval(() => {
-    const now = Atomics.load(heartbeat, Slot.beats);
-    checks = now === beats && Atomics.load(heartbeat, Slot.inCall) === 1 ? checks + 1 : 0;
-    beats = now;
-    if (checks * intervalMs >= limitMs) stalled();
-  }, intervalMs);
+function isSameCall(one: FatalCall | undefined, other: FatalCall | undefined): boolean {
+  return one !== undefined && one.run === other?.run && one.call === other.call;
 }
 
-function deathOf(error: NodeJS.ErrnoException, heartbeat: Int32Array, stalled: boolean): Error {
-  const died = (cause: string, what: string): WorkerDied =>
-    new WorkerDied({ run: heartbeat[Slot.run]!, call: heartbeat[Slot.call]!, cause, what });
-  if (stalled) return died('never-returns', `did not return within ${limits.callMs() / 1000} s (RELIST_MAX_CALL_MS)`);
-  const inCall = heartbeat[Slot.inCall] === 1;
-  if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') {
-    const what = `ran out of its ${limits.workerMemoryMb()} MB of memory (RELIST_MAX_WORKER_MEMORY_MB)`;
-    return inCall
-      ? died('out-of-memory', what)
-      : new InputError(`The replay ${what}. Raise the limit, or narrow it with --from, --to or --namespace.`);
-  }
-  return inCall && !/Terminating worker/.test(error.message)
-    ? died('exit', `ended its process (${error.message})`)
-    : error;
+function giveUp(last: Failure): InputError {
+  return new InputError(
+    'fatal' in last
+      ? `The module ${last.fatal.what}, each time at another point, so no trial could be finished.`
+      : `The process that runs the reconciler died in each of ${MOST_TRIES} tries. The last time, it ${last.death}.`,
+  );
 }

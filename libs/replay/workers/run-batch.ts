@@ -4,7 +4,7 @@ import type { BatchResult, ReplayJob, TrialBatch } from './tasks.js';
 const IDLE_MS = 5000;
 const pools = new Map<string, { pool: WorkerPool; job: ReplayJob; running: number; idle?: NodeJS.Timeout }>();
 
-/** Runs some of a replay's trials for another process. The threads stay a moment, for the same job's next batch. */
+/** Runs some of a replay's trials for another process. The pool stays a moment, for the same job's next batch. */
 export async function runBatch(job: ReplayJob, batch: TrialBatch): Promise<BatchResult> {
   const entry = pools.get(job.id) ?? { pool: new WorkerPool(), job, running: 0, idle: undefined };
   pools.set(job.id, entry);

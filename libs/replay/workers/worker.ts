@@ -9,8 +9,8 @@ export interface DescribeMessage {
   heartbeat: Int32Array;
 }
 
-/** An error loses its class between threads, so bad input travels as a value. */
-export type Reply<T> = { value: T } | { badInput: string };
+/** Errors travel as values, so that a task that fails is told from a thread that dies. */
+export type Reply<T> = { value: T } | { badInput: string } | { error: Error };
 
 // A module's prints would repeat in every trial and spoil the report on standard output. It has `ctx.log`.
 process.stdout.write = process.stderr.write = (): boolean => true;
@@ -22,7 +22,7 @@ async function reply<T>(work: () => Promise<T>): Promise<Reply<T>> {
     return { value: await work() };
   } catch (error) {
     if (error instanceof InputError) return { badInput: error.message };
-    throw error;
+    return { error: error instanceof Error ? error : new Error(String(error)) };
   }
 }
 

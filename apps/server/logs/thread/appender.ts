@@ -1,7 +1,7 @@
 import { countDuplicates, type RecordHead, type Tally } from '#events';
+import type { Remote } from '#processes';
 import { Turns } from '../../database/turns.js';
 import type { Prefix } from '../store/prefix.js';
-import type { Remote } from './channel.js';
 import { Draft } from './draft.js';
 import type { Host, Remarks } from './host.js';
 import { blocksOf } from './stored-records.js';

@@ -1,8 +1,8 @@
 import type { LogRecord } from '#events';
+import type { Remote } from '#processes';
 import { newId } from '../../database/ids.js';
 import { charactersOf, isBlockFull, pack, sizeOf, unpackHeads } from '../store/block-codec.js';
 import type { Staging } from '../store/segments.js';
-import type { Remote } from './channel.js';
 import type { Finished, Host } from './host.js';
 import { StoredRecords } from './stored-records.js';
 

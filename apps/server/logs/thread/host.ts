@@ -1,7 +1,7 @@
 import type { KubernetesEvent, Tally } from '#events';
+import type { Moved } from '#processes';
 import type { Prefix } from '../store/prefix.js';
 import type { BlockAddress, BlockHeads, Staging } from '../store/segments.js';
-import type { Moved } from './channel.js';
 import type { EventChunk } from './event-chunks.js';
 
 /** A segment that is ready to publish: `rest` holds the blocks that are not stored yet. */
@@ -30,7 +30,7 @@ export interface Host {
   currentPrefix(): Promise<Prefix>;
   /** False if the log has changed since `base`. */
   commitAppend(base: Prefix, segment: Finished, added: Remarks): Promise<boolean>;
-  deliver(chunk: EventChunk): void;
+  deliver(chunk: EventChunk): Promise<void> | void;
 }
 
 export interface MainSide {

@@ -1,8 +1,8 @@
 import { History, type Tally } from '#events';
+import type { Remote } from '#processes';
 import { Turns } from '../../database/turns.js';
 import { MAX_LAG_MS, mayLag } from '../lag.js';
 import { logChanged, type Prefix } from '../store/prefix.js';
-import type { Remote } from './channel.js';
 import type { Host } from './host.js';
 import { blocksOf, StoredRecords } from './stored-records.js';
 

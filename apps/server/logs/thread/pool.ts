@@ -1,9 +1,9 @@
 import { Worker } from 'node:worker_threads';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { LimitError, limits } from '#limits';
+import { Channel } from '#processes';
 import { Problem } from '../../http/problem.js';
 import { Segments } from '../store/segments.js';
-import { Channel } from './channel.js';
 import type { Host, MainSide, ThreadSide } from './host.js';
 import type { Tasks } from './tasks.js';
 

@@ -1,6 +1,6 @@
 import { countDuplicates, Ingest } from '#events';
 import { InputError } from '#limits';
-import type { Remote } from './channel.js';
+import type { Remote } from '#processes';
 import { Draft } from './draft.js';
 import type { Host, Remarks } from './host.js';
 

@@ -1,8 +1,8 @@
 import type { LogRecord, RecordHead, RecordStore } from '#events';
+import type { Remote } from '#processes';
 import { unpackBodies, unpackHeads } from '../store/block-codec.js';
 import type { Prefix } from '../store/prefix.js';
 import type { BlockAddress, BlockHeads } from '../store/segments.js';
-import type { Remote } from './channel.js';
 import type { Host } from './host.js';
 
 const BLOCKS_PER_QUERY = 100;

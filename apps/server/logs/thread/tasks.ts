@@ -1,7 +1,7 @@
 import { type BodyAdvice, emptyTally, type EventFilter, type History, type LogSummary, type Window } from '#events';
+import type { Remote } from '#processes';
 import type { DiffQuery, EventsQuery, KubernetesEventsQuery, StateQuery, TimelineQuery } from '../schemas.js';
 import { Appender } from './appender.js';
-import type { Remote } from './channel.js';
 import { Draft } from './draft.js';
 import { chunksOf } from './event-chunks.js';
 import type { Finished, Host, Remarks } from './host.js';

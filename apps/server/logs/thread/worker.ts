@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { Channel, type Remote } from './channel.js';
+import { Channel, type Remote } from '#processes';
 import type { Host, MainSide, ThreadSide } from './host.js';
 import { Tasks } from './tasks.js';
 

@@ -1,7 +1,7 @@
 import type { BodyAdvice } from '#events';
-import type { BatchResult, Comparison, Progress, ReconcilerModule, Report, TrialBatch } from '#replay';
+import type { BatchResult, Comparison, ReconcilerModule, Report, TrialBatch } from '#replay';
 import type { EventChunk } from '../../logs/thread/event-chunks.js';
-import type { RunOptions } from '../../views.js';
+import type { RunOptions, RunProgress } from '../../views.js';
 import type { RunType } from '../run.entity.js';
 
 export interface EngineTask {
@@ -11,12 +11,12 @@ export interface EngineTask {
   threads?: number;
 }
 
-/** What the coordinator may ask of the main thread, which alone talks to the database and to Redis. */
-export interface MainSide {
+/** What the coordinator may ask of the server, which alone talks to the database and to Redis. */
+export interface ServerSide {
   kinds(): Promise<string[]>;
   /** Resolves once every chunk has been passed to `receive`. */
   sendEvents(kinds: readonly string[]): Promise<void>;
-  progress(progress: Progress): void;
+  progress(progress: RunProgress): void;
   /** Gives a number by which to ask for the results. */
   distribute(packedJob: Uint8Array, batches: TrialBatch[]): number;
   batchResult(distribution: number, index: number): Promise<BatchResult>;
@@ -29,4 +29,5 @@ export interface CoordinatorSide {
     hasWorkers: boolean,
   ): Promise<Report | Comparison>;
   receive(chunk: EventChunk): void;
+  residentMb(): number;
 }

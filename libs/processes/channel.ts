@@ -1,11 +1,17 @@
-import type { MessagePort, Transferable, Worker } from 'node:worker_threads';
+import type { Transferable } from 'node:worker_threads';
 import { InputError, LimitError } from '#limits';
 
-type Methods<T> = { [K in keyof T]: (...args: never[]) => unknown };
+export type Methods<T> = { [K in keyof T]: (...args: never[]) => unknown };
 type Unmoved<T> = T extends Moved<infer Value> ? Value : T;
 export type Remote<T> = {
   [K in keyof T]: T[K] extends (...args: infer A) => infer R ? (...args: A) => Promise<Unmoved<Awaited<R>>> : never;
 };
+
+/** What a thread and its port have in common. */
+export interface Port {
+  on(event: string, listener: (message: Message) => void): unknown;
+  postMessage(message: object, buffers?: Transferable[]): void;
+}
 
 interface Failure {
   name: string;
@@ -33,7 +39,7 @@ function describe(error: unknown): Failure {
   return { name, message, stack };
 }
 
-/** Calls in both directions between two threads. A pool such as piscina has neither calls back nor a choice of thread. */
+/** Calls in both directions between two threads or processes. An `InputError` keeps its class on the way. */
 export class Channel<Theirs, Ours extends Methods<Ours>> {
   readonly remote = new Proxy({} as Remote<Theirs>, {
     get: (_target, method: string) => this.call.bind(this, method),
@@ -43,8 +49,9 @@ export class Channel<Theirs, Ours extends Methods<Ours>> {
   private closedBy?: Error;
 
   constructor(
-    private readonly port: MessagePort | Worker,
-    private readonly local: Ours,
+    private readonly port: Port,
+    /** What the other side may call. */
+    public local?: Ours,
   ) {
     port.on('message', (message: Message) => void this.receive(message));
   }
@@ -69,6 +76,7 @@ export class Channel<Theirs, Ours extends Methods<Ours>> {
     const { id } = message;
     if ('method' in message) {
       try {
+        if (!this.local) throw new Error(`Nobody is there to answer ${message.method}.`);
         const result = await this.local[message.method as keyof Ours](...(message.args as never[]));
         if (result instanceof Moved) this.port.postMessage({ id, result: result.value }, result.buffers);
         else this.port.postMessage({ id, result });

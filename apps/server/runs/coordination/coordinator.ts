@@ -1,0 +1,68 @@
+// The child process in which the engine runs for the server, one replay or comparison at a time.
+import { adviceOn, type HistoryEvent } from '#events';
+import { connectToParent, type Remote } from '#processes';
+import { compare, type Progress, replay, type RunControl } from '#replay';
+import { addChunk } from '../../logs/thread/event-chunks.js';
+import { packJob } from '../../workers/packed-job.js';
+import { bounded } from './bounded-progress.js';
+import type { CoordinatorSide, ServerSide } from './protocol.js';
+
+const PROGRESS_INTERVAL_MS = 200;
+
+let arriving: HistoryEvent[] = [];
+let lastReading: Promise<unknown> = Promise.resolve();
+
+/** One reading at a time, since chunks do not say whose they are. */
+function events(kinds: readonly string[]): Promise<HistoryEvent[]> {
+  const reading = lastReading.then(async () => {
+    await server.sendEvents(kinds);
+    return arriving.splice(0);
+  });
+  lastReading = reading.then(
+    () => {},
+    () => (arriving = []),
+  );
+  return reading;
+}
+
+const distribute: RunControl['distribute'] = (job, batches) => {
+  const distribution = packJob(job).then((packed) => server.distribute(packed, batches));
+  return batches.map(async (_batch, index) => server.batchResult(await distribution, index));
+};
+
+/** Passes on the latest progress a few times a second, however often the engine reports. */
+class ProgressSender {
+  private latest: Progress | undefined;
+  private readonly timer = setInterval(() => this.send(), PROGRESS_INTERVAL_MS);
+
+  readonly onProgress = (progress: Progress): void => {
+    this.latest = progress;
+  };
+
+  close(): void {
+    clearInterval(this.timer);
+    this.send();
+  }
+
+  private send(): void {
+    if (this.latest) server.progress(bounded(this.latest)).catch(() => {});
+    this.latest = undefined;
+  }
+}
+
+const server: Remote<ServerSide> = connectToParent<ServerSide, CoordinatorSide>({
+  receive: (chunk) => addChunk(arriving, chunk),
+  residentMb: () => process.memoryUsage.rss() / 2 ** 20,
+  async run({ type, modules, options, threads }, { warnings, bodyAdvice }, hasWorkers) {
+    const adviceForMissingBodies = (kind: string): string => adviceOn(bodyAdvice, kind);
+    const source = { warnings, adviceForMissingBodies, kinds: () => server.kinds(), events };
+    const progress = new ProgressSender();
+    const control = { threads, onProgress: progress.onProgress, distribute: hasWorkers ? distribute : undefined };
+    try {
+      if (type === 'comparison') return await compare(source, modules, options, control);
+      return await replay(source, modules[0]!, options, control);
+    } finally {
+      progress.close();
+    }
+  },
+});
