@@ -45,7 +45,9 @@ services:
     command: [serve]
     environment:
       <<: *settings
-      RELIST_DATABASE_URL: postgres://relist:${POSTGRES_PASSWORD:-relist}@postgres:5432/relist
+      RELIST_DATABASE_URL: postgres://relist@postgres:5432/relist
+      # Apart from the URL, in which a / or a # would have to be escaped.
+      PGPASSWORD: ${POSTGRES_PASSWORD:-relist}
       RELIST_REDIS_URL: redis://redis:6379
     ports: ['127.0.0.1:3001:3000']
     volumes: [*reconcilers]

@@ -1,10 +1,32 @@
 import { join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
 import { DataSource } from 'typeorm';
+
+function connect(dataFolder: string, url?: string) {
+  const database = join(dataFolder, 'relist.sqlite');
+  return new DataSource(url ? { type: 'postgres', url } : { type: 'sqlite', database }).initialize();
+}
+
+/** Every value of every table, with the blocks unpacked, since compression alone would hide a text from a search. */
+export async function everyRow(dataFolder: string, url?: string): Promise<string> {
+  const source = await connect(dataFolder, url);
+  const tables = await source.query(
+    url
+      ? "SELECT tablename AS name FROM pg_tables WHERE schemaname = 'public'"
+      : "SELECT name FROM sqlite_master WHERE type = 'table'",
+  );
+  const texts: string[] = [];
+  for (const { name } of tables)
+    for (const row of await source.query(`SELECT * FROM ${name}`))
+      for (const [column, value] of Object.entries(row))
+        texts.push(String(['heads', 'bodies'].includes(column) ? brotliDecompressSync(value as Buffer) : value));
+  await source.destroy();
+  return texts.join('\n');
+}
 
 /** What the tables hold, seen from outside the service. */
 export async function rowCounts(dataFolder: string, url?: string) {
-  const database = join(dataFolder, 'relist.sqlite');
-  const source = await new DataSource(url ? { type: 'postgres', url } : { type: 'sqlite', database }).initialize();
+  const source = await connect(dataFolder, url);
   const count = async (table: string) => Number((await source.query(`SELECT count(*) AS n FROM ${table}`))[0].n);
   const counts = {
     logs: await count('logs'),

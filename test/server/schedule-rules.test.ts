@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { nextRunAt } from '../../dist/apps/server/schedules/cron.js';
 import { feedFault } from '../../dist/apps/server/schedules/feed.js';
 import { nameMatches } from '../../dist/apps/server/schedules/followed-log.js';
+import { pauseMsOf } from '../../dist/apps/server/webhooks/webhook-sender.js';
 
 test('a name pattern matches what the same regular expression would', () => {
   const text = (...letters: string[]) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 7 });
@@ -44,4 +45,14 @@ test.each([
   );
 
   expect(found).toEqual(fault && expect.stringMatching(fault));
+});
+
+test.each([
+  ['30', 30_000],
+  ['Thu, 01 Jan 2026 00:02:00 GMT', 120_000],
+  ['Wed, 31 Dec 2025 00:00:00 GMT', undefined],
+  ['99999999999999999999', 86_400_000],
+  ['soon', undefined],
+])('Retry-After: %s is a pause of %s ms', (header, pauseMs) => {
+  expect(pauseMsOf(header, Date.UTC(2026, 0, 1))).toBe(pauseMs);
 });

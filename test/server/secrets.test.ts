@@ -1,10 +1,9 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { brotliDecompressSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { DataSource } from 'typeorm';
 import { startServer, type TestServer } from '../support/server.js';
 import { batch, lines, liveLog, write } from './audit.js';
+import { everyRow } from './database.js';
 
 const VALUE = 'hunter2-hunter2-hunter2';
 
@@ -22,16 +21,12 @@ function secretWrite(second: number, value = VALUE) {
   };
 }
 
-/** The files as they are, and also the blocks unpacked, since compression alone would hide a value from a search. */
+/** The files as they are, and the rows as they read. */
 async function everythingStored({ dataFolder }: TestServer): Promise<string> {
   const files = readdirSync(dataFolder)
     .map((name) => join(dataFolder, name))
     .filter((path) => statSync(path).isFile());
-  const source = await new DataSource({ type: 'sqlite', database: join(dataFolder, 'relist.sqlite') }).initialize();
-  const blocks: Record<string, Buffer>[] = await source.query('SELECT heads, bodies FROM log_blocks');
-  await source.destroy();
-  const unpacked = blocks.flatMap((block) => Object.values(block).map((bytes) => brotliDecompressSync(bytes)));
-  return Buffer.concat([...files.map((path) => readFileSync(path)), ...unpacked]).toString('latin1');
+  return [...files.map((path) => readFileSync(path, 'latin1')), await everyRow(dataFolder)].join('\n');
 }
 
 let server: TestServer;

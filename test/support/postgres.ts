@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { scratchFolder } from './cli.js';
@@ -24,16 +24,19 @@ export async function freePort(): Promise<number> {
 }
 
 /** A PostgreSQL server of the test's own. It refuses to run as root, so root runs it as `nobody`. */
-export async function startPostgres() {
+export async function startPostgres(password?: string) {
   const programs = programFolder();
   const folder = scratchFolder();
   const nobody = (flag: string) => Number(execFileSync('id', [flag, 'nobody']));
   const user = process.getuid?.() === 0 ? { uid: nobody('-u'), gid: nobody('-g') } : undefined;
   if (user) chownSync(folder, user.uid, user.gid);
   const settings = { ...user, cwd: folder, env: { LC_ALL: 'C' } };
-  execFileSync(join(programs, 'initdb'), ['-D', folder, '-U', 'relist', '-A', 'trust', '-E', 'UTF8', '-N'], settings);
+  const data = join(folder, 'data');
+  if (password) writeFileSync(join(folder, 'password'), password);
+  const access = password ? ['-A', 'scram-sha-256', '--pwfile=password'] : ['-A', 'trust'];
+  execFileSync(join(programs, 'initdb'), ['-D', data, '-U', 'relist', ...access, '-E', 'UTF8', '-N'], settings);
   const port = String(await freePort());
-  const child = spawn(join(programs, 'postgres'), ['-D', folder, '-h', '127.0.0.1', '-p', port, '-k', ''], settings);
+  const child = spawn(join(programs, 'postgres'), ['-D', data, '-h', '127.0.0.1', '-p', port, '-k', ''], settings);
   const exited = once(child, 'close');
   await new Promise<void>((resolve, reject) => {
     let output = '';
@@ -45,7 +48,9 @@ export async function startPostgres() {
     /** The URL of a new, empty database. */
     createDatabase(): string {
       const name = `relist${++databases}`;
-      execFileSync(join(programs, 'createdb'), ['-h', '127.0.0.1', '-p', port, '-U', 'relist', name]);
+      execFileSync(join(programs, 'createdb'), ['-h', '127.0.0.1', '-p', port, '-U', 'relist', name], {
+        env: { PGPASSWORD: password },
+      });
       return `postgres://relist@127.0.0.1:${port}/${name}`;
     },
     async stop() {

@@ -136,13 +136,23 @@ export function hasEnded(pid: number) {
 /** So that waiting at the gate is never taken for a module that does not return. */
 export const PATIENT = { RELIST_MAX_CALL_MS: String(PATIENCE_MS) };
 
-/** A webhook receiver. It answers with `statuses` in turn, and then with 200. */
-export async function startReceiver(statuses: number[] = []) {
-  const requests: { path: string; headers: IncomingHttpHeaders; text: string; body: Answer['body'] }[] = [];
+/** A webhook receiver. It answers with `statuses` in turn, and then with 200. A 429 asks for a pause of `pauseSeconds`. */
+export async function startReceiver(statuses: number[] = [], pauseSeconds = 0) {
+  const requests: { path: string; headers: IncomingHttpHeaders; text: string; body: Answer['body']; atMs: number }[] =
+    [];
   const server = createServer(async (request, response) => {
     const text = Buffer.concat(await request.toArray()).toString();
-    requests.push({ path: request.url!, headers: request.headers, text, body: JSON.parse(text || 'null') });
-    response.writeHead(statuses.shift() ?? 200, { location: '/elsewhere' }).end();
+    requests.push({
+      path: request.url!,
+      headers: request.headers,
+      text,
+      body: JSON.parse(text || 'null'),
+      atMs: Date.now(),
+    });
+    const status = statuses.shift() ?? 200;
+    response
+      .writeHead(status, { location: '/elsewhere', ...(status === 429 && { 'retry-after': pauseSeconds }) })
+      .end();
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   return {

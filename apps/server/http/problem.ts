@@ -17,6 +17,11 @@ export class Problem extends Error {
   }
 }
 
+/** The server is stopping or busy. That says nothing of the work, which will go through later. */
+export function isPassing(error: unknown): boolean {
+  return isUnreachable(error) || (error instanceof Problem && [429, 503].includes(error.status));
+}
+
 export const problemSchema = z.object({
   type: z.string(),
   title: z.string(),

@@ -4,9 +4,9 @@ import type { ReconcilerModule } from '#replay';
 import { Poller } from '../background/poller.js';
 import { countSetting } from '../background/settings.js';
 import { ServerConfig } from '../config.js';
-import { isDiskFull, isUnreachable } from '../database/errors.js';
+import { isDiskFull } from '../database/errors.js';
 import { Resolution } from '../divergences/resolution.js';
-import { Problem } from '../http/problem.js';
+import { isPassing, Problem } from '../http/problem.js';
 import { ServiceLog } from '../logger.js';
 import { LogsService } from '../logs/logs.service.js';
 import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
@@ -111,7 +111,7 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
     const done = this.execute(run, abort.signal)
       .catch((error: unknown) => (abort.signal.aborted ? undefined : this.fail(run, error)))
       // Its lease will end, and then it runs again.
-      .catch((error: unknown) => this.log.error('storing a result failed', { runId: run.id, error }))
+      .catch((error: unknown) => this.log.error('run was left unfinished', { runId: run.id, error }))
       .finally(() => {
         this.signals.off(`finished ${run.id}`, stop);
         this.signals.progress.delete(run.id);
@@ -141,7 +141,7 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async fail(run: ClaimedRun, error: unknown): Promise<void> {
-    if (isUnreachable(error)) throw error;
+    if (isPassing(error)) throw error;
     if (!(error instanceof InputError || error instanceof Problem))
       this.log.error('run broke', { runId: run.id, error });
     await this.results.fail(run, explain(error));

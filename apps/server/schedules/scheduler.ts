@@ -4,7 +4,7 @@ import { InputError } from '#limits';
 import { Poller } from '../background/poller.js';
 import { durationMs, isoTime } from '../background/time.js';
 import { Database } from '../database/database.js';
-import { notFound, Problem } from '../http/problem.js';
+import { isPassing, notFound, Problem } from '../http/problem.js';
 import { ServiceLog } from '../logger.js';
 import { LogsService } from '../logs/logs.service.js';
 import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
@@ -55,7 +55,11 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
   async runNow(id: string): Promise<Run> {
     const schedule = await this.database.read.findOneBy(Schedule, { id });
     if (!schedule) throw notFound('schedule', id);
-    const run = await this.prepare(schedule);
+    const run = await this.prepare(schedule).catch(async (error: unknown) => {
+      if (!isPassing(error)) throw error;
+      await this.database.write((manager) => manager.update(Schedule, { id }, { nextRunAt: isoTime() }));
+      throw new Problem(503, 'The server is stopping or busy. The schedule is now due, and runs as soon as it can.');
+    });
     await this.database.write(async (manager) => {
       // The update also makes other servers wait for this transaction.
       const { affected } = await manager.update(Schedule, { id }, { lastRunAt: run.createdAt });
@@ -83,7 +87,8 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
     if ((await isBusy(this.database.read, id)) || (await this.runs.queueRefusal(this.database.read))) return;
     const run = await this.prepare(schedule);
     const fired = await this.database.write(async (manager) => {
-      const moved = { nextRunAt: nextRunAt(schedule, new Date(run.createdAt)), lastRunAt: run.createdAt };
+      const next = schedule.paused ? null : nextRunAt(schedule, new Date(run.createdAt));
+      const moved = { nextRunAt: next, lastRunAt: run.createdAt };
       const { affected } = await manager.update(Schedule, { id, nextRunAt: schedule.nextRunAt! }, moved);
       if (!affected || (await isBusy(manager, id))) return false;
       await this.store(manager, run);
@@ -107,7 +112,7 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
       this.runs.checkOptions(options);
       return { ...run, reconcilers: [await this.reconcilers.pin(reconciler)] };
     } catch (error) {
-      if (!(error instanceof InputError || error instanceof Problem)) throw error;
+      if (isPassing(error) || !(error instanceof InputError || error instanceof Problem)) throw error;
       return { ...run, status: 'failed', error: error.message, finishedAt: run.createdAt };
     }
   }

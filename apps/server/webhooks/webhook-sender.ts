@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { LessThanOrEqual } from 'typeorm';
+import { LessThan, LessThanOrEqual } from 'typeorm';
 import { Poller } from '../background/poller.js';
 import { isoTime } from '../background/time.js';
 import { Database } from '../database/database.js';
@@ -15,11 +15,31 @@ const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 3_600_000;
 /** About a day. */
 const MAX_ATTEMPTS = 36;
+const LONGEST_PAUSE_MS = 24 * 3_600_000;
+const GONE = 410;
+
+/** Why a receiver did not accept a notice. */
+interface Failure {
+  reason: string;
+  /** It will never accept it. */
+  isFinal?: boolean;
+  /** How long it asks to be left alone. */
+  pauseMs?: number;
+}
+
+/** `Retry-After` is a number of seconds, or a date. */
+export function pauseMsOf(retryAfter: string | null, nowMs = Date.now()): number | undefined {
+  if (retryAfter === null) return undefined;
+  const pauseMs = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - nowMs;
+  return pauseMs > 0 ? Math.min(pauseMs, LONGEST_PAUSE_MS) : undefined;
+}
 
 /** Delivers each notice at least once. A receiver has a loop of its own, so a dead one delays no other. */
 @Injectable()
 export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly pollers: Poller[];
+  /** By receiver. It holds back the notices that come during a pause, too. */
+  private readonly pausedUntil = new Map<string, string>();
   private stopped = false;
 
   constructor(
@@ -52,7 +72,7 @@ export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
   private async sendDue(receiver: string, url: URL): Promise<void> {
     const where = { receiver, dueAt: LessThanOrEqual(isoTime()) };
     for (const delivery of await this.database.read.find(Delivery, { where, order: { id: 'ASC' }, take: 100 })) {
-      if (this.stopped) return;
+      if (this.stopped || (this.pausedUntil.get(receiver) ?? '') > isoTime()) return;
       const { id, attempts } = delivery;
       // Claims it from other servers, and makes it due again should this one die while sending.
       const { affected } = await this.database.write((manager) =>
@@ -62,8 +82,7 @@ export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
     }
   }
 
-  /** Gives the reason if the receiver did not accept it. */
-  private async post({ id, event, body }: Delivery, url: URL): Promise<string | undefined> {
+  private async post({ id, event, body }: Delivery, url: URL): Promise<Failure | undefined> {
     const { secret } = this.settings;
     const headers = {
       'Content-Type': 'application/json',
@@ -77,20 +96,33 @@ export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
       // A redirect would lead to a URL that nobody configured.
       const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
       await response.body?.cancel();
-      return response.ok ? undefined : `HTTP ${response.status}`;
+      if (response.ok) return undefined;
+      const pauseMs = pauseMsOf(response.headers.get('retry-after'));
+      return { reason: `HTTP ${response.status}`, isFinal: response.status === GONE, pauseMs };
     } catch (error) {
       const { cause, name } = error as Error & { cause?: { code?: string } };
-      return cause?.code ?? name;
+      return { reason: cause?.code ?? name };
     }
   }
 
-  private async settle({ id, attempts }: Delivery, { host }: URL, failure?: string): Promise<void> {
-    const outcome = !failure ? 'delivered' : attempts + 1 < MAX_ATTEMPTS ? 'retried' : 'abandoned';
+  private async settle({ id, receiver, attempts }: Delivery, { host }: URL, failure?: Failure): Promise<void> {
+    const isHopeless = failure?.isFinal || attempts + 1 >= MAX_ATTEMPTS;
+    const outcome = !failure ? 'delivered' : isHopeless ? 'abandoned' : 'retried';
     const dueAt = isoTime(Math.min(FIRST_RETRY_MS * 2 ** attempts, LONGEST_RETRY_MS));
-    await this.database.write<unknown>((manager) =>
-      outcome === 'retried' ? manager.update(Delivery, { id }, { dueAt }) : manager.delete(Delivery, { id }),
-    );
+    const resumeAt = failure?.pauseMs ? isoTime(failure.pauseMs) : undefined;
+    if (resumeAt) this.pausedUntil.set(receiver, resumeAt);
+    await this.database.write(async (manager) => {
+      if (outcome === 'retried') await manager.update(Delivery, { id }, { dueAt });
+      else await manager.delete(Delivery, { id });
+      // Stored too, for other servers and for a restart.
+      if (resumeAt) await manager.update(Delivery, { receiver, dueAt: LessThan(resumeAt) }, { dueAt: resumeAt });
+    });
     this.metrics.webhooks.inc({ outcome });
-    this.log[failure ? 'warn' : 'info'](`webhook ${outcome}`, { deliveryId: id, host, failure });
+    this.log[failure ? 'warn' : 'info'](`webhook ${outcome}`, {
+      deliveryId: id,
+      host,
+      failure: failure?.reason,
+      resumeAt,
+    });
   }
 }

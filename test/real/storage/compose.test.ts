@@ -14,6 +14,8 @@ interface Service {
   healthcheck: { test: string[] };
 }
 
+const POSTGRES_PASSWORD = 'a/b#c?d@e:f%41 g';
+
 const cleanups: (() => Promise<unknown>)[] = [];
 afterAll(async () => {
   for (const cleanup of cleanups.reverse()) await cleanup();
@@ -25,7 +27,7 @@ function started<T extends { stop(): Promise<unknown> }>(part: T): T {
 }
 
 function services(...flags: string[]): Record<string, Service> {
-  const env = { PATH: process.env.PATH, RELIST_TOKEN: 'compose-token', RELIST_RETAIN_LOGS: '30d' };
+  const env = { PATH: process.env.PATH, RELIST_TOKEN: 'compose-token', RELIST_RETAIN_LOGS: '30d', POSTGRES_PASSWORD };
   return JSON.parse(
     execFileSync('docker-compose', [...flags, 'config', '--format=json'], { cwd: root, env }).toString(),
   ).services;
@@ -57,7 +59,11 @@ test('the scale profile replays through PostgreSQL, Redis and a worker, and publ
   const { server, worker, postgres, redis } = services('--profile', 'scale');
   expect([postgres!.ports, redis!.ports, worker!.command]).toEqual([undefined, undefined, ['worker']]);
   expect(worker!.environment.RELIST_REDIS_URL).toBe(server!.environment.RELIST_REDIS_URL);
-  const RELIST_DATABASE_URL = started(await startPostgres()).createDatabase();
+  const database = started(await startPostgres(postgres!.environment.POSTGRES_PASSWORD!)).createDatabase();
+  const RELIST_DATABASE_URL = server!.environment.RELIST_DATABASE_URL!.replace(
+    'postgres:5432/relist',
+    database.split('@')[1]!,
+  );
   const RELIST_REDIS_URL = started(await startRedis()).url;
   started(await startWorker({ RELIST_REDIS_URL }));
   await expectToReplay(server!, { RELIST_DATABASE_URL, RELIST_REDIS_URL });
