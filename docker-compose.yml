@@ -16,6 +16,8 @@ x-reconcilers: &reconcilers ${RELIST_RECONCILERS:-./examples/reconcilers}:/recon
 # A name without a value is passed on only if it is set in the shell or in .env.
 x-settings: &settings
   RELIST_TOKEN:
+  RELIST_APPEND_TOKEN:
+  RELIST_READ_TOKEN:
   RELIST_ALLOWED_HOSTS:
   RELIST_PUBLIC_URL:
   RELIST_SECRET_KEY:

@@ -2,6 +2,7 @@ import { Logs1760000000000 } from './1760000000000-logs.js';
 import { Runs1760000100000 } from './1760000100000-runs.js';
 import { FreshSummaries1760000150000 } from './1760000150000-fresh-summaries.js';
 import { KubernetesEvents1760000160000 } from './1760000160000-kubernetes-events.js';
+import { CreationKeys1760000170000 } from './1760000170000-creation-keys.js';
 
 /** Oldest first. Each runs unchanged on SQLite and PostgreSQL. */
 export const migrations = [
@@ -9,4 +10,5 @@ export const migrations = [
   Runs1760000100000,
   FreshSummaries1760000150000,
   KubernetesEvents1760000160000,
+  CreationKeys1760000170000,
 ];

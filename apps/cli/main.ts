@@ -13,6 +13,7 @@ import { registerReplay } from './commands/replay.js';
 import { registerReproduce } from './commands/reproduce.js';
 import { registerServe } from './commands/serve.js';
 import { registerState } from './commands/state.js';
+import { registerUpload } from './commands/upload.js';
 import { registerWorker } from './commands/worker.js';
 
 const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
@@ -31,6 +32,7 @@ registerInspect(program);
 registerState(program);
 registerDiff(program);
 registerRecord(program);
+registerUpload(program);
 registerInit(program);
 registerBuild(program);
 registerReplay(program);

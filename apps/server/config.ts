@@ -20,6 +20,10 @@ export class ServerConfig {
   readonly dataFolder: string;
   readonly reconcilersFolder?: string;
   readonly token?: string;
+  /** May only upload and append. */
+  readonly appendToken?: string;
+  /** May only read. */
+  readonly readToken?: string;
   readonly allowedHosts: string[];
   readonly tls?: { certFile: string; keyFile: string };
   readonly databaseUrl?: string;
@@ -39,6 +43,8 @@ export class ServerConfig {
     const reconcilers = flags.reconcilers ?? this.variable('RELIST_RECONCILERS');
     this.reconcilersFolder = reconcilers && resolve(reconcilers);
     this.token = this.variable('RELIST_TOKEN');
+    this.appendToken = this.variable('RELIST_APPEND_TOKEN');
+    this.readToken = this.variable('RELIST_READ_TOKEN');
     this.allowedHosts = (this.variable('RELIST_ALLOWED_HOSTS') ?? '')
       .toLowerCase()
       .split(/[\s,]+/)

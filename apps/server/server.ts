@@ -10,7 +10,7 @@ import { AppModule } from './app.module.js';
 import { isLoopback, type ServerConfig } from './config.js';
 import { CoreModule } from './core.module.js';
 import { Database } from './database/database.js';
-import { accessRules } from './http/access.js';
+import { accessRules, checkTokenSettings, UPLOAD_PATHS } from './http/access.js';
 import { serveOpenApi } from './http/openapi.js';
 import { ProblemFilter } from './http/problem.js';
 import { requestLog } from './http/request-log.js';
@@ -22,7 +22,6 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
-const STREAMED_ROUTES = /^\/api\/v1\/logs(\/[^/]+\/events)?\/?(\?|$)/i;
 const KEEP_ALIVE_MS = 120_000;
 const IDLE_SOCKET_MS = 15 * 60_000;
 
@@ -41,7 +40,7 @@ function configureHttp(app: NestExpressApplication, config: ServerConfig, log: S
   app.disable('x-powered-by');
   app.use(requestLog(log), accessRules(config));
   // Any content type, since `curl -d` calls JSON a form. The Origin check is what keeps other sites' forms out.
-  const isJson = (request: IncomingMessage): boolean => !STREAMED_ROUTES.test(request.url ?? '');
+  const isJson = (request: IncomingMessage): boolean => !UPLOAD_PATHS.test(request.url ?? '');
   app.useBodyParser('json', { type: isJson, limit: '1mb', reviver: refuseNul });
   app.useGlobalPipes(validationPipe());
   app.useGlobalFilters(new ProblemFilter(log));
@@ -69,6 +68,7 @@ async function listen(app: NestExpressApplication, { host, port, tls }: ServerCo
 export async function startServer(config: ServerConfig): Promise<RunningServer> {
   if (!isLoopback(config.host) && !config.token)
     throw new InputError(`Set RELIST_TOKEN to listen on ${config.host}: logs hold a cluster's objects.`);
+  checkTokenSettings(config);
   // A bad limit should stop the start, rather than fail a request later.
   for (const limit of Object.values(limits)) limit();
   const httpsOptions = readTls(config);

@@ -18,4 +18,5 @@ export { stateAt } from './state.js';
 export { adviceOn, suitedReconcilers, type LogSummary } from './summary.js';
 export { countDuplicates, emptyTally, mergeTallies, SKIP_REASONS, type Tally } from './tally.js';
 export { canonicalTime } from './time.js';
+export { isDocumentation } from './unusable.js';
 export { requireInOrder, type Bounds, type Window } from './window.js';

@@ -22,6 +22,12 @@ const FILE_PROBLEMS: Record<string, string> = {
   EACCES: 'permission is denied',
 };
 
+/** An `InputError` in place of the system's own, and any other error as it is. */
+export function explainFileError(error: unknown, path: string): unknown {
+  const { code, syscall, path: failed = path } = error as NodeJS.ErrnoException;
+  return code && syscall ? new InputError(`Cannot read ${printable(failed)}: ${FILE_PROBLEMS[code] ?? code}.`) : error;
+}
+
 /** One history from files, folders and `-` for standard input, in any formats. */
 export async function readHistory(paths: readonly string[], options: ReadOptions = {}): Promise<History> {
   const [ingest, store] = [new Ingest({ ...options, keyByFile: true }), new LocalStore()];
@@ -36,9 +42,7 @@ export async function readHistory(paths: readonly string[], options: ReadOptions
       else if (isDocumentation(path) && !paths.every(isDocumentation)) ingest.passOver(documentation(path));
       else await readFile(path);
     } catch (error) {
-      const { code, syscall, path: failed = path } = error as NodeJS.ErrnoException;
-      if (!code || !syscall) throw error;
-      throw new InputError(`Cannot read ${printable(failed)}: ${FILE_PROBLEMS[code] ?? code}.`);
+      throw explainFileError(error, path);
     }
   }
   ingest.finish();
@@ -72,7 +76,7 @@ async function readFolder(folder: string, readFile: (path: string) => Promise<vo
 }
 
 /** In the order of their names, with numbers by value. Hidden entries and links to folders are left alone. */
-async function* filesIn(folder: string): AsyncIterable<string> {
+export async function* filesIn(folder: string): AsyncIterable<string> {
   const entries = await readdir(folder, { withFileTypes: true });
   for (const entry of entries.sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))) {
     const path = join(folder, entry.name);

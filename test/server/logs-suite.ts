@@ -185,6 +185,36 @@ export function describeLogs(newDatabaseUrl: () => string | undefined): void {
       expect(Object.entries((await server.get(`logs/${id}/state`)).body.items[0].data)).toEqual([['__proto__', '\0é']]);
     });
 
+    test('with an Idempotency-Key is stored once, whether it is repeated at once or later', async () => {
+      const send = (key: string, body: string) =>
+        server.request('POST', 'logs?name=once', body, { 'idempotency-key': key });
+      expect((await send('k', 'no log')).status).toBe(400);
+      const answers = await Promise.all([1, 2, 3].map(() => send('k', lines(creations(1, 2)))));
+      answers.push(await send('k', large));
+      const { items } = (await server.get('logs?name=once')).body;
+
+      expect(items).toMatchObject([{ events: 2 }]);
+      for (const answer of answers) expect(answer).toMatchObject({ status: 201, body: { id: items[0].id } });
+      expect((await send('another', lines(creations(1, 2)))).body.id).not.toBe(items[0].id);
+      expect((await send('k'.repeat(256), lines(creations(1, 2)))).body.detail).toMatch(/^Idempotency-Key/);
+      expect((await rows()).unpublished).toBe(0);
+    });
+
+    test('may be called by its name, which means the newest of that name', async () => {
+      const name = 'prod/eu: 1';
+      const path = `logs/name:${encodeURIComponent(name)}`;
+      const upload = async (count: number) =>
+        (await server.post(`logs?name=${name}`, lines(creations(1, count)))).body.id;
+      expect((await server.get(path)).body).toMatchObject({ status: 404, detail: expect.stringContaining(name) });
+      const [older, newer] = [await upload(1), await upload(2)];
+
+      expect((await server.get(`${path}/state`)).body.items).toHaveLength(2);
+      expect((await server.post(`${path}/events`, lines(creations(1, 3)))).body).toEqual({ stored: 1 });
+      expect((await server.get(path)).body).toMatchObject({ id: newer, events: 3 });
+      await server.delete(path);
+      expect((await server.get(path)).body.id).toBe(older);
+    });
+
     test('is listed newest first, a page at a time', async () => {
       const ids: string[] = [];
       for (let i = 0; i < 5; i++) ids.unshift(await liveLog(server, 'paged'));
@@ -249,6 +279,16 @@ export function describeLogs(newDatabaseUrl: () => string | undefined): void {
       const { id } = (await server.post('logs', lines([write(1, 'create', 'a')]))).body;
       await server.post(`logs/${id}/events`, batch(write(1, 'create', 'a'), write(2, 'update', 'a')));
       expect([await valuesAt(server, id, 1), await valuesAt(server, id)]).toEqual([{ a: '1' }, { a: '2' }]);
+    });
+
+    test('is made, once, by the first appends to its name', async () => {
+      const answers = await Promise.all(
+        [1, 2, 3].map((n) => server.post('logs/name:fresh/events', batch(...creations(n, 2)))),
+      );
+
+      expect(answers.reduce((sum, { body }) => sum + body.stored, 0)).toBe(4);
+      expect((await server.get('logs?name=fresh')).body.items).toMatchObject([{ live: true, revision: 4 }]);
+      expect((await server.post('logs/name:/events', batch())).status).toBe(400);
     });
 
     test('must exist', async () => {

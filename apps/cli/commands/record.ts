@@ -19,7 +19,10 @@ export function registerRecord(program: Command): void {
     .addOption(
       new Option('--out <file>', 'write to this file, or continue it; - for standard output').conflicts('append'),
     )
-    .option('--append <url>', "append to a service's log: http://HOST/api/v1/logs/ID/events (token: RELIST_TOKEN)")
+    .option(
+      '--append <url>',
+      "append to a service's log: http://HOST/api/v1/logs/name:NAME/events (token: RELIST_TOKEN)",
+    )
     .option('--keep-secrets', 'record Secret values as they are, not as hashes')
     .action(async (options: RecordOptions) => {
       if (!options.out && !options.append)

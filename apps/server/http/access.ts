@@ -1,9 +1,12 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Request, RequestHandler } from 'express';
+import { InputError } from '#limits';
 import { isLoopback, type ServerConfig } from '../config.js';
 import { Problem, sendProblem } from './problem.js';
 
 const OPEN_PATHS = new Set(['/healthz', '/readyz']);
+/** A POST to one of these is an upload or an append. */
+export const UPLOAD_PATHS = /^\/api\/v1\/logs(\/[^/?]+\/events)?\/?(\?|$)/i;
 
 const SECURITY_HEADERS = {
   'Content-Security-Policy':
@@ -40,17 +43,37 @@ function checkOrigin({ headers, method }: Request, { allowedHosts }: ServerConfi
 }
 
 /** Browsers cannot send a bearer token when they open a page, so the token is also taken as a Basic password. */
-function checkToken(request: Request, { token }: ServerConfig): Problem | undefined {
-  if (!token) return undefined;
-  const [, scheme = '', value = ''] = /^(\w+) +(.*)$/.exec(request.headers.authorization ?? '') ?? [];
-  const password = (): string =>
-    Buffer.from(value, 'base64')
-      .toString()
-      .replace(/^[^:]*:/, '');
-  const given = /^basic$/i.test(scheme) ? password() : /^bearer$/i.test(scheme) ? value : '';
+function tokenOf({ headers }: Request): string {
+  const [, scheme = '', value = ''] = /^(\w+) +(.*)$/.exec(headers.authorization ?? '') ?? [];
+  if (/^bearer$/i.test(scheme)) return value;
+  if (!/^basic$/i.test(scheme)) return '';
+  const userAndPassword = Buffer.from(value, 'base64').toString();
+  return userAndPassword.slice(userAndPassword.indexOf(':') + 1);
+}
+
+function isSameToken(given: string, token: string | undefined): boolean {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  if (timingSafeEqual(digest(given), digest(token))) return undefined;
+  return token !== undefined && timingSafeEqual(digest(given), digest(token));
+}
+
+function checkToken(request: Request, { token, appendToken, readToken }: ServerConfig): Problem | undefined {
+  const given = tokenOf(request);
+  if (!token || isSameToken(given, token)) return undefined;
+  const mayAppend = isSameToken(given, appendToken);
+  const mayRead = isSameToken(given, readToken);
+  if (mayAppend && request.method === 'POST' && UPLOAD_PATHS.test(request.path)) return undefined;
+  if (mayRead && ['GET', 'HEAD'].includes(request.method)) return undefined;
+  if (mayAppend) return new Problem(403, 'RELIST_APPEND_TOKEN may only upload and append.');
+  if (mayRead) return new Problem(403, 'RELIST_READ_TOKEN may only read.');
   return new Problem(401, 'Send RELIST_TOKEN as "Authorization: Bearer TOKEN", or as the password in a browser.');
+}
+
+/** Refuses a narrow token that would narrow nothing. */
+export function checkTokenSettings({ token, appendToken, readToken }: ServerConfig): void {
+  for (const [variable, narrow] of Object.entries({ RELIST_APPEND_TOKEN: appendToken, RELIST_READ_TOKEN: readToken })) {
+    if (narrow && !token) throw new InputError(`${variable} needs RELIST_TOKEN too, or anyone could do anything.`);
+    if (narrow && narrow === token) throw new InputError(`${variable} must differ from RELIST_TOKEN.`);
+  }
 }
 
 function checkUrl({ url }: Request): Problem | undefined {

@@ -1,9 +1,10 @@
-import { Controller, Get, Param, Query, Res } from '@nestjs/common';
+import { Controller, Get, Query, Res } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { KubernetesEvent } from '#events';
 import { type Page, pageSchema } from '../http/paging.js';
 import { EventsService } from './events.service.js';
+import { LogId } from './log-id.pipe.js';
 import * as schemas from './schemas.js';
 
 @ApiTags('logs')
@@ -24,7 +25,7 @@ export class EventsController {
     }),
   })
   async events(
-    @Param('id') id: string,
+    @LogId() id: string,
     @Query({ schema: schemas.eventsQuerySchema }) query: schemas.EventsQuery,
     @Res() response: Response,
   ): Promise<void> {
@@ -38,7 +39,7 @@ export class EventsController {
     standardSchema: pageSchema(schemas.objectSchema).extend({ warnings: schemas.warningsSchema }),
   })
   async state(
-    @Param('id') id: string,
+    @LogId() id: string,
     @Query({ schema: schemas.stateQuerySchema }) query: schemas.StateQuery,
     @Res() response: Response,
   ): Promise<void> {
@@ -49,7 +50,7 @@ export class EventsController {
   @ApiOperation({ summary: 'What changed between two points, and who changed it, as JSON or Markdown' })
   @ApiResponse({ status: 200, standardSchema: schemas.diffSchema })
   async diff(
-    @Param('id') id: string,
+    @LogId() id: string,
     @Query({ schema: schemas.diffQuerySchema }) query: schemas.DiffQuery,
     @Res() response: Response,
   ): Promise<void> {
@@ -61,7 +62,7 @@ export class EventsController {
   @ApiOperation({ summary: 'The Kubernetes Events that came with the log, newest first' })
   @ApiResponse({ status: 200, standardSchema: pageSchema(schemas.kubernetesEventSchema) })
   kubernetesEvents(
-    @Param('id') id: string,
+    @LogId() id: string,
     @Query({ schema: schemas.kubernetesEventsQuerySchema }) query: schemas.KubernetesEventsQuery,
   ): Promise<Page<KubernetesEvent>> {
     return this.service.kubernetesEvents(id, query);
@@ -71,7 +72,7 @@ export class EventsController {
   @ApiOperation({ summary: 'A lane for each object, with its events counted in buckets' })
   @ApiResponse({ status: 200, standardSchema: schemas.timelineSchema })
   async timeline(
-    @Param('id') id: string,
+    @LogId() id: string,
     @Query({ schema: schemas.timelineQuerySchema }) query: schemas.TimelineQuery,
     @Res() response: Response,
   ): Promise<void> {

@@ -23,6 +23,7 @@ export interface NewLog {
   live: boolean;
   keepSecrets: boolean;
   sourceCluster?: string;
+  creationKey?: string;
 }
 
 /** Every change to a log. Each is whole or not at all, and durable when it resolves. */
@@ -45,9 +46,23 @@ export class LogWriter implements OnModuleInit {
   }
 
   /** `options.name` is read last, as a form may give it after the files. */
-  create(options: NewLog, upload?: Upload): Promise<string> {
+  async create(options: NewLog, upload?: Upload): Promise<string> {
+    const { creationKey } = options;
+    const first = async (): Promise<string | undefined> =>
+      creationKey ? this.rows.idWhere({ creationKey }) : undefined;
+    try {
+      return (await first()) ?? (await this.store(options, upload));
+    } catch (error) {
+      // Another request with the same key may have come first.
+      const id = await first();
+      if (id === undefined) throw error;
+      return id;
+    }
+  }
+
+  private store(options: NewLog, upload?: Upload): Promise<string> {
     const id = newId();
-    const { live, keepSecrets, sourceCluster } = options;
+    const { live, keepSecrets, sourceCluster, creationKey } = options;
     return this.withStaging(upload, async (host) => {
       const input = { logId: id, secretKey: this.secretKey, keepSecrets, sourceCluster, empty: !upload };
       const { segment, tally, kubernetesEvents, summary, firstFile } = await this.threads.run(
@@ -61,7 +76,7 @@ export class LogWriter implements OnModuleInit {
       await this.database.write(async (manager) => {
         const counts = { revision: records, records, generation: 0, version: 0, summaryVersion: 0 };
         const described = { id, name: options.name ?? firstFile ?? 'live', live, keepSecrets, tally, summary };
-        await manager.insert(Log, { ...described, ...counts, createdAt: now, updatedAt: now });
+        await manager.insert(Log, { ...described, ...counts, creationKey, createdAt: now, updatedAt: now });
         await this.publish(manager, segment, { logId: id, revision: records, addedIn: 0 });
         await this.kubernetesEvents.save(manager, id, kubernetesEvents);
       });

@@ -1,8 +1,9 @@
 import { applyDecorators, Controller, Delete, Get, HttpCode, Param, Post, Query, Req } from '@nestjs/common';
-import { ApiBody, ApiConsumes, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiBody, ApiConsumes, ApiHeader, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { z } from 'zod';
 import { type Page, type PageQuery, pageSchema } from '../http/paging.js';
+import { LogId } from './log-id.pipe.js';
 import type { NewLog } from './log-writer.js';
 import { LogsService, type LogView } from './logs.service.js';
 import { type AppendQuery, appendQuerySchema, listQuerySchema, logSchema, uploadQuerySchema } from './schemas.js';
@@ -29,6 +30,11 @@ export class LogsController {
   @Post()
   @ApiOperation({ summary: 'Upload a log, or start an empty live one' })
   @TakesFile()
+  @ApiHeader({
+    name: 'Idempotency-Key',
+    required: false,
+    description: 'One that was seen before answers with the first log',
+  })
   @ApiResponse({ status: 201, standardSchema: logSchema })
   create(@Req() request: Request, @Query({ schema: uploadQuerySchema }) query: NewLog): Promise<LogView> {
     return this.uploads.create(request, query);
@@ -57,14 +63,14 @@ export class LogsController {
   @Get(':id')
   @ApiOperation({ summary: 'What a log holds, and its findings' })
   @ApiResponse({ status: 200, standardSchema: logSchema })
-  get(@Param('id') id: string): Promise<LogView> {
+  get(@LogId() id: string): Promise<LogView> {
     return this.logs.show(id);
   }
 
   @Delete(':id')
   @HttpCode(204)
   @ApiOperation({ summary: 'Delete a log' })
-  remove(@Param('id') id: string): Promise<void> {
+  remove(@LogId() id: string): Promise<void> {
     return this.logs.remove(id);
   }
 }

@@ -61,6 +61,10 @@ export class LogsService {
     return this.rows.head(id);
   }
 
+  idOf(reference: string): Promise<string> {
+    return this.rows.idOf(reference);
+  }
+
   /** Newest first. */
   heads(): Promise<LogHead[]> {
     return this.rows.heads();

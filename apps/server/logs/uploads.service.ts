@@ -6,38 +6,60 @@ import { InputError } from '#limits';
 import { LogWriter, type NewLog } from './log-writer.js';
 import { LogsService, type LogView } from './logs.service.js';
 import { type AppendQuery, logNameSchema } from './schemas.js';
+import { LogRows, nameIn } from './store/log-rows.js';
 import { SuitedReconcilers } from './suited-reconcilers.js';
 import { hasBody, refuseField, type Upload, uploadOf } from './upload.js';
 
 const EXAMPLES = new URL('../../../../examples/logs/', import.meta.url);
 const EXAMPLE_SUFFIX = '.audit.jsonl';
 
+function checkedName(text: string): string {
+  const name = logNameSchema.safeParse(text);
+  if (!name.success) throw new InputError(`name: ${name.error.issues[0]?.message}`);
+  return name.data;
+}
+
+function creationKeyOf(request: Request): string | undefined {
+  const key = request.get('Idempotency-Key');
+  if (key === undefined) return undefined;
+  if (!/^[ -~]{1,255}$/.test(key))
+    throw new InputError('Idempotency-Key: expected 1 to 255 characters of printable ASCII.');
+  return `request ${key}`;
+}
+
 @Injectable()
 export class UploadsService {
   constructor(
     private readonly logs: LogsService,
+    private readonly rows: LogRows,
     private readonly writer: LogWriter,
     private readonly suited: SuitedReconcilers,
   ) {}
 
   async create(request: Request, query: NewLog): Promise<LogView> {
-    const options = { ...query };
+    const options = { ...query, creationKey: creationKeyOf(request) };
     if (!hasBody(request) && !options.live)
       throw new InputError('The body is empty. Send a log, as with curl --data-binary @audit.log, or add live=true.');
     const onField = (field: string, value: string): void => {
       if (field !== 'name') refuseField(field);
-      const name = logNameSchema.safeParse(value);
-      if (!name.success) throw new InputError(`name: ${name.error.issues[0]?.message}`);
-      options.name ??= name.data;
+      const name = checkedName(value);
+      options.name ??= name;
     };
     const upload = hasBody(request) ? uploadOf(request, options.name ?? 'upload', onField) : undefined;
     return this.store(options, upload);
   }
 
-  async append(request: Request, id: string, { name, sourceCluster }: AppendQuery): Promise<{ stored: number }> {
+  async append(request: Request, reference: string, { name, sourceCluster }: AppendQuery): Promise<{ stored: number }> {
+    const logName = nameIn(reference);
+    const id = logName === undefined ? reference : await this.liveLogNamed(checkedName(logName));
     const log = await this.logs.head(id);
     if (!hasBody(request)) throw new InputError('The body is empty. Send the events to append.');
     return { stored: await this.writer.append(log, uploadOf(request, name), sourceCluster) };
+  }
+
+  private async liveLogNamed(name: string): Promise<string> {
+    const live = { name, live: true, keepSecrets: false, creationKey: `name ${name}` };
+    return (await this.rows.idWhere({ name })) ?? this.writer.create(live);
   }
 
   async examples(): Promise<string[]> {

@@ -70,7 +70,7 @@ export class RunsService implements OnModuleDestroy {
     const pinned: string[] = [];
     for (const [index, reference] of references.entries())
       pinned.push(await this.reconcilers.pin(reference, type === 'replay' ? 'reconciler' : `reconcilers.${index}`));
-    const run = newRun(type, await this.logs.head(logId), pinned, options);
+    const run = newRun(type, await this.logs.head(await this.logs.idOf(logId)), pinned, options);
     await this.database.write(async (manager) => {
       const refusal = await this.queueRefusal(manager);
       if (refusal) throw new Problem(429, refusal);

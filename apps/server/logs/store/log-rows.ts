@@ -13,6 +13,11 @@ export function headOf(log: Log): LogHead {
   return Object.fromEntries(HEAD.map((column) => [column, log[column]])) as LogHead;
 }
 
+/** The name in a reference of the form `name:NAME`. */
+export function nameIn(reference: string): string | undefined {
+  return reference.startsWith('name:') ? reference.slice('name:'.length) : undefined;
+}
+
 @Injectable()
 export class LogRows {
   constructor(private readonly database: Database) {}
@@ -22,6 +27,21 @@ export class LogRows {
     const log = await this.database.read.findOne(Log, { where: { id }, select: columns && ['id', ...columns] });
     if (!log) throw notFound('log', id);
     return log;
+  }
+
+  /** Of the newest log that matches. */
+  async idWhere(where: Pick<Log, 'name'> | { creationKey: string }): Promise<string | undefined> {
+    const order = { createdAt: 'DESC', id: 'DESC' } as const;
+    return (await this.database.read.findOne(Log, { select: { id: true, createdAt: true }, where, order }))?.id;
+  }
+
+  /** A reference is an id, or `name:NAME` for the newest log of that name. */
+  async idOf(reference: string): Promise<string> {
+    const name = nameIn(reference);
+    if (name === undefined) return reference;
+    const id = await this.idWhere({ name });
+    if (id === undefined) throw new Problem(404, `There is no log with the name ${JSON.stringify(name)}.`);
+    return id;
   }
 
   head(id: string): Promise<LogHead> {

@@ -6,6 +6,8 @@ import type { LogSummary, Tally } from '#events';
 export class Log {
   @PrimaryColumn('text') id!: string;
   @Column('text') name!: string;
+  /** No two logs have the same, so a request that comes twice makes one log. */
+  @Column('text', { nullable: true }) creationKey!: string | null;
   @Column('boolean') live!: boolean;
   @Column('boolean') keepSecrets!: boolean;
   @Column('text') createdAt!: string;
