@@ -23,12 +23,12 @@ const layers = {
   'kube-client': ['limits', 'kube'],
   processes: ['limits'],
   'real-cluster': ['limits', 'kube', 'processes'],
-  trial: ['kube', 'sdk', 'events', 'cluster'],
+  trial: ['kube', 'sdk', 'events', 'cluster', 'stand-ins'],
   // Drivers and clusters know no oracle, and oracles know no driver.
   runtime: ['kube', 'sdk', 'cluster', 'trial'],
   programs: ['limits', 'kube', 'events', 'cluster', 'trial', 'kube-http', 'kube-yaml', 'processes'],
   confirm: ['limits', 'kube', 'cluster', 'kube-http', 'real-cluster'],
-  oracles: ['kube', 'sdk', 'events', 'cluster', 'trial'],
+  oracles: ['kube', 'sdk', 'events', 'cluster', 'stand-ins', 'trial'],
   replay: [
     'limits',
     'kube',
@@ -40,6 +40,7 @@ const layers = {
     'runtime',
     'programs',
     'cel',
+    'stand-ins',
     'confirm',
     'real-cluster',
     'processes',

@@ -7,7 +7,7 @@ from kubernetes import client, config
 @kopf.on.startup()
 def configure(settings, **_):
     config.load_kube_config()
-    # The default pauses are of seconds, and would look like rest from outside.
+    # The default pauses are of seconds, and would make it look idle from outside.
     settings.networking.error_backoffs = [0.05] * 10
 
 

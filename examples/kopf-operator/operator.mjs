@@ -3,6 +3,5 @@ export default {
   name: 'kopf-operator',
   version: 'v1',
   command: ['./.venv/bin/python', '-m', 'kopf', 'run', '--standalone', '--all-namespaces', 'backends.py'],
-  // The example logs were recorded with another operator, whose writes this one replaces.
-  actor: ['system:serviceaccount:tailscale:operator', 'kopf'],
+  actor: 'kopf',
 };

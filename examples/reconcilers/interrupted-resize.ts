@@ -47,7 +47,8 @@ function version(name: string, mayResize: (deletedTheSet: boolean) => boolean): 
     owns: [STATEFUL_SET, CLAIM],
 
     async reconcile(key, ctx) {
-      const broker = await ctx.client.get(BROKER, key);
+      // Live, since an old size from the cache would cost the Broker its StatefulSet.
+      const broker = await ctx.live.get(BROKER, key);
       if (!broker) return;
       const set = await ctx.live.get(STATEFUL_SET, key);
       // A claim template cannot be updated, so a new size needs a new StatefulSet.

@@ -68,7 +68,7 @@ export interface Activity {
   inFlight: number;
   lastRequestAtMs: number;
   lastWatchEventAtMs: number;
-  /** Events that are delayed, or not yet written to a socket. */
+  /** Events that are delayed, or not yet written to a socket. Those that are held do not count. */
   pendingWatchEvents: number;
   watches: OpenWatch[];
 }

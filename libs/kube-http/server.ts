@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import type { AddressInfo, ListenOptions, Socket } from 'node:net';
-import type { Cluster } from '#cluster';
+import type { Change, Cluster } from '#cluster';
 import { ApiError, groupKind, kubeconfigText } from '#kube';
 import { InputError } from '#limits';
 import { Catalog, type ExtraKind } from './catalog.js';
@@ -104,6 +104,15 @@ export class ClusterServer {
     const { lastEventAtMs, pending, watchers } = this.context.watches;
     const watches = [...watchers].map(({ description }) => description);
     return { ...this.traffic, lastWatchEventAtMs: lastEventAtMs, pendingWatchEvents: pending, watches };
+  }
+
+  /** Holds changes that have been made already, oldest first. A List that allows it (`resourceVersion=0`) lacks them. */
+  lagBehind(changes: readonly Change[]): void {
+    const { watches } = this.context;
+    watches.release();
+    watches.compact();
+    watches.rewind(changes);
+    this.context.hasLaggingCache = true;
   }
 
   /** Delivers held and delayed events now. */

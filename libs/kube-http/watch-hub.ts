@@ -109,7 +109,7 @@ export class WatchHub {
 
   get pending(): number {
     let count = 0;
-    for (const queue of this.delayed.values()) count += queue.length;
+    for (const queue of this.delayed.values()) if (queue[0]?.dueAtMs !== Infinity) count += queue.length;
     for (const watcher of this.watchers) count += watcher.unsent;
     return count;
   }

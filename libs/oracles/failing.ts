@@ -1,8 +1,12 @@
 import { refId } from '#kube';
-import type { Observation, Reconcile } from '#trial';
+import { perturbationsOf, type Observation, type Reconcile } from '#trial';
+import { finalStateOf, hadSameInputs } from './final-state/final-state.js';
+import { describeFaults } from './final-state/state-difference.js';
 import { placeOf, triggerOf, type Finding } from './finding.js';
+import { withoutUnseenEdits } from './intended/skipped-step.js';
 import { repair } from './missed-reconcile.js';
 import type { Oracle, Trial } from './oracle.js';
+import { faultDependent } from './perturbation-dependent.js';
 import { findRejectedWrites, isRejected } from './rejected-write.js';
 import { findStuckDeletions } from './stuck-deletion.js';
 
@@ -19,24 +23,38 @@ async function failingKeys(trial: Trial): Promise<Finding[]> {
   if (seen.retrying.size === 0) return [];
   const stuck = new Set((await trial.once(findStuckDeletions)).map(({ subject }) => subject && refId(subject)));
   const onsets = onsetsOf(seen);
+  const recovered = await keysThatRecoverInBaseline(trial);
   const findings: Finding[] = [];
   for (const last of seen.latest.values()) {
     const { key, failure, requests } = last;
     if (!failure || !seen.retrying.has(key)) continue;
     // Loops, crashes, refusals and deletions have oracles of their own, and one cause is one divergence.
     if (stuck.has(key.id) || seen.end.suspended.has(key) || failure.panic || requests.some(isRejected)) continue;
+    const isFault = recovered.has(key.id);
+    const outcome = isFault ? ` Without ${describeFaults(perturbationsOf(trial.choices))}, it succeeds.` : '';
     findings.push({
       kind: 'failing',
       cause: failure.reason ?? 'error',
-      severity: 'warning',
+      severity: isFault ? 'error' : 'warning',
       ...placeOf(onsets.get(key) ?? last),
       shownBy: undefined,
       changes: [],
       summarize: (subjects) =>
-        `An hour after the last event, the reconcile of ${subjects} still fails: ${failure.message}.`,
+        `An hour after the last event, the reconcile of ${subjects} still fails: ${failure.message}.${outcome}`,
     });
   }
   return findings;
+}
+
+/** The failing keys for which a passing fault alone is to blame, unless that is reported as what they never write. */
+async function keysThatRecoverInBaseline(trial: Trial): Promise<Set<string>> {
+  const baseline = await trial.baseline();
+  if (trial.choices.length === 0 || !hadSameInputs(trial.seen, baseline.seen)) return new Set();
+  if ((await faultDependent.check(trial)).some(({ severity }) => severity === 'error')) return new Set();
+  const others = [await finalStateOf(baseline), ...(await trial.once(withoutUnseenEdits))];
+  const { retrying } = (await trial.once(repair)).seen;
+  const ids = [...retrying].map(({ id }) => id);
+  return new Set(ids.filter((id) => others.every(({ unsettled }) => unsettled?.has(id) === false)));
 }
 
 /** For each failing key, the first of its unbroken run of failures. */

@@ -2,19 +2,25 @@ import type { HistoryEvent } from '#events';
 import { formatRef, refOf, type ObjectKey, type ObjectRef, type ObjectType } from '#kube';
 import { objectOf, type Invocation, type Request, type Write } from '#trial';
 
-export type DivergenceKind =
-  | 'missed-reconcile'
-  | 'order-dependent'
-  | 'fault-dependent'
-  | 'history-dependent'
-  | 'rejected-write'
-  | 'lost-status'
-  | 'hot-loop'
-  | 'stuck-deletion'
-  | 'failing'
-  | 'invariant'
-  | 'recorded-drift'
-  | 'crash';
+export const DIVERGENCE_KINDS = [
+  'missed-reconcile',
+  'order-dependent',
+  'fault-dependent',
+  'history-dependent',
+  'rejected-write',
+  'lost-status',
+  'hot-loop',
+  'stuck-deletion',
+  'failing',
+  'invariant',
+  'recorded-drift',
+  'crash',
+  'destructive',
+  'lost-update',
+  'unreverted-drift',
+  'collision',
+] as const;
+export type DivergenceKind = (typeof DIVERGENCE_KINDS)[number];
 
 export type Severity = 'error' | 'warning';
 
@@ -62,6 +68,8 @@ export interface Finding {
   subjectKind?: string;
   /** Part of the id, and so set only where it belongs to the cause. */
   triggerKind?: string;
+  /** What an earlier version took it for, and so gave another id. */
+  formerly?: Pick<Finding, 'kind' | 'cause' | 'triggerKind'>;
   trigger?: Trigger;
   /** One sentence, given the names of all subjects. */
   summarize(subjects: string): string;

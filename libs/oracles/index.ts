@@ -1,14 +1,18 @@
 import { crash } from './crash.js';
+import { destructive } from './destructive.js';
 import { failing } from './failing.js';
 import { historyDependent } from './history-dependent.js';
 import { hotLoop } from './hot-loop.js';
 import { invariant } from './invariant.js';
 import { lostStatus } from './lost-status.js';
-import { missedReconcile } from './missed-reconcile.js';
+import { lostUpdate } from './lost-update.js';
+import { collision, missedReconcile } from './missed-reconcile.js';
+import { noRequeue } from './no-requeue.js';
 import type { Oracle } from './oracle.js';
 import { faultDependent, orderDependent } from './perturbation-dependent.js';
 import { rejectedWrite } from './rejected-write.js';
 import { stuckDeletion } from './stuck-deletion.js';
+import { unrevertedDrift } from './unreverted-drift.js';
 
 /** Every trial is put before these. */
 export const ORACLES: readonly Oracle[] = [
@@ -17,17 +21,24 @@ export const ORACLES: readonly Oracle[] = [
   lostStatus,
   hotLoop,
   missedReconcile,
+  noRequeue,
+  collision,
   stuckDeletion,
   failing,
   invariant,
   historyDependent,
   orderDependent,
   faultDependent,
+  destructive,
+  lostUpdate,
+  unrevertedDrift,
 ];
 
 export { crashOf } from './crash.js';
 export { finalStateOf, writtenState } from './final-state/final-state.js';
 export { remade } from './final-state/inherited.js';
+export { dependenciesOf } from './final-state/narrowed.js';
+export { withoutDeclared } from './intended/declared.js';
 export { variationOf, withoutNoise } from './final-state/variation.js';
 export * from './finding.js';
 export { checkRules, UnjudgedError } from './invariant.js';

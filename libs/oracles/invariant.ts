@@ -16,6 +16,7 @@ import {
   newInvocation,
   objectOf,
   Playback,
+  ReadIndex,
   type Checkpoint,
   type Monitor,
   type Observation,
@@ -24,7 +25,6 @@ import {
 import { crashOf } from './crash.js';
 import { triggerOf, type Finding } from './finding.js';
 import { repair } from './missed-reconcile.js';
-import { ReadIndex } from './missed/read-index.js';
 import type { Oracle, Trial } from './oracle.js';
 
 /** A rule that can say neither yes nor no, which keeps the verdict from being clean. */
@@ -92,7 +92,7 @@ class RuleChecker {
         for (const rule of rules) if (groupKind(rule.for) === write.kind) this.schedule(rule, objectOf(write));
       }
       position = at.position;
-      if (at.retries > 0 || at.suspended.size > 0 || this.due.size === 0) continue;
+      if (at.retries > 0 || at.isBusy || at.suspended.size > 0 || this.due.size === 0) continue;
       this.feedInputs(at);
       for (const check of this.due) this.evaluate(check, at);
       this.due.clear();

@@ -11,6 +11,13 @@ export const missedReconcile: Oracle = {
   check: async (trial) => (await trial.once(findMisses)).findings,
 };
 
+/** Two keys want different things of one object. A probe shows it, so it is found along with the misses. */
+export const collision: Oracle = {
+  kind: 'collision',
+  needs: ['fork', 'sees-reconciles', 'sees-reads'],
+  check: async (trial) => (await trial.once(findMisses)).collisions,
+};
+
 /** Reads tell which keys are worth a probe. Without them, a restart probes all keys at once. */
 export function findMisses(trial: Trial): Promise<Misses> {
   return seesInside(trial) ? missesByReads(trial) : missesByRestarts(trial);
@@ -27,7 +34,7 @@ export async function repair(trial: Trial): Promise<Trial> {
   for (let round = 0; round < MOST_REPAIRS; round++) {
     const { stale } = await repaired.once(findMisses);
     if (stale.size === 0) break;
-    repaired = await repaired.carryOn(stale.keys());
+    repaired = await repaired.carryOn({ keys: stale.keys() });
   }
   return repaired;
 }

@@ -1,6 +1,7 @@
 import type { Cluster } from '#cluster';
+import type { HistoryEvent } from '#events';
 import type { KubeObject, ObjectRef } from '#kube';
-import type { Invariant } from '#sdk';
+import type { Expectation, Invariant } from '#sdk';
 import type { Ability, Checkpoint, Choice, Handling, Inputs, Monitor, Notes, Observation } from '#trial';
 import type { QueueKey, Schedule, Step, WorldSetup, Write } from '#trial';
 import type { DivergenceKind, Finding } from './finding.js';
@@ -9,6 +10,8 @@ import type { FieldSet, Noise } from './state/noise.js';
 /** Finds one kind of divergence, for every driver. */
 export interface Oracle {
   kind: DivergenceKind;
+  /** Where it finds only one cause of that kind. */
+  name?: string;
   /** Without these it is not run, and the report lists it as not checked. */
   needs?: Ability[];
   check(trial: Trial): Finding[] | Promise<Finding[]>;
@@ -21,9 +24,12 @@ export interface Trial extends Experiments {
   abilities: ReadonlySet<Ability>;
   /** False where looking at every checkpoint costs too much, or only the end can be relied on. */
   isThorough: boolean;
+  /** True while a finding is being shrunk. No experiment is then made to excuse a difference. */
+  isHasty: boolean;
   /** How many of the checkpoints are those of the trial that this one carries on. */
   carriedOver: number;
   rules: readonly Invariant[];
+  declarations: readonly Declaration[];
   notes: Notes;
   /** Only for a driver that is not deterministic. With the others, no trial may depend on which ran before it. */
   memo: Memo | undefined;
@@ -43,8 +49,8 @@ export interface Experiments {
   withSchedule(schedule: Schedule, identities?: KubeObject[]): Promise<Trial>;
   /** On a copy of the cluster, reconciles one key where the driver can, and restarts the reconciler where it cannot. */
   resync(at: Checkpoint, options?: ResyncOptions): Promise<Trial>;
-  /** With `fork`: goes on from the end for another hour, with these keys queued. */
-  carryOn(keys: Iterable<QueueKey>): Promise<Trial>;
+  /** Goes on from the end, with no more faults. A reconciler that cannot be forked is restarted for that. */
+  carryOn(continuation: Continuation): Promise<Trial>;
   /** With `fork`: what the watches would do with a change at that checkpoint. */
   deliver(
     at: Checkpoint,
@@ -60,7 +66,22 @@ export interface Variant {
   variant?: number;
   choices?: readonly Choice[];
   tailMs?: number;
-  startsReversed?: WorldSetup['startsReversed'];
+  startOrder?: WorldSetup['startOrder'];
+}
+
+export interface Continuation {
+  /** To be queued. */
+  keys?: Iterable<QueueKey>;
+  /** To be applied, some minutes apart. */
+  events?: readonly HistoryEvent[];
+  standIns?: boolean;
+  /** In place of the usual hour. */
+  tailMs?: number;
+}
+
+/** An `expect` entry, with its `when` compiled. */
+export interface Declaration extends Expectation {
+  holdsFor?(object: KubeObject | undefined): boolean;
 }
 
 export interface ResyncOptions extends Pick<WorldSetup, 'overrideList'> {

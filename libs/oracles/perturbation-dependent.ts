@@ -1,16 +1,17 @@
 // `order-dependent` and `fault-dependent`: how a perturbed trial's final state differs from the baseline's.
 import { formatRef } from '#kube';
-import { perturbationsOf, type Observation, type Perturbation, type QueueKey } from '#trial';
-import { comparable, finalStateOf, writtenState, type FinalState } from './final-state/final-state.js';
-import { firstComeShapes, fromScratch } from './final-state/from-scratch.js';
-import { blame, findingOf } from './final-state/state-difference.js';
+import { isTime, perturbationsOf, type Perturbation, type QueueKey } from '#trial';
+import { findDestruction } from './destructive.js';
+import { comparable, finalStateOf, hadSameInputs, writtenState, type FinalState } from './final-state/final-state.js';
+import { fromScratch } from './final-state/from-scratch.js';
+import { blame, findingsOf } from './final-state/state-difference.js';
 import { withoutNoise } from './final-state/variation.js';
 import { triggerOf, type Finding } from './finding.js';
 import { historicalFields } from './history-dependent.js';
-import { isConvention } from './intended/conventions.js';
+import { isInPodTemplate } from './intended/conventions.js';
 import type { Blamed } from './intended/excuse.js';
-import { FIRST_COME, isHandedOutTwice } from './intended/first-come.js';
-import { isLeftByFailure, isTime } from './intended/records.js';
+import { isLeftByFailure } from './intended/records.js';
+import { reportedElsewhere } from './no-requeue.js';
 import { seesInside, type Oracle, type Trial } from './oracle.js';
 import { Probe } from './probe.js';
 import { compareStates, isReordering, shapeOfDifference, type Difference } from './state/compare-states.js';
@@ -32,29 +33,25 @@ export const faultDependent: Oracle = {
 async function compareWithBaseline(trial: Trial): Promise<Finding[]> {
   if (trial.choices.length === 0) return [];
   const baseline = await trial.baseline();
-  if (!sameEditsApplied(trial.seen, baseline.seen)) return [];
+  if (!hadSameInputs(trial.seen, baseline.seen)) return [];
   const [expected, actual] = [await finalStateOf(baseline), await finalStateOf(trial)];
   const all = comparable(expected, actual) ? compareStates(expected.state, actual.state) : [];
   if (all.length === 0) return [];
 
-  const faults = trial.choices.filter(({ perturbation }) => perturbation !== 'list-order');
-  const differences = await unexplained(all, expected, actual, perturbationsOf(faults));
+  const faultChoices = trial.choices.filter(({ perturbation }) => perturbation !== 'list-order');
+  const faults = perturbationsOf(faultChoices);
+  const differences = await unexplained(all, expected, actual, faults);
   if (differences.length === 0) return [];
-  const isOrdered = faults.length < trial.choices.length;
-  const sorted =
-    isOrdered && faults.length > 0 ? await finalStateOf(await trial.again({ choices: faults })) : undefined;
-  const whenSorted = new FieldSet(sorted && compareStates(expected.state, sorted.state));
-  const firstCome = await baseline.once(firstComeShapes);
-  const sides = { expected, actual, scratch: await baseline.once(fromScratch), faults: perturbationsOf(faults) };
-
-  const findings: Finding[] = [];
-  for (const difference of differences) {
-    const kind = isOrdered && !whenSorted.overlaps(difference) ? 'order-dependent' : 'fault-dependent';
-    const isFirstCome = firstCome.has(shapeOfDifference(difference)) && !isHandedOutTwice(difference, expected, actual);
-    if (!isConvention(difference, { ...sides, kind }))
-      findings.push(await findingOf(difference, { ...sides, kind }, isFirstCome ? FIRST_COME : undefined));
-  }
-  return findings;
+  const isOrdered = faultChoices.length < trial.choices.length;
+  const sorted = isOrdered && faults.length > 0 ? await trial.again({ choices: faultChoices }) : undefined;
+  const whenSorted = sorted && (await finalStateOf(sorted)).differencesFrom(expected);
+  const byOrder = differences.filter((difference) => isOrdered && !whenSorted?.overlaps(difference));
+  const byFault = differences.filter((difference) => !byOrder.includes(difference));
+  const sides = { baseline, expected, actual, scratch: await baseline.once(fromScratch), faults };
+  return [
+    ...(await findingsOf(byOrder, { ...sides, kind: 'order-dependent' })).values(),
+    ...(await findingsOf(byFault, { ...sides, kind: 'fault-dependent' })).values(),
+  ];
 }
 
 /** Without what another oracle answers for, what a failure rightly leaves, and what differs between any two runs. */
@@ -65,10 +62,17 @@ async function unexplained(
   faults: Perturbation[],
 ): Promise<Blamed[]> {
   const { missed, historical, volatile } = await expected.trial.once(knownFields);
+  const destroyed = (await actual.trial.once(findDestruction)).filter(({ severity }) => severity === 'error');
+  const reported = [
+    missed,
+    await expected.trial.once(reportedElsewhere),
+    await actual.trial.once(reportedElsewhere),
+    new FieldSet(destroyed.flatMap(({ fields = [] }) => fields)),
+  ];
   const suspicious = all.filter(
     (field) =>
-      !missed.overlaps(field) &&
-      !isLeftByFailure(field) &&
+      !reported.some((fields) => fields.overlaps(field)) &&
+      !isLeftByFailure(field, actual) &&
       (!historical.overlaps(field) || isLostRollout(field, faults)),
   );
   const differences: Blamed[] = [];
@@ -106,17 +110,10 @@ async function knownFields(baseline: Trial): Promise<KnownFields> {
   };
 }
 
-/** Otherwise the two had different inputs, and their results say nothing about each other. */
-function sameEditsApplied(a: Observation, b: Observation): boolean {
-  const isAlike = (one: Observation, other: Observation): boolean =>
-    one.skipped.size === 0 ||
-    [...one.skipped.keys()].every((event) => event.action !== 'update' || other.skipped.has(event));
-  return isAlike(a, b) && isAlike(b, a);
-}
-
 /** A time stamped on a pod template restarts the Pods. A restart delays no event, so it is no reason to skip that. */
-function isLostRollout({ path, before, after }: Difference, faults: readonly Perturbation[]): boolean {
-  return faults.join() === 'restart' && path.startsWith('spec.template.') && isTime(before) && after === undefined;
+function isLostRollout(difference: Difference, faults: readonly Perturbation[]): boolean {
+  const { before, after } = difference;
+  return faults.join() === 'restart' && isInPodTemplate(difference) && isTime(before) && after === undefined;
 }
 
 /** A Go cache orders its Lists at random, whatever the server does. That shows as a restart shuffling what it wrote. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { createCredentials } from '#kube-http';
-import type { Driver } from '#trial';
+import { PERTURBATIONS, type Driver } from '#trial';
 import { install } from './install.js';
 import { ProgramInstance } from './instance.js';
 import { programOf, type ProgramModule } from './program.js';
@@ -18,7 +18,7 @@ export function programDriver(module: ProgramModule, allowNetwork = false): Driv
     abilities: new Set(),
     parallel: program.parallel,
     // The baseline, and one for each perturbation.
-    defaultTrials: 6,
+    defaultTrials: 1 + PERTURBATIONS.length,
     startCost: 600,
     digest: () => digestOf(program.executable),
     install: (cluster, schedule) => install(program, cluster, schedule),

@@ -1,7 +1,7 @@
 import { groupKind, objectId, refOf, type KubeObject } from '#kube';
 import { serveCluster, type ApiCall, type ClusterServer, type Fault } from '#kube-http';
 import { enumerate, isLock, isPeering, labelOf } from '#trial';
-import type { Ending, Instance, QueueMetrics, World } from '#trial';
+import type { Ending, Instance, QueueMetrics, Restart, World } from '#trial';
 import { causeIn, kindsMissedIn, lastLineWith, linesOf } from './output.js';
 import { RunningProgram, type ProgramContext } from './running-program.js';
 import { isChatter, isWrite, Traffic } from './traffic.js';
@@ -21,6 +21,10 @@ export class ProgramInstance implements Instance {
   private running: RunningProgram | undefined;
   /** The process that a restart is killing. Nothing that it still sends takes effect. */
   private killed: RunningProgram | undefined;
+  /** What the next start comes after. */
+  private restart: Restart | undefined;
+  /** Whether watch events are being kept from it. */
+  private isHolding = false;
   private panics = 0;
   /** Whether anything that it uses has changed since it was last idle. */
   private hasNews = true;
@@ -46,11 +50,11 @@ export class ProgramInstance implements Instance {
         if (!this.killed) this.traffic.record(call, outcome);
       },
       onUnserved: (_method, path) => this.traffic.noteUnserved(path),
-      orderList: (items) => {
-        const isReversed = items[0] && world.setup.startsReversed?.includes(groupKind(items[0]));
-        return [...disturbances.reorder(isReversed ? items.toReversed() : items, world.starts)];
-      },
-      watchDelayMs: (kind) => Math.min(disturbances.lagOf(kind) * TICK_MS, LONGEST_LAG_MS),
+      orderList: (items) => [...disturbances.reorder(world.inStartOrder(items), world.starts)],
+      watchDelayMs: (kind) =>
+        this.isHolding || disturbances.isRelistDue
+          ? Infinity
+          : Math.min(disturbances.lagOf(kind) * TICK_MS, LONGEST_LAG_MS),
     };
   }
 
@@ -63,9 +67,10 @@ export class ProgramInstance implements Instance {
 
   async settle(patient: boolean): Promise<Ending> {
     const { disturbances } = this.world;
+    this.relistIfDue();
     for (let applied = 1; this.running && !patient; applied++) {
       if (this.hasNews) disturbances.offer('event', false);
-      if (disturbances.take('restart')) await this.kill();
+      await this.killIfDue();
       const isHurried = disturbances.take('timing') !== undefined || applied < this.eventsPerWait();
       if (!isHurried || !this.world.applyEarly()) break;
     }
@@ -97,7 +102,12 @@ export class ProgramInstance implements Instance {
     for (let exits = 0; exits < MOST_EXITS;) {
       const running = this.running ?? (await this.startProcess());
       const faultsBefore = this.traffic.injectedFaults;
-      const ending = await running.waitUntilIdle(patient);
+      let ending = await running.waitUntilIdle(patient);
+      if (this.isHolding && ending !== 'exited') {
+        this.catchUp();
+        if (ending === 'looping') this.world.seen.loops.pop();
+        ending = await running.waitUntilIdle(patient);
+      }
       const wasKilled = running === this.killed;
       if (ending !== 'exited' && !wasKilled) {
         this.noteMetrics(running);
@@ -105,7 +115,7 @@ export class ProgramInstance implements Instance {
       }
       const { process } = running.launched;
       await this.stopProcess();
-      this.world.trace?.push(wasKilled ? 'the reconciler restarts' : `the program ${process.ending}`);
+      if (!wasKilled) this.world.trace?.push(`the program ${process.ending}`);
       if (wasKilled || this.traffic.injectedFaults > faultsBefore) continue;
       if (!this.context.startupWatches) throw running.earlyExit();
       exits++;
@@ -130,6 +140,11 @@ export class ProgramInstance implements Instance {
 
   private async startProcess(): Promise<RunningProgram> {
     for (const lock of this.context.locks.values()) this.releaseLock(lock);
+    this.catchUp();
+    const unseen = this.restart ? this.world.whileDown(this.restart) : [];
+    if (unseen.length > 0) this.server.lagBehind(unseen);
+    this.isHolding = unseen.length > 0;
+    this.restart = undefined;
     this.killed = undefined;
     this.world.restarted();
     this.running = await RunningProgram.start(this.context, this.world, this.server, this.traffic);
@@ -145,9 +160,32 @@ export class ProgramInstance implements Instance {
       cluster.put({ ...lock, metadata: { name: ref.name, namespace: ref.namespace }, status: undefined });
   }
 
-  private async kill(): Promise<void> {
+  private async killIfDue(): Promise<boolean> {
+    const restart = this.world.disturbances.takeRestart();
+    if (!restart) return false;
+    this.restart = restart;
     this.killed = this.running;
     await this.running?.launched.process.stop();
+    return true;
+  }
+
+  private relistIfDue(): void {
+    const { world, server } = this;
+    const relist = world.disturbances.take('relist');
+    if (!relist) return;
+    world.trace?.push('the watches break');
+    this.isHolding = true;
+    world.goOnUnseen(relist.events);
+    world.trace?.push('the caches list again');
+    server.closeWatches({ expire: true });
+    this.catchUp();
+    this.running?.awaitWatches();
+    this.hasNews = true;
+  }
+
+  private catchUp(): void {
+    this.isHolding = false;
+    this.server.releaseWatchEvents();
   }
 
   private async stopProcess(): Promise<void> {
@@ -180,10 +218,7 @@ export class ProgramInstance implements Instance {
       labelOf({ key: undefined, requests: this.traffic.requestsSinceEvent() }, call.verb, call.kind),
       true,
     );
-    if (disturbances.take('restart')) {
-      await this.kill();
-      return { when: 'before' };
-    }
+    if (await this.killIfDue()) return { when: 'before' };
     if (disturbances.take('timing')) this.world.applyEarly();
     const fault = disturbances.take('api-error');
     return fault && { when: fault.tookEffect ? 'after' : 'before' };

@@ -9,7 +9,7 @@ import { readManifests } from './manifests.js';
 const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
 const LOOPBACK_URL = /^https?:\/\/(127\.0\.0\.1|localhost|\[::1\])(:(\d{1,5}|\{port:[\w-]+\}))?(\/\S*)?$/;
 
-const MODULE_FIELDS = ['name', 'version', 'description', 'actor', 'invariants'];
+const MODULE_FIELDS = ['name', 'version', 'description', 'actor', 'invariants', 'expect', 'standIns'];
 
 const settingsSchema = z.object({
   command: z.array(text).min(1),

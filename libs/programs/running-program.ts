@@ -69,6 +69,11 @@ export class RunningProgram {
     return new RunningProgram(context, world, server, traffic, launched, requests);
   }
 
+  /** Its watches have been closed, so it is not idle until it has opened them again. */
+  awaitWatches(): void {
+    this.hasBeenIdle = false;
+  }
+
   earlyExit(): InputError {
     const advice = 'Check `command`, `env`, `files` and `manifests`.';
     return this.#failure(

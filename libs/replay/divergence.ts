@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { formatKey, formatRef, groupKind, refId, type ObjectRef } from '#kube';
 import { triggerOf, type Finding, type Trigger } from '#oracles';
 import { enumerate, groupBy, perturbationsOf, uniqueBy, type Choice, type Driver } from '#trial';
+import { suggestedFor } from './expectations.js';
 import type { Case } from './lab/setting.js';
 import type { Divergence, Part, Reproduction } from './report.js';
 
@@ -22,7 +23,13 @@ const knownIds = new Map<string, string>();
 /** Stored divergences are followed by this id, so what goes into it must never change. */
 export function idOfFinding(
   reconcilerName: string,
-  { kind, cause, subject, subjectKind, triggerKind }: Finding,
+  {
+    kind,
+    cause,
+    subject,
+    subjectKind,
+    triggerKind,
+  }: Pick<Finding, 'kind' | 'cause' | 'subject' | 'subjectKind' | 'triggerKind'>,
 ): string {
   const text = JSON.stringify([
     reconcilerName,
@@ -90,8 +97,12 @@ export function divergenceOf(
       ? { subject, trigger: triggerFor(finding), staleFrom: new Date(fromMs).toISOString(), staleUntil }
       : [];
   });
+  const formerIds = findings.flatMap(({ formerly, subject }) =>
+    formerly ? idOfFinding(reconciler.name, { ...formerly, subject }) : [],
+  );
   const divergence: Divergence = {
     id,
+    formerIds: formerIds.length > 0 ? [...new Set(formerIds)] : undefined,
     kind: first.kind,
     cause: first.cause,
     severity: first.severity,
@@ -110,6 +121,7 @@ export function divergenceOf(
     trialsAffected: 1,
     whatIf: false,
     changes: uniqueChanges(findings.flatMap(({ changes }) => changes)),
+    expect: suggestedFor(faults[0]!),
     minimal: false,
     reproduction: reproductionOf(id, reconciler, given, choices),
   };

@@ -1,3 +1,4 @@
+import type { Expectation } from '#sdk';
 import type { Perturbation } from '#trial';
 import type { CelInvariant, Divergence } from './report.js';
 import type { BatchResult, ReplayJob, TrialBatch } from './workers/tasks.js';
@@ -21,6 +22,9 @@ export interface ReplayOptions extends Placement {
   to?: string;
   namespace?: string[];
   invariants?: CelInvariant[];
+  expect?: Expectation[];
+  /** As the module says, unless given. */
+  standIns?: boolean;
   whatIf?: boolean;
   drift?: boolean;
   /** The share of the recorded controller's objects that must end alike, or the verdict is `inconclusive`. */

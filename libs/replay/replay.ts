@@ -38,7 +38,7 @@ export async function reproduce(
 ): Promise<Report> {
   const startedMs = performance.now();
   const { cluster, allowNetwork } = checkedOptions({ cluster: control.cluster, allowNetwork: control.allowNetwork });
-  const { events, identities, definitions, invariants, seed, choices } = reproduction;
+  const { events, identities, definitions, invariants, expect, standIns, seed, choices } = reproduction;
   return withExecutor([subject], { ...control, threads: 1 }, async ([module], executor) => {
     const scenario = { ...buildScenario([], { actors: [] }), events, identities };
     const perturbations = perturbationsOf(choices);
@@ -48,6 +48,8 @@ export async function reproduce(
       scenario,
       definitions,
       invariants,
+      expect,
+      standIns,
       seed,
       perturbations,
       allowNetwork,
@@ -126,8 +128,12 @@ async function reportOf(
   scope: Scope | undefined,
   startedMs: number,
 ): Promise<Report> {
-  const { job, survey, trials, trialsMs, fidelity, faults } = exploration;
-  const { verdict, inconclusive, warnings, notChecked, divergences } = await conclude(exploration, module, scope);
+  const { job, survey, trials, trialsMs, fidelity, faults, slices } = exploration;
+  const { verdict, inconclusive, warnings, notChecked, accepted, divergences } = await conclude(
+    exploration,
+    module,
+    scope,
+  );
   const { reconciles = null, writes = {}, invariants = {}, waiting = [] } = survey ?? {};
   const totalMs = performance.now() - startedMs;
   const perSecond = trials > 1 ? (1000 * (trials - 1)) / trialsMs : 1000 / totalMs;
@@ -145,8 +151,9 @@ async function reportOf(
       replayed: survey?.applied ?? 0,
       skipped: { ...(scope && { 'own-write': 0 }), ...job.scenario.skipped, ...survey?.skipped },
     },
-    coverage: { reconciles, writes, invariants, faults, waiting },
+    coverage: { reconciles, writes, invariants, faults, waiting, slices },
     notChecked,
+    accepted,
     warnings,
     fidelity,
     timing: { totalMs: Math.round(totalMs), trialsPerSecond: Number(perSecond.toFixed(perSecond < 10 ? 2 : 0)) },

@@ -1,6 +1,7 @@
 import type { HistoryEvent } from '#events';
 import type { KubeObject, ObjectRef, ObjectType } from '#kube';
 import type { Delivery, DivergenceKind, FieldChange, Trigger } from '#oracles';
+import type { Expectation } from '#sdk';
 import type { Choice, Perturbation } from '#trial';
 
 export type { Delivery, DivergenceKind, FieldChange, Trigger };
@@ -35,6 +36,9 @@ export interface Reproduction {
   /** CRDs that are there from the start, unless the reconciler is installed with its own. */
   definitions?: KubeObject[];
   invariants: CelInvariant[];
+  /** Those of the replay's options. The module's own stay in the module. */
+  expect?: Expectation[];
+  standIns?: boolean;
   /** The events are a recorded state, to be reconciled once. */
   drift?: true;
 }
@@ -53,6 +57,8 @@ export interface Part {
 
 export interface Divergence {
   id: string;
+  /** What earlier versions of Relist called it. */
+  formerIds?: string[];
   kind: DivergenceKind;
   cause: string;
   severity: 'error' | 'warning';
@@ -73,6 +79,8 @@ export interface Divergence {
   trace?: string[];
   /** Whether a real API server shows it too, if one was asked. */
   confirmed?: boolean;
+  /** If it could be intended, the `expect` entry that would accept it. */
+  expect?: Expectation;
   /** False if shrinking stopped before nothing more could be dropped. */
   minimal?: boolean;
   reproduction: Reproduction;
@@ -90,6 +98,18 @@ export interface Coverage {
   faults: Partial<Record<Perturbation, { points: number; tried: number }>>;
   /** The reconciler's workloads that nothing ever made ready. */
   waiting: ObjectRef[];
+  /** For a long history: how many slices and shapes it has, and how many of the shapes had trials. `faults` is of those. */
+  slices?: { slices: number; shapes: number; tried: number };
+}
+
+/** Differences that an experiment explained, or an `expect` entry covered. */
+export interface Accepted {
+  kind: string;
+  /** The kind of the objects. */
+  object?: string;
+  path: string;
+  reason: string;
+  count: number;
 }
 
 export interface Fidelity {
@@ -108,9 +128,10 @@ export interface Report {
   trials: number;
   perturbations: Perturbation[];
   events: { replayed: number; skipped: Record<string, number> };
-  /** Version 0.1.0 stored neither of these two. */
+  /** Version 0.1.0 stored none of these three. */
   coverage?: Coverage;
   notChecked?: { check: string; reason: string }[];
+  accepted?: Accepted[];
   warnings: string[];
   fidelity?: Fidelity;
   timing: { totalMs: number; trialsPerSecond: number };

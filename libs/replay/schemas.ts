@@ -1,9 +1,12 @@
 import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { InputError, limits } from '#limits';
+import { DIVERGENCE_KINDS } from '#oracles';
 import { kubeBinary } from '#real-cluster';
+import type { Expectation } from '#sdk';
 import { messageOf, PERTURBATIONS } from '#trial';
 import { celInvariant } from './cel-invariant.js';
+import { declarationOf } from './expectations.js';
 import type { ReplayOptions } from './options.js';
 import type { CelInvariant, Reproduction } from './report.js';
 
@@ -28,6 +31,23 @@ const invariantSchema = z
     }
   });
 
+export const expectationSchema = z
+  .strictObject({
+    kind: z.enum(DIVERGENCE_KINDS),
+    cause: text.optional(),
+    for: objectType.optional(),
+    path: z.string().optional(),
+    when: text.optional(),
+    reason: z.string({ error: 'is needed: say why the difference is meant' }).trim().min(1),
+  })
+  .superRefine((entry, context) => {
+    try {
+      declarationOf(entry);
+    } catch (error) {
+      context.addIssue({ code: 'custom', path: ['when'], message: messageOf(error) });
+    }
+  });
+
 export const replayOptionsSchema = z.object({
   trials: z
     .int()
@@ -43,6 +63,8 @@ export const replayOptionsSchema = z.object({
   to: time.optional(),
   namespace: names.optional(),
   invariants: z.array(invariantSchema).optional(),
+  expect: z.array(expectationSchema).optional(),
+  standIns: z.boolean().optional(),
   whatIf: z.boolean().optional(),
   drift: z.boolean().optional(),
   minFidelity: z.number().min(0).max(1).optional(),
@@ -81,13 +103,17 @@ const reproductionSchema = z.object({
         value: z.int().min(0),
       }),
       z.object({ perturbation: z.literal('stale-cache'), kind: text, ticks: z.int() }),
-      z.object({ perturbation: z.enum(['timing', 'restart']), ...moment }),
+      z.object({ perturbation: z.enum(['timing', 'restart']), ...moment, events: z.int().min(0).optional() }),
+      z.object({ perturbation: z.literal('relist'), ...moment, events: z.int().min(0) }),
+      z.object({ perturbation: z.literal('cache-rewind'), ...moment, to: z.int() }),
       z.object({ perturbation: z.literal('api-error'), ...moment, tookEffect: z.boolean() }),
     ]),
   ),
   identities: z.array(kubeObject),
   definitions: z.array(kubeObject).optional(),
   invariants: z.array(invariantSchema),
+  expect: z.array(expectationSchema).optional(),
+  standIns: z.boolean().optional(),
 });
 
 export function checked<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
@@ -107,13 +133,28 @@ export function checkedOptions(options: ReplayOptions): ReplayOptions {
 }
 
 export function parseInvariants(yamlText: string): CelInvariant[] {
-  const rules = parseAllDocuments(yamlText).flatMap((document): unknown => {
-    if (document.errors[0]) throw new InputError(`The invariants are not valid YAML: ${document.errors[0].message}`);
+  return checked(
+    z.array(invariantSchema),
+    entriesIn(yamlText, 'invariants', '{ name, for, expression }'),
+    'Bad invariant',
+  );
+}
+
+export function parseExpectations(yamlText: string): Expectation[] {
+  return checked(
+    z.array(expectationSchema),
+    entriesIn(yamlText, 'expectations', '{ kind, reason }'),
+    'Bad `expect` entry',
+  );
+}
+
+function entriesIn(yamlText: string, what: string, shape: string): unknown[] {
+  const entries = parseAllDocuments(yamlText).flatMap((document): unknown => {
+    if (document.errors[0]) throw new InputError(`The ${what} are not valid YAML: ${document.errors[0].message}`);
     return document.toJS() ?? [];
   });
-  if (rules.length === 0)
-    throw new InputError('There are no invariants in the file. Expected a list of { name, for, expression }.');
-  return checked(z.array(invariantSchema), rules, 'Bad invariant');
+  if (entries.length === 0) throw new InputError(`There are no ${what} in the file. Expected a list of ${shape}.`);
+  return entries;
 }
 
 export function parseReproduction(json: string): Reproduction {

@@ -72,6 +72,8 @@ export class Scope {
       drift,
       namespace,
       allowNetwork,
+      expect,
+      standIns,
     } = this.options;
     const scenario = await this.scenarioOf([...this.kinds]);
     if (!drift && scenario.recordedWrites.length === 0) scenario.recorded = [];
@@ -81,6 +83,8 @@ export class Scope {
       scenario,
       definitions: this.definitions,
       invariants,
+      expect,
+      standIns,
       seed,
       perturbations: PERTURBATIONS.filter((name) => perturb.includes(name)),
       namespaces: namespace?.length ? namespace : undefined,

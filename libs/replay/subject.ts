@@ -1,6 +1,6 @@
 import { FieldSet, Noise } from '#oracles';
 import { moduleDriver, withCompanions } from '#runtime';
-import type { Invariant, Reconciler } from '#sdk';
+import type { Reconciler } from '#sdk';
 import type { Driver } from '#trial';
 import type { Subject } from './lab/setting.js';
 import type { ReplayJob } from './workers/tasks.js';
@@ -11,15 +11,23 @@ export async function subjectOf(
   module: ReplayJob['modules'][number],
   allowNetwork?: boolean,
 ): Promise<Subject> {
-  const invariants = withCompanions(reconciler).flatMap((member) => member.invariants ?? []);
+  const members = withCompanions(reconciler);
+  const invariants = members.flatMap((member) => member.invariants ?? []);
+  const expect = members.flatMap((member) => member.expect ?? []);
   // Imported on use, so that a module's replay does not pay for the HTTP server and its tables.
   const driver = module.program
     ? (await import('#programs')).programDriver(module, allowNetwork)
     : moduleDriver(reconciler);
-  return subjectWith(driver, invariants);
+  return { ...subjectWith(driver), invariants, expect, standIns: reconciler.standIns ?? driver.needsStandIns ?? false };
 }
 
-export function subjectWith(driver: Driver, invariants: readonly Invariant[] = []): Subject {
+export function subjectWith(driver: Driver): Subject {
   const memo = { volatile: new Noise(), lasting: new FieldSet(), random: new FieldSet(), known: [] };
-  return { driver, invariants, memo: driver.abilities.has('deterministic') ? undefined : memo };
+  return {
+    driver,
+    invariants: [],
+    expect: [],
+    standIns: driver.needsStandIns ?? false,
+    memo: driver.abilities.has('deterministic') ? undefined : memo,
+  };
 }

@@ -1,9 +1,9 @@
 // What an exploration allows one to conclude, and what it does not.
 import { formatRef, type ObjectRef } from '#kube';
-import { enumerate, PERTURBATIONS, type Ability } from '#trial';
+import { enumerate, groupBy, PERTURBATIONS, type Ability, type Acceptance } from '#trial';
 import type { Exploration } from './exploration/exploration.js';
 import type { ReconcilerModule } from './modules/catalog.js';
-import type { Divergence, Report } from './report.js';
+import type { Accepted, Divergence, Report } from './report.js';
 import type { Scope } from './scope.js';
 import type { Survey } from './workers/tasks.js';
 
@@ -42,7 +42,7 @@ export async function conclude(
   exploration: Exploration,
   module: ReconcilerModule,
   scope: Scope | undefined,
-): Promise<Pick<Report, 'verdict' | 'inconclusive' | 'warnings' | 'notChecked' | 'divergences'>> {
+): Promise<Pick<Report, 'verdict' | 'inconclusive' | 'warnings' | 'notChecked' | 'accepted' | 'divergences'>> {
   const demoted = (divergence: Divergence): Divergence =>
     exploration.repeats || !COMPARING.has(divergence.kind) ? divergence : { ...divergence, severity: 'warning' };
   const divergences = ranked(exploration.divergences.map(demoted));
@@ -58,8 +58,16 @@ export async function conclude(
     inconclusive: verdict === 'inconclusive' ? doubts : undefined,
     warnings: [...doubts, ...warningsAboutRun(exploration), ...(scope ? warningsAboutLog(exploration, scope) : [])],
     notChecked: notCheckedOf(exploration, module, scope !== undefined),
+    accepted: acceptedOf(exploration),
     divergences,
   };
+}
+
+function acceptedOf({ accepted }: Exploration): Accepted[] {
+  const shaped = [...accepted.values()].map((one) => ({ ...one, path: one.path.replace(/\[(?!")[^\]]*\]/g, '') }));
+  const nameOf = (one: Acceptance): string => JSON.stringify([one.kind, one.object, one.path, one.reason]);
+  const groups = groupBy(shaped, nameOf).map((alike) => ({ ...alike[0]!, count: alike.length }));
+  return groups.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
 }
 
 function doubtsAboutRun({ survey, job }: Exploration, { name, kinds }: ReconcilerModule, hasLog: boolean): string[] {
@@ -154,8 +162,10 @@ function warningsAboutRun({ survey, warnings, flaky, divergences, repeats }: Exp
   return found;
 }
 
-function warningsAboutLog({ survey, job, readKinds }: Exploration, scope: Scope): string[] {
+function warningsAboutLog({ survey, job, readKinds, matched }: Exploration, scope: Scope): string[] {
   const found: string[] = [];
+  for (const [place, entry] of survey?.expectations.entries() ?? [])
+    if (!matched.has(place)) found.push(`The \`expect\` entry ${entry} matched nothing. Correct it, or take it out.`);
   const unmentioned = [...readKinds]
     .filter((kind) => !scope.mentions(kind) && !survey?.suppliedKinds.includes(kind))
     .sort();
@@ -175,7 +185,7 @@ function warningsAboutLog({ survey, job, readKinds }: Exploration, scope: Scope)
 }
 
 function notCheckedOf(
-  { survey, job, faults, notChecked }: Exploration,
+  { survey, job, faults, slices, notChecked }: Exploration,
   module: ReconcilerModule,
   hasLog: boolean,
 ): Report['notChecked'] {
@@ -183,15 +193,20 @@ function notCheckedOf(
   if (!survey) return [{ check: 'the rest', reason: 'The replay stopped at a call that never returned.' }];
   for (const [ability, gap] of Object.entries(GAPS))
     if (gap && !survey.abilities.includes(ability as Ability)) gaps.push(gap);
-  for (const { kind, needs } of survey.oraclesLeftOut)
-    gaps.push([kind, `It needs a driver with the ability ${needs.join(' and ')}.`]);
+  for (const { name, needs } of survey.oraclesLeftOut)
+    gaps.push([name, `It needs a driver with the ability ${enumerate(needs)}.`]);
   if (module.program && survey.reconciles === null)
     gaps.push(['failing', 'Without a `metricsUrl`, only errors that the server gave can be seen.']);
   if (module.program) gaps.push(['webhooks', 'Its admission and conversion webhooks are never called.']);
   if (survey.waiting.length > 0)
     gaps.push([
       'later steps',
-      `Nothing made ${enumerate(survey.waiting.map(formatRef), 1)} ready, so whatever waits for that was not tried.`,
+      `Nothing made ${enumerate(survey.waiting.map(formatRef), 1)} ready, so whatever waits for that was not tried. See --stand-ins.`,
+    ]);
+  if (slices && slices.tried < slices.shapes && job.perturbations.length > 0)
+    gaps.push([
+      'commoner shapes',
+      `Only the rarest ${slices.tried} of ${slices.shapes} shapes had faults. Raise --trials.`,
     ]);
   const untried = PERTURBATIONS.filter(
     (name) => !job.perturbations.includes(name) || (faults[name]?.points && !faults[name].tried),

@@ -1,6 +1,7 @@
 // The one place for what to do about a divergence: the terminal, the pages and Markdown all print it. Backticks mark
 // code. The pages import this file, so it must load nothing that needs Node.
 import type { Divergence, DivergenceKind } from '../replay/report.js';
+import type { Expectation } from '../sdk/types.js';
 
 const FOR_MISS = new Map([
   ['no-watch', 'Watch the kind that changed, and map each event to the keys that read the object.'],
@@ -10,6 +11,10 @@ const FOR_MISS = new Map([
   ],
   ['early-return', "In the handler's loop, skip an item that does not match (`continue`) instead of leaving the loop."],
   ['not-mapped', 'Make the handler return every key whose reconcile reads the object, even if the read found nothing.'],
+  [
+    'no-requeue',
+    'Return `RequeueAfter` on every path that leaves work for later, also after doing some, and never with a delay of zero or less.',
+  ],
   ['unfinished', 'Look for work that is done only at startup or on creation, and for a reconcile that returns early.'],
   [
     'swallowed-error',
@@ -38,6 +43,14 @@ const FOR_KIND: Record<DivergenceKind, string> = {
     'Change what reconcile writes so that the rule holds, or narrow the rule if this state is intended. No retry was pending, so waiting will not help.',
   'recorded-drift':
     'Check that this version is the one that ran. If so, restart the controller to repair the cluster, and replay the log to find the missed event.',
+  destructive:
+    'Before deleting, read the reason for it live, and check that the object belongs to this very parent, by UID. Delete with a UID precondition.',
+  'lost-update':
+    'Send the resourceVersion that was read, so that the server refuses a stale write, or patch only the fields that are yours.',
+  'unreverted-drift':
+    'Compare the child as it is with what it should be on every run. A remembered hash or generation does not show that it was edited or replaced.',
+  collision:
+    'Map every input of a shared object to one key that builds it whole, or let each key write only its own part of it.',
   crash: 'Look for an absent object or optional field that is read without a check, or a loop that has no way out.',
 };
 
@@ -45,4 +58,15 @@ const FOR_KIND: Record<DivergenceKind, string> = {
 export function adviceFor({ kind, cause }: Pick<Divergence, 'kind' | 'cause'>): string {
   const forCause = kind === 'missed-reconcile' ? FOR_MISS.get(cause) : undefined;
   return forCause ?? FOR_KIND[kind];
+}
+
+/** An entry that can be pasted into a module and into a YAML file alike. */
+export function expectText(entry: Expectation): string {
+  const text = (value: unknown): string =>
+    typeof value === 'object' && value !== null
+      ? `{ ${Object.entries(value)
+          .flatMap(([name, field]) => (field === undefined ? [] : `${name}: ${text(field)}`))
+          .join(', ')} }`
+      : JSON.stringify(value);
+  return text(entry);
 }

@@ -1,7 +1,7 @@
 import type { Coverage } from '../replay/report.js';
 
 /** What a verdict rests on, a few words a line. For the terminal and the pages alike. */
-export function coverageLines({ reconciles, writes, invariants, faults }: Coverage): string[] {
+export function coverageLines({ reconciles, writes, invariants, faults, slices }: Coverage): string[] {
   const amount = (number: number, noun: string): string =>
     `${number.toLocaleString('en-US')} ${noun}${number === 1 ? '' : 's'}`;
   const written = Object.entries(writes).map(([kind, count]) => `${count.toLocaleString('en-US')} ${kind}`);
@@ -13,6 +13,9 @@ export function coverageLines({ reconciles, writes, invariants, faults }: Covera
   return [
     `${ran} in the baseline, with ${written.length > 0 ? `writes to ${written.join(', ')}` : 'no write'}`,
     ...(rules.length > 0 ? [`invariants: ${rules.join(', ')}`] : []),
+    ...(slices
+      ? [`${amount(slices.slices, 'slice')} in ${amount(slices.shapes, 'shape')}, of which ${slices.tried} had faults`]
+      : []),
     ...(points.length > 0 ? [`points tried: ${points.join(', ')}`] : []),
   ];
 }

@@ -1,6 +1,6 @@
 import { formatKey, formatRef, refId, type ObjectRef } from '../kube/object.js';
 import type { Divergence, Part, Trigger } from '../replay/report.js';
-import { adviceFor } from './advice.js';
+import { adviceFor, expectText } from './advice.js';
 import { changeLines, shortened } from './change-text.js';
 import { count, firstFew, type Page, type Span } from './page.js';
 
@@ -36,6 +36,7 @@ export function writeDivergence(page: Page, divergence: Divergence, trials: numb
   page.field('seen', ...seenLines(divergence, trials));
   page.field('needs', needsText(divergence));
   page.field('usual fix', adviceFor(divergence));
+  if (divergence.expect) page.field('if meant', `add to \`expect\`: ${expectText(divergence.expect)}`);
   page.field('id', `${divergence.id}${file ? `, saved as ${file}` : ''}`);
 }
 
@@ -110,6 +111,7 @@ function whereSeen({ kind, trialsAffected, needs, whatIf }: Divergence, trials: 
   if (whatIf) return 'only after an event that --what-if added, which the log does not hold';
   if (kind === 'recorded-drift') return 'in the state as the log leaves it';
   if (kind === 'history-dependent') return 'in the baseline, the only one that is compared with a run from scratch';
+  if (needs.length === 0 && trialsAffected === 1) return 'in the baseline, with no fault';
   const share = `in ${trialsAffected.toLocaleString('en-US')} of ${count(trials, 'trial')}`;
   return needs.length === 0 && trialsAffected < trials
     ? `${share}; in the rest, a perturbation happens to hide it`

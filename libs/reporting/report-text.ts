@@ -53,8 +53,14 @@ export function verdictSpans(report: Report): Span[] {
   return [[tone, report.verdict], `: ${nameOf(report)} ${found.length > 0 ? `has ${found.join(' and ')}` : nothing}`];
 }
 
-export function writeCoverage(page: Page, { coverage, notChecked = [] }: Report): void {
+export function writeCoverage(page: Page, { coverage, notChecked = [], accepted = [] }: Report): void {
   if (coverage) page.field('checked', ...coverageLines(coverage));
+  page.field(
+    'accepted',
+    ...firstFew(accepted, ({ kind, object = '', path, reason, count: amount }) => [
+      [`${amount} ${kind} in ${object} ${path}`.trimEnd(), ['dim', `  ${reason}`]],
+    ]),
+  );
   page.field('unchecked', ...notChecked.map(({ check, reason }): Span[] => [check, ['dim', `  ${reason}`]]));
 }
 

@@ -15,6 +15,8 @@ export class Cache {
   private readonly delayed = new Map<string, Delayed[]>();
   /** An informer starts with a fresh List, so a kind cannot lag before its first use. */
   readonly started = new Set<string>();
+  /** While it is held, no change of any kind gets in. */
+  private isHeld = false;
 
   constructor(
     private readonly cluster: Cluster,
@@ -29,20 +31,39 @@ export class Cache {
     this.arrived = [];
     this.delayed.clear();
     this.started.clear();
+    this.isHeld = false;
+  }
+
+  /** Goes back to before these writes, and stays there until there is nothing else to do. */
+  rewind(writes: readonly Write[]): void {
+    this.isHeld = writes.length > 0;
+    for (const write of writes) this.send(write);
+  }
+
+  /** Takes away the changes that no watch has handled, oldest first. The cache then holds the present. */
+  takeUnhandled(): Write[] {
+    const delayed = [...this.delayed.values()].flat().map(({ write }) => write);
+    const writes = [...this.arrived, ...delayed].filter(({ kind }) => this.started.has(kind));
+    this.arrived = [];
+    this.delayed.clear();
+    this.isHeld = false;
+    return writes.sort((a, b) => a.position - b.position);
   }
 
   send(write: Write): void {
-    if (!this.started.has(write.kind)) return;
+    if (!this.isHeld && !this.started.has(write.kind)) return;
     const lag = this.disturbances.lagOf(write.kind);
     const delayed = { write, dueTick: this.disturbances.ticks + lag };
     const waiting = this.delayed.get(write.kind);
     if (waiting) waiting.push(delayed);
-    else if (lag > 0) this.delayed.set(write.kind, [delayed]);
+    else if (lag > 0 || this.isHeld) this.delayed.set(write.kind, [delayed]);
     else this.arrived.push(write);
   }
 
   receiveDue(): void {
     if (this.delayed.size === 0) return;
+    if (this.disturbances.isCaughtUp) this.arrived = this.takeUnhandled();
+    if (this.isHeld) return;
     for (const [kind, waiting] of this.delayed) {
       while (waiting[0] && waiting[0].dueTick <= this.disturbances.ticks) this.arrived.push(waiting.shift()!.write);
       if (waiting.length === 0) this.delayed.delete(kind);
@@ -52,6 +73,10 @@ export class Cache {
   /** Waits for the next delayed change. False if there is none. */
   receiveNext(): boolean {
     if (this.delayed.size === 0) return false;
+    if (this.isHeld) {
+      this.arrived = this.takeUnhandled();
+      return true;
+    }
     const dueTick = Math.min(...[...this.delayed.values()].map((waiting) => waiting[0]!.dueTick));
     this.disturbances.ticks = Math.max(this.disturbances.ticks, dueTick);
     this.receiveDue();

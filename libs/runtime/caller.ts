@@ -1,3 +1,4 @@
+import type { FieldIndex } from '#sdk';
 import { failureOf, isThenable, type Invocation, type Random, type Verb, type World } from '#trial';
 import type { Cache } from './cache.js';
 
@@ -8,6 +9,7 @@ export type Fault = 'before' | 'after';
 export interface Host {
   world: World;
   cache: Cache;
+  indexes: readonly FieldIndex[];
   /** Runs before each request. It may kill the caller, or ask for the request to fail. */
   beforeRequest(caller: Caller, verb: Verb, kind: string, reachesServer: boolean): Fault | undefined;
   randomFor(name: string): Random;

@@ -35,7 +35,10 @@ export function createContext(caller: Caller, memory: Map<unknown, unknown>): Co
         return host.randomFor(invocation.key ? formatKey(invocation.key.ref) : '').int(min, max);
       },
     },
-    now: () => new Date(host.world.nowMs),
+    now() {
+      invocation.readClock = true;
+      return new Date(host.world.nowMs);
+    },
     log(...values) {
       host.world.trace?.push(`  log: ${format(...values.map(withoutStack))}`);
     },

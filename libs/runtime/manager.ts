@@ -1,6 +1,6 @@
 import { clone, formatKey, formatRef, refOf, type KubeObject, type ObjectKey } from '#kube';
-import type { Source, Watch, WatchEvent } from '#sdk';
-import { callAtOnce, failureOf, hashText, labelOf, objectOf, Random } from '#trial';
+import type { FieldIndex, Source, Watch, WatchEvent } from '#sdk';
+import { callAtOnce, failureOf, groupBy, hashText, labelOf, objectOf, Random } from '#trial';
 import type { Ending, Handling, Instance, QueueKey, Verb, World, Write } from '#trial';
 import { Cache } from './cache.js';
 import { Caller, type Fault, type Host } from './caller.js';
@@ -26,6 +26,7 @@ export interface SavedManager {
 /** The process that a module runs in: watches, work queue and timers, as in controller-runtime. */
 export class Manager implements Instance, Host {
   readonly cache: Cache;
+  readonly indexes: readonly FieldIndex[];
   private memories: Memory[];
   private timers: Timers;
   private readonly runs: Map<QueueKey, number>;
@@ -39,6 +40,7 @@ export class Manager implements Instance, Host {
     private readonly wirings: readonly Wiring[],
     saved?: SavedManager,
   ) {
+    this.indexes = wirings.flatMap(({ reconciler }) => reconciler.indexes ?? []);
     this.cache = new Cache(world.cluster, world.disturbances);
     this.memories = saved?.memories.map((memory) => copyMemory(memory)) ?? wirings.map(() => new Map());
     this.timers = new Timers(saved?.timers);
@@ -93,6 +95,7 @@ export class Manager implements Instance, Host {
   async settle(): Promise<Ending> {
     const { cache } = this;
     if (!this.isStarted) this.startInformers();
+    this.relistIfDue();
     this.pause('event');
     for (;;) {
       if (this.notices.length > 0) await this.handle(this.notices.splice(0));
@@ -114,6 +117,7 @@ export class Manager implements Instance, Host {
     const { reconciler, fieldManager } = this.wirings[index]!;
     const round = (this.runs.get(key) ?? 0) + 1;
     this.runs.set(key, round);
+    if (reconciler.queue === 'priority') this.timers.drop(key);
     const reconcile = world.begin(key);
     const caller = new Caller(this, reconcile, fieldManager, round);
     const { namespace, name } = key.ref;
@@ -141,20 +145,35 @@ export class Manager implements Instance, Host {
   }
 
   /** Informers deliver every object as a create. */
-  private startInformers(): void {
+  private startInformers(unseen: readonly Write[] = []): void {
     const { world } = this;
     this.isStarted = true;
     this.notices = [];
     this.cache.reset();
+    this.cache.rewind(unseen);
     world.restarted();
     const watched = new Map(this.wirings.flatMap(({ subscriptions }) => [...subscriptions]));
     for (const [kind, subscriptions] of watched) {
       const { source } = subscriptions[0]!;
       world.seen.watchedKinds.add(world.use(source, true));
       this.cache.start(kind);
-      const objects = world.cluster.list(source);
-      for (const after of world.setup.startsReversed?.includes(kind) ? objects.toReversed() : objects)
-        this.notices.push({ kind, after });
+      for (const after of world.inStartOrder(this.cache.list(source, {}, kind))) this.notices.push({ kind, after });
+    }
+  }
+
+  /** An informer that lists again compares what it had with what there is, and so sees nothing in between. */
+  private relistIfDue(): void {
+    const { world } = this;
+    const relist = world.disturbances.take('relist');
+    if (!relist) return;
+    world.trace?.push('the watches break');
+    world.goOnUnseen(relist.events);
+    world.trace?.push('the caches list again');
+    for (const writes of groupBy(this.cache.takeUnhandled(), ({ id }) => id)) {
+      const handlings: Handling[] = [];
+      for (const write of writes) write.handlings = handlings;
+      const notice = { kind: writes[0]!.kind, before: writes[0]!.before, after: writes.at(-1)!.after, handlings };
+      if (notice.before ?? notice.after) this.notices.push(notice);
     }
   }
 
@@ -257,15 +276,14 @@ export class Manager implements Instance, Host {
   /** True if the process restarted. */
   private disturb(): boolean {
     const { world } = this;
-    const restarts = world.disturbances.take('restart') !== undefined;
+    const restart = world.disturbances.takeRestart();
     if (world.disturbances.take('timing')) world.applyEarly();
     this.cache.receiveDue();
-    if (!restarts) return false;
-    world.trace?.push('the reconciler restarts');
+    if (!restart) return false;
     this.queue.clear();
     this.timers = new Timers();
     this.memories = this.wirings.map(() => new Map());
-    this.startInformers();
+    this.startInformers(world.whileDown(restart));
     return true;
   }
 }

@@ -2,6 +2,7 @@ import { clone, idOf, isPlainSelector, type KubeObject, type ObjectKey, type Obj
 import type { ListOptions } from '#sdk';
 import type { Read } from '#trial';
 import type { Caller, Host } from './caller.js';
+import { indexMatcher, serverMatcher } from './fields.js';
 import { checkType, injectedError, never, scopedKey } from './request.js';
 import { isNamespaced } from './wiring.js';
 
@@ -35,17 +36,22 @@ export async function list(
   const { world, cache } = caller.host;
   checkType('list', type);
   for (const name in options) {
-    if (name !== 'namespace' && name !== 'labels' && /selector|label|field/i.test(name))
-      throw new TypeError(`list takes { namespace, labels }, and has no option "${name}"`);
+    if (!['namespace', 'labels', 'fields'].includes(name) && /selector|label|field/i.test(name))
+      throw new TypeError(`list takes { namespace, labels, fields }, and has no option "${name}"`);
   }
   const namespace = options?.namespace && isNamespaced(world.cluster, type) ? options.namespace : undefined;
   const kind = open(caller, 'list', type, { namespace, name: '' }, live);
   if (kind === undefined) return never();
   const labels = options?.labels;
-  const query = { namespace, labels: labels && isPlainSelector(labels) ? { ...labels } : clone(labels) };
-  const items = live
-    ? world.cluster.list(type, query)
-    : world.disturbances.reorder(cache.list(type, query, kind), caller.round);
+  const query: ListOptions = { namespace, labels: labels && isPlainSelector(labels) ? { ...labels } : clone(labels) };
+  let items = live ? world.cluster.list(type, query) : cache.list(type, query, kind);
+  if (options?.fields) {
+    query.fields = { ...options.fields };
+    items = items.filter(
+      live ? serverMatcher(world.cluster, type, query.fields) : indexMatcher(caller.host, kind, query.fields),
+    );
+  }
+  if (!live) items = world.disturbances.reorder(items, caller.round);
   const position = positionOf(caller.host, kind, live);
   const read: Read = { kind, type, id: undefined, query, position, items, implied: false };
   read.items = world.setup.overrideList?.(read) ?? items;

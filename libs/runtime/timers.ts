@@ -43,7 +43,8 @@ export class Timers {
     const { key } = reconcile;
     const result = value as { requeueAfterMs?: number; requeue?: boolean } | undefined | null;
     const afterMs = Number(result?.requeueAfterMs);
-    const isRetried = reconcile.failure !== undefined || (result?.requeue === true && !(afterMs > 0));
+    const { failure } = reconcile;
+    const isRetried = failure ? !failure.isTerminal : result?.requeue === true && !(afterMs > 0);
     let backoff = this.backoffs.get(key);
     if (!backoff && !isRetried && !(afterMs > 0)) return;
     backoff ??= { timer: undefined, failures: 0, requeueAtMs: undefined, timerRuns: 0, quietTimerRuns: 0 };
@@ -51,13 +52,22 @@ export class Timers {
 
     if (isRetried) reconcile.retryAtMs = nowMs + Math.min(FIRST_RETRY_MS * 2 ** backoff.failures, LONGEST_RETRY_MS);
     else if (afterMs > 0) backoff.requeueAtMs = Math.min(backoff.requeueAtMs ?? Infinity, nowMs + Math.ceil(afterMs));
-    backoff.failures = isRetried ? backoff.failures + 1 : 0;
+    if (isRetried) backoff.failures++;
+    else if (!failure) backoff.failures = 0;
     backoff.quietTimerRuns = reconcile.writes.length > 0 ? 0 : Math.min(backoff.quietTimerRuns + 1, backoff.timerRuns);
     reconcile.requeueAtMs = backoff.requeueAtMs;
 
     const atMs = Math.min(reconcile.retryAtMs ?? Infinity, this.thinned(backoff, nowMs));
     if (atMs === Infinity) backoff.timer = undefined;
     else if (backoff.timer?.atMs !== atMs) backoff.timer = this.insert({ key, atMs });
+  }
+
+  /** The priority queue holds a key once, so an event takes the place of its timer. The older queue keeps both. */
+  drop(key: QueueKey): void {
+    const backoff = this.backoffs.get(key);
+    if (!backoff) return;
+    backoff.timer = undefined;
+    backoff.requeueAtMs = undefined;
   }
 
   /** Takes the next timer that is due by then. */

@@ -7,6 +7,7 @@ export { clone, equal } from '../kube/json.js';
 export * from './conditions.js';
 export * from './create-or-update.js';
 export * from './metadata.js';
+export * from './terminal-error.js';
 
 /** Adds types to a reconciler, or to its versions, oldest first. */
 export function defineReconciler(reconciler: Reconciler): Reconciler;

@@ -11,6 +11,14 @@ export interface ListOptions {
   namespace?: string;
   /** Labels that must all match, or a selector such as `tier in (web),!canary`. */
   labels?: Record<string, string> | string;
+  /** Values that must all match. The cache needs an index for each field; the server knows only its own few fields. */
+  fields?: Record<string, string>;
+}
+
+/** What `IndexField` sets up: it lets a cached List select by `fields`. */
+export interface FieldIndex extends ObjectType {
+  field: string;
+  values(object: KubeObject): string[] | undefined;
 }
 
 export interface PatchOptions {
@@ -95,6 +103,20 @@ export interface Invariant {
   check(object: KubeObject, context: InvariantContext): string | undefined;
 }
 
+/** A difference that is meant. It covers the findings that match all that it gives. */
+export interface Expectation {
+  /** A kind of divergence, such as `history-dependent`. */
+  kind: string;
+  cause?: string;
+  /** The kind of the object that differs, or else of the subject. */
+  for?: ObjectType;
+  /** A field, with all that lies below it. */
+  path?: string;
+  /** A CEL expression over `object`. */
+  when?: string;
+  reason: string;
+}
+
 export interface Result {
   requeueAfterMs?: number;
 }
@@ -110,9 +132,15 @@ export interface Reconciler {
   /** An event on one of these maps to its controlling owner. */
   owns?: Source[];
   watches?: Watch[];
+  indexes?: FieldIndex[];
+  /** With `priority`, controller-runtime's default since 0.23, an event takes the place of a key's waiting timer. */
+  queue?: 'priority';
   invariants?: Invariant[];
+  expect?: Expectation[];
+  /** Plays Kubernetes' own controllers and the kubelet, so that workloads become ready. */
+  standIns?: boolean;
   /** Reconcilers that share the cluster. */
   alongside?: Reconciler[];
-  /** Throwing retries, after 5 ms doubling to 1,000 s. */
+  /** Throwing retries, after 5 ms doubling to 1,000 s, unless it is a `TerminalError`. */
   reconcile(key: ObjectKey, ctx: Context): Result | void | Promise<Result | void>;
 }

@@ -22,6 +22,9 @@ export interface ReplayTest extends CommonOptions {
   namespace?: string[];
   /** A YAML file of CEL rules. */
   invariants?: string;
+  /** A YAML file of differences that are meant. */
+  expect?: string;
+  standIns?: boolean;
   whatIf?: boolean;
   drift?: boolean;
   minFidelity?: number;
@@ -55,7 +58,12 @@ function run(test: ReplayTest | ReproductionTest): ReturnType<typeof runCommand>
     const { reproduction, ...options } = test;
     return runCommand('reproduce', [reproduction], options);
   }
-  const { log, seed = 1, perturb, ...options } = test;
+  const { log, seed = 1, perturb, standIns, ...options } = test;
   if (!log) throw new TypeError('Give either `log` and `reconciler`, or `reproduction`.');
-  return runCommand('replay', [log].flat(), { ...options, seed, perturb: perturb?.length === 0 ? 'none' : perturb });
+  return runCommand('replay', [log].flat(), {
+    ...options,
+    seed,
+    standIns: standIns === undefined ? undefined : standIns ? 'on' : 'off',
+    perturb: perturb?.length === 0 ? 'none' : perturb,
+  });
 }

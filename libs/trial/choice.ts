@@ -1,4 +1,12 @@
-export const PERTURBATIONS = ['list-order', 'timing', 'stale-cache', 'restart', 'api-error'] as const;
+export const PERTURBATIONS = [
+  'list-order',
+  'timing',
+  'stale-cache',
+  'restart',
+  'api-error',
+  'relist',
+  'cache-rewind',
+] as const;
 export type Perturbation = (typeof PERTURBATIONS)[number];
 
 /**
@@ -8,8 +16,16 @@ export type Perturbation = (typeof PERTURBATIONS)[number];
 export type Choice =
   | { perturbation: 'list-order'; order: 'reversed' | 'rotating' | 'first' | 'shuffled'; value: number }
   | { perturbation: 'stale-cache'; kind: string; ticks: number }
-  | { perturbation: 'timing' | 'restart'; after: number; tick: number }
-  | { perturbation: 'api-error'; after: number; tick: number; tookEffect: boolean };
+  | { perturbation: 'timing'; after: number; tick: number }
+  /** With `events`, it stays down for a while, and for up to that many more events. */
+  | { perturbation: 'restart'; after: number; tick: number; events?: number }
+  | { perturbation: 'api-error'; after: number; tick: number; tookEffect: boolean }
+  /** The watches break just before the event numbered `after`, and stay broken for up to `events` more. */
+  | { perturbation: 'relist'; after: number; tick: number; events: number }
+  /** A restart, after which the caches hold the state just after the event numbered `to`. */
+  | { perturbation: 'cache-rewind'; after: number; tick: number; to: number };
+
+export type Restart = Extract<Choice, { perturbation: 'restart' | 'cache-rewind' }>;
 
 export function perturbationsOf(choices: readonly Choice[]): Perturbation[] {
   return PERTURBATIONS.filter((name) => choices.some(({ perturbation }) => perturbation === name));

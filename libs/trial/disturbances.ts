@@ -1,4 +1,4 @@
-import type { Choice } from './choice.js';
+import type { Choice, Restart } from './choice.js';
 import type { Invocation } from './observation.js';
 import { Random } from './random.js';
 
@@ -23,6 +23,8 @@ export class Disturbances {
   sawOrderableList = false;
   /** How long each of those was, if moments are recorded. */
   readonly listLengths: number[] = [];
+  /** Set once a lag may be what keeps a key going round. No cache lags then, until the next event. */
+  isCaughtUp = false;
   private after = 0;
   private tickOfEvent = 0;
   private due: Timed[] = [];
@@ -46,6 +48,7 @@ export class Disturbances {
 
   applied(sequence: number): void {
     this.after = sequence;
+    this.isCaughtUp = false;
     this.tickOfEvent = this.ticks;
     this.due = this.timed.get(sequence) ?? [];
   }
@@ -63,8 +66,17 @@ export class Disturbances {
     return index < 0 ? undefined : (this.due.splice(index, 1)[0] as Timed & { perturbation: P });
   }
 
+  takeRestart(): Restart | undefined {
+    return this.take('restart') ?? this.take('cache-rewind');
+  }
+
+  /** Whether the watches are broken, so that the event being applied must not reach them. */
+  get isRelistDue(): boolean {
+    return !this.paused && this.due.some(({ perturbation }) => perturbation === 'relist');
+  }
+
   lagOf(kind: string): number {
-    return this.paused ? 0 : (this.lags.get(kind) ?? 0);
+    return this.paused || this.isCaughtUp ? 0 : (this.lags.get(kind) ?? 0);
   }
 
   /** `round` counts the caller's runs, so that a rotating order never repeats from one run to the next. */

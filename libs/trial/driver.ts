@@ -17,6 +17,8 @@ export interface Driver {
   readonly parallel?: number;
   /** 100 unless given. */
   readonly defaultTrials?: number;
+  /** Whether stand-ins play where neither the module nor the options say. */
+  readonly needsStandIns?: boolean;
   /** What one start costs, in a module's reconciles. It counts against the budget for shrinking. */
   readonly startCost?: number;
   /** Identifies code that the module's own digest does not cover, such as a binary. */

@@ -32,6 +32,11 @@ export function existing(after: KubeObject): HistoryEvent {
   return { sequence: 0, file: '', line: 0, action: 'exists', ref: refOf(after), after };
 }
 
+/** An edit that no log holds. */
+export function edit(before: KubeObject, after: KubeObject): HistoryEvent {
+  return { sequence: 0, file: '', line: 0, action: 'update', ref: refOf(after), before, after };
+}
+
 export function withoutManagedFields(event: HistoryEvent): HistoryEvent {
   const strip = (object: KubeObject | undefined): KubeObject | undefined =>
     object?.metadata.managedFields ? { ...object, metadata: { ...object.metadata, managedFields: undefined } } : object;

@@ -13,6 +13,8 @@ const NO_KEYS: ReadonlySet<QueueKey> = new Set();
 interface Streak {
   runs: number;
   repeats?: Map<string, number>;
+  /** Whether its last run wrote anything but its own object. */
+  wroteChild?: boolean;
 }
 
 /** Takes keys that would never let the queue empty out of it, until the next event, and records them as loops. */
@@ -39,6 +41,17 @@ export class LoopGuard {
     return this.isHalted || this.suspended.has(key);
   }
 
+  /** Whether the key has been writing for so long that its cache must catch up before it is called a loop. */
+  isSuspicious(key: QueueKey): boolean {
+    return (this.streaks.get(key)?.runs ?? 0) >= RUNS_BEFORE_SUSPICION / 2;
+  }
+
+  /** A status may follow every step of a rollout. A key that answers each step with another rollout is still looping. */
+  answeredByStandIns(): void {
+    for (const [key, { wroteChild }] of this.streaks) if (!wroteChild) this.streaks.delete(key);
+    this.runs = 0;
+  }
+
   /** Something new has come in. */
   stirred(by: 'event' | 'timer'): void {
     if (this.streaks.size > 0) this.streaks.clear();
@@ -55,6 +68,7 @@ export class LoopGuard {
     const streak = this.streaks.get(key) ?? { runs: 0 };
     this.streaks.set(key, streak);
     streak.runs++;
+    streak.wroteChild = writes.some(({ id }) => id !== key.id);
     if (this.isOverBudget(seen)) {
       this.suspend([key], seen);
       this.isHalted = true;

@@ -13,6 +13,8 @@ export interface Write extends Change {
   atMs: number;
   /** Absent for an outside writer. */
   by: Invocation | undefined;
+  /** The outside writer is a stand-in for Kubernetes, and not the log. */
+  byStandIn: boolean;
   /** The recorded event that it came from, or followed. */
   event: HistoryEvent | undefined;
   /** What the watches did with it, where that can be seen. */
@@ -67,6 +69,8 @@ export interface Failure {
   reason?: string;
   /** The request whose error was passed on. */
   request?: Request;
+  /** The reconciler has asked for no retry. */
+  isTerminal?: boolean;
   /** Set for what Go would panic on. `what` completes "The reconcile of … ". */
   panic?: { cause: string; what: string };
 }
@@ -86,6 +90,8 @@ export interface Invocation {
   writes: Write[];
   failure: Failure | undefined;
   drewRandom: boolean;
+  /** True wherever that cannot be ruled out. */
+  readClock: boolean;
   /** When the key is due to run again after an error, and when at its own request. */
   retryAtMs: number | undefined;
   requeueAtMs: number | undefined;
@@ -119,6 +125,8 @@ export interface Checkpoint {
   /** How many keys were waiting for a retry, and how many of those after a fault or a race. */
   retries: number;
   passingRetries: number;
+  /** Whether the stand-ins had more to do. */
+  isBusy: boolean;
   /** The keys that were kept out of the queue, because they loop. */
   suspended: ReadonlySet<QueueKey>;
   /** Whether the reconciler held state that a fresh start would lack. */
@@ -173,6 +181,8 @@ export interface Observation {
   heldNames: { object: KubeObject; at: Checkpoint }[];
   /** The events that found nothing to change, and why. */
   skipped: Map<HistoryEvent, string>;
+  /** The creations that found the reconciler's object in their place, and were applied to that. */
+  merged: Set<HistoryEvent>;
   /** The events that had to wait for the reconciler. */
   waited: Set<HistoryEvent>;
   /** The kinds that it watched, and where reads cannot be seen, all that it asked the server for. */

@@ -19,7 +19,7 @@ export function isOwnCreation({ by, before }: Write): boolean {
 }
 
 /** Whether the change is to something that the read covers. */
-export function touches(change: Change, read: Read): boolean {
+export function touches(change: Pick<Change, 'kind' | 'id' | 'before' | 'after'>, read: Read): boolean {
   if (read.kind !== change.kind) return false;
   if (!read.query) return read.id === change.id;
   const { namespace, labels } = read.query;
@@ -41,7 +41,11 @@ export function isRace(error: ApiError | undefined): boolean {
 
 /** Whether it failed over something that will pass: an injected fault, or a race. */
 export function failedByChance({ failure, requests }: Invocation): boolean {
-  return failure !== undefined && requests.some(({ injected, raced, error }) => injected || (raced && isRace(error)));
+  return (
+    failure !== undefined &&
+    !failure.isTerminal &&
+    requests.some(({ injected, raced, error }) => injected || (raced && isRace(error)))
+  );
 }
 
 export function messageOf(error: unknown): string {

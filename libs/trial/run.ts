@@ -1,10 +1,12 @@
 import type { HistoryEvent } from '#events';
 import { formatRef, refId, type KubeObject } from '#kube';
+import { lastRecordedWrites, StandIns, type StandInOptions } from '#stand-ins';
 import { applyEvent, isBlocked } from './apply-event.js';
 import type { QueueKey } from './controller.js';
 import type { Driver, Instance } from './driver.js';
 import type { Identities } from './identities.js';
 import type { Checkpoint, Observation } from './observation.js';
+import type { Precedent } from './precedent.js';
 import { isControlPlane } from './queries.js';
 import type { Step } from './schedule.js';
 import { World, type WorldSetup } from './world.js';
@@ -13,12 +15,15 @@ const TAIL_MS = 3_600_000;
 /** How long an event waits for a name that a terminating object holds. */
 const NAME_WAIT_MS = 600_000;
 const MOST_WAITS = 30;
+/** How long the stand-ins go on by themselves: while the reconciler is down, or after a run that has no time to spare. */
+const STAND_IN_MS = 60_000;
 
 export interface RunSetup extends WorldSetup {
   driver: Driver;
   identities?: Identities;
-  /** The events that had to wait in the baseline, and so may not come early in this trial. */
-  followers?: ReadonlySet<HistoryEvent>;
+  /** For a perturbed trial. */
+  precedent?: Precedent;
+  standIns?: boolean;
   /** Time to pass after the last event, in place of the usual hour. */
   tailMs?: number;
   /** Waits longer at the end. */
@@ -34,6 +39,7 @@ export class Run {
   applied: number;
   orderFreeSteps = 0;
   private instance!: Instance;
+  private readonly standIns: StandIns | undefined;
   private readonly identities: Identities | undefined;
   /** Whether the reconciler made each object that it has written, among the first `scanned` writes. */
   private readonly made: Map<string, boolean>;
@@ -53,6 +59,9 @@ export class Run {
     this.applied = past?.applied ?? 0;
     this.made = new Map(past?.made);
     this.scanned = past?.scanned ?? 0;
+    this.world.goOnUnseen = (events) => this.goOnUnseen(events);
+    this.standIns = setup.standIns ? this.startStandIns() : undefined;
+    this.world.standIns = this.standIns;
   }
 
   /** The instance's state at the checkpoint that the run has reached. */
@@ -113,7 +122,8 @@ export class Run {
     }
 
     world.disturbances.paused = true;
-    const endMs = world.nowMs + tailMs;
+    this.standIns?.resume();
+    const endMs = world.nowMs + Math.max(tailMs, this.standIns ? STAND_IN_MS : 0);
     while (this.fireTimer(endMs)) yield await this.settle();
     if (patient && world.seen.ending === 'idle') yield await this.settle(true);
     world.nowMs = Math.max(world.nowMs, endMs);
@@ -130,8 +140,35 @@ export class Run {
   }
 
   private fireTimer(byMs: number): boolean {
-    if (this.world.seen.ending !== 'idle' || !this.instance.fireTimer?.(byMs)) return false;
+    if (this.world.seen.ending !== 'idle') return false;
+    if (!this.instance.fireTimer?.(Math.min(byMs, this.standIns?.nextDueMs ?? byMs))) return this.playStandIns(byMs);
     this.world.loopGuard.stirred('timer');
+    return true;
+  }
+
+  private startStandIns(): StandIns {
+    const { world, past } = this;
+    const lastWriteOf = lastRecordedWrites(this.setup.schedule.steps.map(({ event }) => event));
+    const options: StandInOptions = {
+      nowMs: () => world.nowMs,
+      isRecorded: (id, part) => lastWriteOf(id, part) >= this.applied,
+    };
+    if (past?.standIns) return past.standIns.fork(world.cluster, options);
+    const standIns = new StandIns(world.cluster, options);
+    standIns.start();
+    return standIns;
+  }
+
+  /** Gives them their next turn. False if none is due by then. */
+  private playStandIns(byMs: number): boolean {
+    const { world, standIns } = this;
+    const dueMs = standIns?.nextDueMs;
+    if (!standIns || dueMs === undefined || dueMs > byMs) return false;
+    world.nowMs = Math.max(world.nowMs, dueMs);
+    world.isStandingIn = true;
+    standIns.runDue();
+    world.isStandingIn = false;
+    world.loopGuard.answeredByStandIns();
     return true;
   }
 
@@ -145,7 +182,9 @@ export class Run {
 
   /** Whether the event followed from the reconciler's own writes, and so cannot come before them. */
   private mustWait(event: HistoryEvent): boolean {
-    if (this.setup.followers?.has(event) || isBlocked(this.world.cluster, event)) return true;
+    const { precedent } = this.setup;
+    if (precedent?.isIndependent(event)) return !this.world.cluster.get(event.ref, event.ref);
+    if (precedent?.isFollower(event) || isBlocked(this.world.cluster, event)) return true;
     if (event.gone && event.action === 'update') return true;
     const made = this.whoMade().get(refId(event.ref));
     if (isControlPlane(event.actor)) return made !== undefined || event.action === 'create';
@@ -188,9 +227,31 @@ export class Run {
 
   private applyEarly(): boolean {
     const step = this.nextStep();
-    if (!step || this.isTakingOver || this.mustWait(step.event)) return false;
+    if (!step || this.isTakingOver || this.mustWait(step.event) || !this.hasCause(step.event)) return false;
     this.apply(step);
     return true;
+  }
+
+  private hasCause(event: HistoryEvent): boolean {
+    return this.setup.precedent?.hasCause(event, this.world.seen.writes) ?? true;
+  }
+
+  /** Stops at the first event that could not have happened without more work from the reconciler. */
+  private goOnUnseen(events: number): void {
+    const { world } = this;
+    if (this.isTakingOver) return;
+    for (let left = events; ; left--) {
+      const step = this.nextStep();
+      const untilMs = Math.min(world.nowMs + STAND_IN_MS, step ? this.timeOf(step) : Infinity);
+      while (this.playStandIns(untilMs));
+      if (left === 0 || !step || !this.hasCause(step.event)) return;
+      const { event } = step;
+      const hasTarget = this.setup.precedent?.isEdit(event)
+        ? world.cluster.get(event.ref, event.ref) !== undefined
+        : !isBlocked(world.cluster, event);
+      if (!hasTarget) return;
+      this.apply(step);
+    }
   }
 
   private apply(step: Step): void {
@@ -202,8 +263,12 @@ export class Run {
     world.disturbances.applied(event.sequence);
     world.loopGuard.stirred('event');
     world.trace?.push(describeEvent(event));
-    const reason = applyEvent(world.cluster, event);
+    const held = event.action === 'create' ? world.cluster.get(event.ref, event.ref) : undefined;
+    const hasNoTarget = event.action === 'create' && !held && this.setup.precedent?.isEdit(event);
+    const reason = hasNoTarget ? 'absent-target' : applyEvent(world.cluster, event);
     if (reason) world.seen.skipped.set(event, reason);
+    if (held && held.metadata.uid === world.cluster.get(event.ref, event.ref)?.metadata.uid)
+      world.seen.merged.add(event);
   }
 }
 

@@ -1,5 +1,14 @@
 import type { Cluster, ClusterEnvironment } from '#cluster';
+import { refId, type ObjectRef } from '#kube';
 import type { Invocation } from './observation.js';
+
+export interface Acceptance {
+  kind: string;
+  /** The kind of the object. */
+  object: string | undefined;
+  path: string;
+  reason: string;
+}
 
 /** What trials learn by the way, for the report. */
 export class Notes {
@@ -10,6 +19,19 @@ export class Notes {
   readonly doubts = new Map<string, string>();
   /** Why a check was left out or cut short, by its name. */
   readonly notChecked = new Map<string, string>();
+  /** The differences that were explained or declared, each once however many trials have it. */
+  readonly accepted = new Map<string, Acceptance>();
+  /** The places of the `expect` entries that have covered something. */
+  readonly matched = new Set<number>();
+
+  accept(kind: string, object: ObjectRef | undefined, path: string, reason: string): void {
+    this.accepted.set(`${kind} ${object && refId(object)} ${path} ${reason}`, {
+      kind,
+      object: object?.kind,
+      path,
+      reason,
+    });
+  }
 
   doubt(topic: string, reason: string): void {
     if (!this.doubts.has(topic)) this.doubts.set(topic, reason);

@@ -1,9 +1,14 @@
 import { isMap } from '#kube';
 
 const TIMESTAMP = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?( ?(Z|[+-]\d\d:?\d\d))?( [A-Z]{3,5})?( m=[+-][\d.]+)?/g;
+const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d|^\d{10}(\d{3})?$/;
 const EPOCH_TIME = /\b(\d{10})(\d{3}){0,3}(\.\d+)?\b/g;
 const DAY_SECONDS = 86_400;
 const ANY_TIME = '<time>';
+
+export function isTime(value: unknown): boolean {
+  return (typeof value === 'string' || typeof value === 'number') && TIME.test(String(value));
+}
 
 /** A program reads the real clock, so no two of its runs agree on a time. */
 function withoutTimes(value: unknown): unknown {

@@ -4,16 +4,28 @@ import type { Monitor } from './session.js';
 
 /** What Go would panic on. A SyntaxError is not among them: it is how `JSON.parse` returns an error. */
 const PANICS = new Set(['TypeError', 'ReferenceError', 'RangeError']);
+const MOST_WRAPPINGS = 10;
 
 /** What a module's function threw, as data. */
 export function failureOf(thrown: unknown, { requests }: Invocation): Failure {
-  const { name = '', stack = '', reason } = (thrown ?? {}) as Partial<Error> & { reason?: unknown };
+  const { name = '', stack = '', reason, cause } = (thrown ?? {}) as Partial<Error> & { reason?: unknown };
   const message = messageOf(thrown);
-  const request = requests.find(({ error }) => error !== undefined && error === thrown);
-  const failure = { message, reason: typeof reason === 'string' ? reason : undefined, request };
+  const request = requests.find(({ error }) => error !== undefined && (error === thrown || error === cause));
+  const failure = {
+    message,
+    reason: typeof reason === 'string' ? reason : undefined,
+    request,
+    isTerminal: isTerminal(thrown),
+  };
   if (!PANICS.has(name)) return failure;
   const place = /relist-module:[\w-]+:\d+:\d+/.exec(stack)?.[0];
   return { ...failure, panic: { cause: name, what: `threw ${name}: ${message}${place ? ` (at ${place})` : ''}` } };
+}
+
+/** As with `errors.Is`, a wrapped one counts. Each module has its own copy of the class, so it is known by name. */
+function isTerminal(thrown: unknown, depth = 0): boolean {
+  const { name, cause } = (thrown ?? {}) as Partial<Error>;
+  return name === 'TerminalError' || (cause !== undefined && depth < MOST_WRAPPINGS && isTerminal(cause, depth + 1));
 }
 
 /** Runs a module's function that gets no context and cannot wait: a filter or a check. What it throws is its failure. */

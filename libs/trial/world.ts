@@ -1,8 +1,8 @@
 import type { Change, Cluster, ClusterEnvironment } from '#cluster';
 import type { HistoryEvent } from '#events';
-import { groupKind, type KubeObject, type ObjectType } from '#kube';
+import { groupKind, objectId, type KubeObject, type ObjectType } from '#kube';
 import type { Ability } from './ability.js';
-import type { Choice } from './choice.js';
+import type { Choice, Restart } from './choice.js';
 import type { Controller, QueueKey } from './controller.js';
 import { Disturbances } from './disturbances.js';
 import { isEventKind, isLock } from './locks.js';
@@ -21,8 +21,8 @@ export interface WorldSetup {
   seed: number;
   choices: readonly Choice[];
   clockOffsetMs?: number;
-  /** At a start, informers hand over the objects of these kinds last first. */
-  startsReversed?: readonly string[];
+  /** At a start, informers hand over the objects with these ids first, and in this order. */
+  startOrder?: readonly string[];
   /** Replaces what a List returns, to ask what the reconciler would have done. */
   overrideList?(read: Read): readonly KubeObject[] | undefined;
   /** The keys that loop in the baseline, and need not prove it again at such length. */
@@ -50,6 +50,11 @@ export class World {
   /** Set by a driver whose reconciler elects a leader. A lock is no part of the state that it keeps. */
   ignoresLocks = false;
   onWrite: ((write: Write) => void) | undefined;
+  /** Set by the run while stand-ins play. */
+  standIns: { notice(change: Change): void; readonly nextDueMs: number | undefined } | undefined;
+  isStandingIn = false;
+  /** Lets the cluster go on for a while, and for up to so many events, with no regard for the reconciler. */
+  goOnUnseen: (events: number) => void = () => {};
   /** Applies the next event ahead of its turn. False if it may not come early. */
   applyEarly: () => boolean = () => false;
   /** Keys that are to be retried after a fault or a race. */
@@ -75,7 +80,7 @@ export class World {
     this.disturbances = new Disturbances(setup.choices, setup.recordsMoments);
     this.loopGuard = new LoopGuard(setup.looping, past?.loopGuard);
     for (const key of past?.passingRetries ?? []) this.passingRetries.add(key);
-    this.seen = past ? continued(past.seen, this.cluster) : this.blankObservation();
+    this.seen = past ? continued(past.seen, this.cluster, schedule) : this.blankObservation();
   }
 
   /** Notes that the reconciler uses a kind, so that the log's objects of that kind are loaded. */
@@ -98,6 +103,28 @@ export class World {
     this.passingRetries.clear();
   }
 
+  /** Call it between a kill and the next start. Gives the writes that the new caches lack until they catch up. */
+  whileDown(restart: Restart): Write[] {
+    this.trace?.push('the reconciler restarts');
+    if (restart.perturbation === 'restart') {
+      if (restart.events !== undefined) this.goOnUnseen(restart.events);
+      return [];
+    }
+    const { writes } = this.seen;
+    const target = writes.find(({ event }) => event?.sequence === restart.to);
+    if (!target) return [];
+    this.trace?.push(`  its caches start from just after event ${restart.to}`);
+    return writes.slice(target.position + 1);
+  }
+
+  inStartOrder(objects: readonly KubeObject[]): readonly KubeObject[] {
+    const { startOrder } = this.setup;
+    if (!startOrder) return objects;
+    const places = new Map(startOrder.map((id, place) => [id, place]));
+    const placeOf = (object: KubeObject): number => places.get(objectId(object)) ?? places.size;
+    return objects.toSorted((a, b) => placeOf(a) - placeOf(b));
+  }
+
   begin<Key extends QueueKey | undefined>(key: Key, argument?: KubeObject): Invocation & { key: Key } {
     return newInvocation(key, argument, this);
   }
@@ -115,7 +142,9 @@ export class World {
     else if (seen.retrying.size > 0) seen.retrying.delete(key);
     if (failedByChance(reconcile)) this.passingRetries.add(key);
     else if (this.passingRetries.size > 0) this.passingRetries.delete(key);
-    if (reconcile.writes.length > 0) this.loopGuard.afterWriting(reconcile, seen);
+    if (reconcile.writes.length === 0) return;
+    this.loopGuard.afterWriting(reconcile, seen);
+    if (this.loopGuard.isSuspicious(key)) this.disturbances.isCaughtUp = true;
   }
 
   /** Records a map function or a filter that has ended. Where reconciles cannot be seen, any request counts as one. */
@@ -138,6 +167,7 @@ export class World {
       starts: this.starts,
       retries: retrying.size,
       passingRetries: this.passingRetries.size,
+      isBusy: this.standIns?.nextDueMs !== undefined,
       suspended: this.loopGuard.suspended,
       remembers: instance?.remembers ?? false,
       metrics: instance?.metrics,
@@ -146,6 +176,7 @@ export class World {
 
   private record(change: Change): void {
     const { kind, id, before, after, resourceVersion, collected } = change;
+    this.standIns?.notice(change);
     if (isEventKind(kind) || (this.ignoresLocks && isLock(kind, objectOf(change)))) return;
     const { writes } = this.seen;
     const write: Write = {
@@ -158,6 +189,7 @@ export class World {
       position: writes.length,
       atMs: this.nowMs,
       by: this.writer,
+      byStandIn: this.isStandingIn,
       event: this.event,
       handlings: undefined,
     };
@@ -169,7 +201,14 @@ export class World {
   private blankObservation(): Observation {
     const { schedule, initial, driver, after } = this.setup;
     const { nowMs: atMs, event, starts } = this;
-    const untouched = { reconciles: 0, retries: 0, passingRetries: 0, remembers: false, metrics: undefined };
+    const untouched = {
+      reconciles: 0,
+      retries: 0,
+      passingRetries: 0,
+      isBusy: false,
+      remembers: false,
+      metrics: undefined,
+    };
     const position = after?.at.position ?? 0;
     const beginning = { ...untouched, position, atMs, event, starts, suspended: this.loopGuard.suspended };
     return {
@@ -192,6 +231,7 @@ export class World {
       exits: [],
       heldNames: [],
       skipped: new Map(),
+      merged: new Set(),
       waited: new Set(),
       watchedKinds: new Set(),
       requestedKinds: new Set(after?.seen.requestedKinds),
@@ -216,14 +256,16 @@ export function newInvocation<Key extends QueueKey | undefined>(
     writes: [],
     failure: undefined,
     drewRandom: false,
+    readClock: false,
     retryAtMs: undefined,
     requeueAtMs: undefined,
   };
 }
 
-function continued(past: Observation, final: Cluster): Observation {
+function continued(past: Observation, final: Cluster, schedule: Schedule): Observation {
   return {
     ...past,
+    schedule,
     final,
     checkpoints: past.checkpoints.slice(),
     writes: past.writes.slice(),
@@ -235,6 +277,7 @@ function continued(past: Observation, final: Cluster): Observation {
     exits: past.exits.slice(),
     heldNames: past.heldNames.slice(),
     skipped: new Map(past.skipped),
+    merged: new Set(past.merged),
     waited: new Set(past.waited),
     watchedKinds: new Set(past.watchedKinds),
     requestedKinds: new Set(past.requestedKinds),

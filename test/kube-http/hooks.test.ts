@@ -77,7 +77,7 @@ test('a delayed event holds back its own kind and no other', async () => {
   cluster.create({ ...configMap('slow'), kind: 'Secret' });
   await server.flushed();
   expect(server.activity()).toMatchObject({
-    pendingWatchEvents: 2,
+    pendingWatchEvents: 0,
     watches: [{ kind: 'ConfigMap' }, { kind: 'Secret' }],
   });
   expect(await secrets.take(1)).toEqual(['ADDED slow']);

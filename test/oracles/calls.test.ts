@@ -41,7 +41,8 @@ describe('rejected-write', () => {
   });
 
   test('is quiet when the reconciler replaces an object that it may not change', async () => {
-    const reconcile = ifPresent(async (object, { client, live }) => {
+    const reconcile = ifPresent(async ({ metadata }, { client, live }) => {
+      const object = await live.get(Widget, metadata);
       const wanted = {
         ...ConfigMap,
         metadata: named('a', ownedBy(object)),

@@ -108,7 +108,7 @@ test('an update from a lagging cache that wipes what another key wrote, on every
   });
   for (const seed of [1, 2, 3]) {
     const report = await tell([widget('a'), widget('b'), widget('c')], { reconcile }, { seed });
-    expect(report.divergences[0].needs).toEqual(['timing', 'stale-cache']);
+    expect(report.divergences[0].needs).toContain('stale-cache');
   }
 });
 

@@ -2,6 +2,8 @@ import {
   ConfigMap,
   configMap,
   deleted,
+  Deployment,
+  deployment,
   generationChanged,
   ifPresent,
   keepChild,
@@ -38,9 +40,9 @@ describe('a record of what happened is not stale:', () => {
     ['a revision number', (old) => ({ revision: (old.revision ?? 0) + 1 }), []],
     ['the time of a restart', (_, ctx) => ({ restartedAt: ctx.now().toISOString() }), []],
     ['a condition put back to False', () => ({ conditions: [{ type: 'Resizing', status: 'False' }] }), []],
-    ['the previous value', (old) => ({ previous: old.size }), EXCUSED],
-    ['a list of earlier values', (old) => ({ history: [...(old.history ?? []), old.size] }), EXCUSED],
-    ['but any other list that only grows is', (old) => ({ sizes: [...(old.sizes ?? []), old.size] }), STALE],
+    ['the previous value', (old) => ({ previous: old.size }), []],
+    ['the last few values', (old) => ({ sizes: [...(old.sizes ?? []), old.size].slice(-5) }), []],
+    ['but a list that only grows is', (old) => ({ history: [...(old.history ?? []), old.size] }), STALE],
   ])('%s', async (_, note, expected) => {
     expect(outline(await tell(resized, { reconcile: onResize(note) }))).toEqual(expected);
   });
@@ -69,20 +71,82 @@ describe('a record of what happened is not stale:', () => {
   });
 });
 
-describe('a child that stays while the reconciler stands back', () => {
+describe('a child that stays while the reconciler makes none:', () => {
   const reconcile = ifPresent(async (object, ctx) => {
-    if (object.spec.size === 'huge') await ctx.client.updateStatus({ ...object, status: { phase: 'InvalidSpec' } });
-    else if (object.spec.size === '1') await keepChild(object, ctx, { size: '1' });
+    const { size, hold, extra } = object.spec;
+    if (hold || object.metadata.annotations?.['example.com/x']) return;
+    if (size === 'huge') await ctx.client.updateStatus({ ...object, status: { word: 'no' } });
+    else if (extra) await keepChild(object, ctx, { size });
+  });
+  const edited = (spec, metadata = {}) => widget('a', { size: '1', extra: true, ...spec }, metadata);
+
+  test.each([
+    ['a switch that holds back an edit', edited({ hold: true, size: '2' }), []],
+    ['an annotation that does', edited({ size: '2' }, { annotations: { 'example.com/x': 'y' } }), []],
+    ['a switch with nothing to hold back', edited({ hold: true }), EXCUSED],
+    ['a spec that the status objects to', edited({ size: 'huge' }), EXCUSED],
+    ['a feature that is switched off', edited({ extra: false }), STALE],
+    ['the same, with an edit after it', edited({ extra: false, size: '2' }), STALE],
+    ['the same, beside a field that only sounds like a switch', edited({ extra: false, paused: true }), STALE],
+  ])('%s', async (_, last, expected) => {
+    expect(outline(await tell([edited({}), last], { reconcile }, { perturb: [] }))).toEqual(expected);
+  });
+});
+
+describe('a field that does not follow an edit', () => {
+  const stale = (spec) => [widget('a', { size: '1', ...spec }), widget('a', { size: '2', ...spec })];
+  const judge = async (events, dataOf) => {
+    const reconcile = ifPresent((object, ctx) => keepChild(object, ctx, (old) => dataOf(object.spec, old)));
+    return outline(await tell(events, { reconcile }, { perturb: [] }));
+  };
+
+  test('is gated by a field that does nothing else', async () => {
+    expect(
+      await judge(stale({ mode: 'm' }), ({ size, mode }, old) => ({ size: mode ? (old.size ?? size) : size })),
+    ).toEqual([]);
+  });
+
+  test('is a bug in a branch that builds something else', async () => {
+    const dataOf = ({ size, mode }, old) => (mode ? { size: old.size ?? size, mode } : { size });
+    expect(await judge(stale({ mode: 'm' }), dataOf)).toEqual(STALE);
+  });
+
+  test('is a bug if only another edit brings it up to date', async () => {
+    const events = [widget('a', { size: '1', image: 'x' }), ...stale({ image: 'y' })];
+    expect(await judge(events, (spec, old) => (old.image === spec.image ? old : spec))).toEqual(STALE);
+  });
+
+  test('is a bug if it was taken out of the spec', async () => {
+    const events = [
+      widget('a', { size: '1', note: 'n1' }),
+      widget('a', { size: '2', note: 'n2' }),
+      widget('a', { size: '3' }),
+    ];
+    expect(await judge(events, (spec, old) => ({ ...old, ...spec }))).toEqual(STALE);
   });
 
   test.each([
-    ['spec.suspend', widget('a', { suspend: true }), EXCUSED],
-    ['a pause annotation', widget('a', {}, { annotations: { 'example.com/paused': '' } }), EXCUSED],
-    ['a spec that the status calls invalid', widget('a', { size: 'huge' }), EXCUSED],
-    ['spec.suspend set to false', widget('a', { suspend: false }), STALE],
-    ['a feature that is switched off', widget('a', { alertmanager: false }), STALE],
-  ])('for %s', async (_, last, expected) => {
-    expect(outline(await tell([widget('a', { size: '1' }), last], { reconcile }, { perturb: [] }))).toEqual(expected);
+    ['waits for a timer', true, []],
+    ['has none', false, ['error missed-reconcile/no-requeue a']],
+  ])('until the next day, and %s', async (_, requeues, expected) => {
+    const reconcile = ifPresent(async (object, ctx) => {
+      const leftMs = Date.parse(object.metadata.creationTimestamp) + 86_400_000 - ctx.now().getTime();
+      await keepChild(object, ctx, (old) => ({ size: leftMs > 0 ? (old.size ?? object.spec.size) : object.spec.size }));
+      return requeues ? { requeueAfterMs: leftMs } : undefined;
+    });
+    expect(outline(await tell(stale({}), { reconcile }, { perturb: [] }))).toEqual(expected);
+  });
+
+  test.each([
+    ['follows once a Deployment is ready', true, []],
+    ['does not follow even then', false, STALE],
+  ])('and %s', async (_, follows, expected) => {
+    const reconcile = ifPresent(async (object, ctx) => {
+      const { metadata, status } = await ctx.client.apply(deployment(object), { fieldManager: 'w' });
+      const isReady = follows && status?.observedGeneration === metadata.generation && status.readyReplicas === 1;
+      await keepChild(object, ctx, (old) => ({ size: isReady ? object.spec.size : (old.size ?? object.spec.size) }));
+    });
+    expect(outline(await tell(stale({}), { reconcile, owns: [Deployment] }, { perturb: [] }))).toEqual(expected);
   });
 });
 
@@ -108,7 +172,7 @@ describe('a choice that is kept', () => {
   const events = [source('y', ''), widget('a'), source('x', '')];
 
   test.each([
-    ['while the object is still there', events, (name, names) => names.includes(name), EXCUSED],
+    ['while the object is still there', events, (name, names) => names.includes(name), []],
     ['after it has gone', [...events, deleted(source('y', ''))], (name) => name, STALE],
   ])('%s', async (_, history, isKept, expected) => {
     const report = await tell(history, { reconcile: picking(isKept), watches: [wakeAll(Source)] }, { perturb: [] });
@@ -129,7 +193,7 @@ describe('the lowest free slot', () => {
 
   test('stays with the last key left', async () => {
     const events = [widget('b'), widget('a'), deleted(widget('b'))];
-    expect(outline(await tell(events, { reconcile: allocating('live') }))).toEqual(EXCUSED);
+    expect(outline(await tell(events, { reconcile: allocating('live') }))).toEqual([]);
   });
 
   test.each([
@@ -195,20 +259,36 @@ describe('a finalizer that waits', () => {
 
 describe('an old child that is still there', () => {
   /** Makes a ConfigMap for each size, and deletes all but the newest few. */
-  const keeping = (most) =>
+  const keeping = (mostOf) =>
     ifPresent(async (object, { client, live }) => {
-      await client.apply(configMap(`a-${object.spec.size}`), { fieldManager: 'w' });
-      for (const { metadata } of (await live.list(ConfigMap)).slice(0, -most)) await client.delete(ConfigMap, metadata);
+      await client.apply(configMap(`a-${String(object.spec.size).padStart(3, '0')}`), { fieldManager: 'w' });
+      const old = (await live.list(ConfigMap)).slice(0, -mostOf(object.spec));
+      for (const { metadata } of old) await client.delete(ConfigMap, metadata);
     });
 
   test.each([
-    ['as one of the last two', 2, {}, EXCUSED],
-    ['under a policy to retain it', 9, { deletionPolicy: 'Retain' }, EXCUSED],
-    ['under a policy to delete it', 9, { deletionPolicy: 'Delete' }, STALE],
-  ])('%s', async (_, most, spec, expected) => {
-    const events = [1, 2, 3].map((size) => widget('a', { size, ...spec }));
-    expect(outline(await tell(events, { reconcile: keeping(most) }, { perturb: [] }))).toEqual(expected);
+    ['as one of the last two', () => 2, []],
+    ['as one of the last ten, which the log never reaches', () => 10, []],
+    ['because a field asks for that', ({ policy }) => (policy ? Infinity : 1), []],
+    ['whatever that field says', () => Infinity, STALE],
+  ])('%s', async (_, mostOf, expected) => {
+    const events = [1, 2, 3].map((size) => widget('a', { size, policy: 'Retain' }));
+    expect(outline(await tell(events, { reconcile: keeping(mostOf) }, { perturb: [] }))).toEqual(expected);
   });
+});
+
+test('children that are named by their revision are alike', async () => {
+  const reconcile = ifPresent(async (object, { client, live }) => {
+    const last = (await live.list(ConfigMap)).at(-1);
+    if (last?.data.size === object.spec.size) return;
+    await client.create(configMap(`a-${Number(last?.metadata.name.slice(2) ?? 100) + 1}`, { size: object.spec.size }));
+    if (last) await client.delete(ConfigMap, last.metadata);
+  });
+  const report = await tell(resized, { reconcile }, { perturb: [] });
+  expect([outline(report), report.accepted.map(({ reason }) => reason).sort()]).toEqual([
+    [],
+    ['it counts the changes', 'older ones go as new ones come'],
+  ]);
 });
 
 test.each([
@@ -224,11 +304,13 @@ test.each([
 });
 
 test.each([
-  ['Completed', EXCUSED],
-  ['Ready', STALE],
-])('the result of an object that is %s ignores a later input', async (phase, expected) => {
-  const reconcile = keepStatus(async (old, _, { client }) =>
-    old.phase ? old : { phase, value: (await client.get(Source, named('db'))).spec.value },
+  ['for good', () => true, EXCUSED],
+  ['until its spec changes', (old, { metadata }) => old.seen === metadata.generation, STALE],
+])('an object that has its result and ignores a later input %s', async (_, isDone, expected) => {
+  const reconcile = keepStatus(async (old, object, { client }) =>
+    old.value && isDone(old, object)
+      ? old
+      : { seen: object.metadata.generation, value: (await client.get(Source, named('db'))).spec.value },
   );
   const events = [source('db', 'old'), widget('a'), source('db', 'new')];
   expect(outline(await tell(events, { reconcile }, { perturb: [] }))).toEqual(expected);
@@ -257,7 +339,11 @@ describe('a snapshot, which has no managedFields and no time,', () => {
 
   test.each([
     ['a copied resourceVersion', (object) => object.metadata.resourceVersion, []],
-    ['what depends on the time', (_, ctx) => (ctx.now() < new Date('2025-06-01') ? 'valid' : '77'), []],
+    [
+      'what depends on the time',
+      (_, ctx) => (ctx.now() < new Date('2025-06-01') ? 'valid' : '77'),
+      ['error missed-reconcile/no-requeue a'],
+    ],
     ['anything else', () => 'other', ['error recorded-drift/stale-in-production a']],
   ])('and drift in %s', async (_, valueOf, expected) => {
     const events = [snapshot(widget('a', {}, { resourceVersion: '77' }), configMap('a', { value: '77' }))];

@@ -24,8 +24,8 @@ const invalid = new ApiError(422, 'Invalid', 'bad', {
 
 async function check(kind: string, parts: object) {
   const final = new Cluster({ nowMs: () => 0, seed: 1 });
-  const seen = { final, ending: 'idle', reconciles: [], handlers: [], loops: [], exits: [], ...parts };
-  const trial = { seen, abilities: new Set(ABILITIES), once: (work) => work(trial) };
+  const seen = { final, ending: 'idle', reconciles: [], handlers: [], loops: [], checkpoints: [], exits: [], ...parts };
+  const trial = { seen, choices: [], abilities: new Set(ABILITIES), once: (work) => work(trial) };
   const findings = await ORACLES.find((oracle) => oracle.kind === kind).check(trial);
   return findings.map(({ cause, subject, fromMs, untilMs }) => [cause, subject?.name, fromMs, untilMs]);
 }

@@ -1,7 +1,7 @@
 // One piece of logic, run as a module and as a process, gets the same verdict.
 import { join } from 'node:path';
 import { historyOfText } from '#events';
-import { loadReconciler, replay, type ReplayOptions } from '#replay';
+import { loadReconciler, PERTURBATIONS, replay, type ReplayOptions } from '#replay';
 import { root } from '../support/cli.js';
 import { configMap, deleted, logOf, named, ownedBy, source, widget } from '../support/story.js';
 
@@ -72,6 +72,15 @@ test.concurrent.each<[string, string, object[], ReplayOptions?]>([
     [one('b')],
     { invariants: [{ ...rule, for: { apiVersion: 'v1', kind: 'ConfigMap' } }] },
   ],
+  [
+    'error missed-reconcile/filtered',
+    'one-generation',
+    [one('a'), deleted(one('a')), one('b')],
+    { perturb: ['relist'], trials: 2 },
+  ],
+  ['error destructive/deleted', 'replaces-by-cache', edited, { perturb: ['cache-rewind'], trials: 2 }],
+  ['error lost-update/stale-write', 'writes-back', edited, { perturb: ['timing'], trials: 5 }],
+  ['warning unreverted-drift/outside-edit', 'trusts-its-note', [one('a'), configMap('one', { value: 'edited' })], {}],
   ['error recorded-drift/stale-in-production', 'copies', [stale], { drift: true }],
 ])(
   '%s, of %s, has the same id, subjects, trigger and smallest history',
@@ -110,9 +119,9 @@ test.concurrent(
 
     expect([asModule.divergences, asProcess.divergences]).toMatchObject([[{ kind: 'lost-status' }], []]);
     expect(unchecked(asProcess)).toEqual(
-      expect.arrayContaining(['lost-status', 'timers', 'cached reads', 'single keys']),
+      expect.arrayContaining(['lost-status', 'no-requeue', 'collision', 'timers', 'cached reads', 'single keys']),
     );
-    expect(unchecked(asModule)).toEqual(['list-order, timing, stale-cache, restart, api-error']);
+    expect(unchecked(asModule)).toEqual([PERTURBATIONS.join(', ')]);
   },
   LONG_MS,
 );
@@ -146,8 +155,10 @@ test.concurrent(
 test.concurrent(
   'a reconciler that writes nothing is clean only where it was seen to run',
   async () => {
-    const [asModule, metered] = await both('idle', edited);
-    const unmetered = await run('programs.mjs', 'idle-unmetered', edited);
+    const [[asModule, metered], unmetered] = await Promise.all([
+      both('idle', edited),
+      run('programs.mjs', 'idle-unmetered', edited),
+    ]);
 
     for (const report of [asModule, metered])
       expect(report).toMatchObject({ verdict: 'clean', coverage: { reconciles: 2 } });

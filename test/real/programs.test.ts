@@ -50,7 +50,7 @@ describe('the Go operator', () => {
 
       expect(report).toMatchObject({ verdict: 'clean', divergences: [], fidelity: { matched: 8, differing: [] } });
       expect(report.warnings.join()).toContain(
-        'system:serviceaccount:tailscale:operator wrote what the program writes',
+        'system:serviceaccount:tailscale:operator wrote what the reconciler writes',
       );
     },
     LONG_MS,

@@ -5,6 +5,7 @@ import type { Context, KubeObject, ObjectKey, Reconciler } from '#sdk';
 export const Widget = { apiVersion: 'example.com/v1', kind: 'Widget' };
 export const ConfigMap = { apiVersion: 'v1', kind: 'ConfigMap' };
 export const Source = { apiVersion: 'example.com/v1', kind: 'Source' };
+export const Deployment = { apiVersion: 'apps/v1', kind: 'Deployment' };
 export const Service = { apiVersion: 'v1', kind: 'Service' };
 
 export const named = (name: string, metadata = {}) => ({ namespace: 'shop', name, ...metadata });
@@ -19,6 +20,15 @@ export const source = (name: string, value: string, metadata = {}) => ({
   spec: { value },
 });
 export const configMap = (name: string, data = {}) => ({ ...ConfigMap, metadata: named(name), data });
+export const deployment = (owner: KubeObject) => {
+  const labels = { app: owner.metadata.name };
+  const containers = [{ name: 'main', image: `example.com/app:${owner.spec.size}` }];
+  return {
+    ...Deployment,
+    metadata: named(owner.metadata.name, ownedBy(owner)),
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers } } },
+  };
+};
 export const deleted = (object: object) => ({ type: 'DELETED', object });
 
 export const logOf = (events: object[]) => events.map((event) => JSON.stringify(event)).join('\n');

@@ -18,6 +18,8 @@ export interface ReplayFlags extends RunFlags {
   to?: string;
   namespace?: string[];
   invariants?: string;
+  expect?: string;
+  standIns?: 'on' | 'off';
   whatIf?: boolean;
   drift?: boolean;
   minFidelity?: number;
@@ -68,11 +70,11 @@ export function addRunFlags(command: Command): Command {
 export function addReplayFlags(command: Command): Command {
   command
     .argument('<log...>', 'files, folders, or - for standard input')
-    .option('--trials <n>', 'how many times to run the log (default 100, or 6 for a program)', wholeNumberFrom(1))
+    .option('--trials <n>', 'how many times to run the log (default 100, or 8 for a program)', wholeNumberFrom(1))
     .option('--seed <n>', 'the same seed gives the same report (default 1)', wholeNumberFrom(0))
     .option(
       '--perturb <list>',
-      'all (default), none, or some of: list-order, timing, stale-cache, restart, api-error',
+      'all (default), none, or some of: list-order, timing, stale-cache, restart, api-error, relist, cache-rewind',
       commaSeparated,
     )
     .option('--actor <name>', "the recorded controller's user or field manager; may be repeated", repeated)
@@ -80,6 +82,13 @@ export function addReplayFlags(command: Command): Command {
     .option('--to <time>', 'stop at this RFC 3339 time')
     .option('--namespace <list>', 'replay only these namespaces, separated by commas', commaSeparated)
     .option('--invariants <file>', 'a YAML file of CEL rules that must hold whenever the reconciler is idle')
+    .option('--expect <file>', 'a YAML file of differences that are meant')
+    .addOption(
+      new Option(
+        '--stand-ins <mode>',
+        "play Kubernetes' controllers and the kubelet (default: as the module says)",
+      ).choices(['on', 'off']),
+    )
     .option('--what-if', 'also delete what the reconciler made, and recreate what it read')
     .option('--drift', 'also check whether the recorded state itself is stale')
     .option(

@@ -1,6 +1,6 @@
 import { readHistory, type History } from '#events';
 import { InputError } from '#limits';
-import { loadReconciler, parseInvariants, PERTURBATIONS, replayOptionsSchema } from '#replay';
+import { loadReconciler, parseExpectations, parseInvariants, PERTURBATIONS, replayOptionsSchema } from '#replay';
 import type { ReconcilerModule, ReplayOptions } from '#replay';
 import { parseFile, prepareFile, prepareFolder } from './files.js';
 import type { ReplayFlags } from './flags.js';
@@ -46,6 +46,8 @@ function optionsOf({
   drift,
   minFidelity,
   invariants,
+  expect,
+  standIns,
 }: ReplayFlags): ReplayOptions {
   const given = {
     trials,
@@ -58,11 +60,16 @@ function optionsOf({
     whatIf,
     drift,
     minFidelity,
+    standIns: standIns && standIns === 'on',
   };
   const { data, error } = replayOptionsSchema.safeParse(given);
   if (error)
     throw new InputError(error.issues.map(({ path, message }) => `--${String(path[0])}: ${message}`).join('; '));
-  return { ...data, invariants: invariants === undefined ? undefined : parseFile(invariants, parseInvariants) };
+  return {
+    ...data,
+    invariants: invariants === undefined ? undefined : parseFile(invariants, parseInvariants),
+    expect: expect === undefined ? undefined : parseFile(expect, parseExpectations),
+  };
 }
 
 function perturbationsOf(names: string[] | undefined): string[] | undefined {

@@ -75,6 +75,27 @@ const KINDS: Record<DivergenceKind, Wording> = {
     fault: 'One reconcile of the state as recorded would change it.',
     evidence: ['What has drifted', 'Should be', 'Recorded'],
   },
+  destructive: {
+    title: 'A fault makes it delete what is still wanted',
+    fault: 'It deleted an object that it keeps when nothing goes wrong.',
+    evidence: ['What is lost', 'No faults', 'After faults'],
+  },
+  'lost-update': {
+    title: 'Somebody else’s change is undone',
+    fault: 'It wrote back a value that it had read before the change.',
+    evidence: ['What is lost', 'As changed', 'Written back'],
+  },
+  'unreverted-drift': {
+    title: 'An edit of a child is never set back',
+    fault: 'It sets this field from the spec, and left it as somebody else had edited it.',
+    evidence: ['What has drifted', 'Should be', 'Still is'],
+  },
+  collision: {
+    title: 'Two keys want different things of one object',
+    fault: 'Waking either key undoes what the other wrote.',
+    evidence: ['What they disagree on', 'One key', 'The other'],
+    neutral: true,
+  },
   crash: {
     title: 'The reconciler crashes',
     fault: 'It threw a programming error, never returned, or ran out of memory.',
@@ -110,6 +131,13 @@ const MISSES = new Map<string, Partial<Wording>>([
     {
       title: 'A watch handler leaves out a key',
       fault: 'The handler ran and left the key out, whatever else is in the cluster.',
+    },
+  ],
+  [
+    'no-requeue',
+    {
+      title: 'Work falls due, and no timer is set',
+      fault: 'It looked at the clock, left work for later, and did not ask to be run again.',
     },
   ],
   [
@@ -149,8 +177,10 @@ export const isTimed = ({ trigger }: Occurrence): boolean => trigger?.time !== u
 
 export const PERTURBATION_TEXTS: Record<Perturbation, string> = {
   'list-order': 'Cached Lists come in another order',
-  timing: 'Events land before or during a reconcile',
+  timing: 'Events come before or during a reconcile',
   'stale-cache': 'The cache lags behind the server',
   restart: 'The reconciler restarts between two calls',
   'api-error': 'A call to the API server fails',
+  relist: 'A watch breaks, and the cache lists again',
+  'cache-rewind': 'After a restart, the cache starts from an earlier moment',
 };

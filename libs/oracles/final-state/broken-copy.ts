@@ -1,6 +1,6 @@
+import { isTime } from '#trial';
 import { canonical } from '../state/canonical.js';
 import type { Difference, State } from '../state/compare-states.js';
-import { isTime } from '../intended/records.js';
 
 /** Shorter random values turn up in two places by chance. */
 const SHORTEST_VALUE = 5;

@@ -1,9 +1,11 @@
+import type { HistoryEvent } from '#events';
 import { overlaps, refId } from '#kube';
 import { append, isOwnCreation, isRace, type Observation, type QueueKey, type Reconcile, type Write } from '#trial';
 import { repair } from '../missed-reconcile.js';
 import type { Trial } from '../oracle.js';
 import { findRejectedWrites } from '../rejected-write.js';
-import { fieldsChanged, refsOf, State, type Difference } from '../state/compare-states.js';
+import { compareStates, fieldsChanged, refsOf, State, type Difference } from '../state/compare-states.js';
+import { FieldSet } from '../state/noise.js';
 import { findStuckDeletions } from '../stuck-deletion.js';
 
 const NO_KEYS: ReadonlySet<string> = new Set();
@@ -18,6 +20,7 @@ export class FinalState {
   /** Those of them that fail only because the server keeps answering Conflict, AlreadyExists or NotFound. */
   wedged = NO_KEYS;
   private writesById: Map<string, Write[]> | undefined;
+  private readonly comparisons = new WeakMap<FinalState, FieldSet>();
 
   constructor(
     readonly trial: Trial,
@@ -35,26 +38,43 @@ export class FinalState {
     return this.writesById.get(id) ?? [];
   }
 
+  /** The last write that the log made to the object. */
+  lastEdit(id: string): Write | undefined {
+    return this.writesTo(id).findLast(({ by, byStandIn }) => !by && !byStandIn);
+  }
+
+  differencesFrom(other: FinalState): FieldSet {
+    const fields = this.comparisons.get(other) ?? new FieldSet(compareStates(other.state, this.state));
+    this.comparisons.set(other, fields);
+    return fields;
+  }
+
   /** Whether the reconciler has ever made an object of that id. */
   isChild(id: string): boolean {
     return this.writesTo(id).some(isOwnCreation);
   }
 
   /** The write that last touched the field. */
-  lastWrite({ stableId, path, ref }: Difference): Write | undefined {
-    const schema = this.seen.final.kindOf(ref)?.schema;
-    return this.writesTo(this.state.realId(stableId)).findLast(({ before, after }) => {
-      if (!before || !after) return true;
-      return (
-        path !== '' &&
-        fieldsChanged(before, after, schema, this.state.aliases).some((field) => overlaps(field.path, path))
-      );
-    });
+  lastWrite(field: Difference): Write | undefined {
+    return this.writesTo(this.state.realId(field.stableId)).findLast((write) => this.touches(write, field));
+  }
+
+  writesOf(field: Difference): Write[] {
+    return this.writesTo(this.state.realId(field.stableId)).filter((write) => this.touches(write, field));
   }
 
   /** The object that a key names. */
   objectOf({ ref }: QueueKey): ReturnType<Observation['final']['get']> {
     return this.seen.final.get(ref, ref);
+  }
+
+  private touches({ before, after }: Write, { path, ref }: Difference): boolean {
+    if (!before || !after) return true;
+    const schema = this.seen.final.kindOf(ref)?.schema;
+    return (
+      path !== '' &&
+      fieldsChanged(before, after, schema, this.state.aliases).some((field) => overlaps(field.path, path))
+    );
   }
 }
 
@@ -102,4 +122,21 @@ function isWedged(last: Reconcile | undefined, { final }: Observation): boolean 
 export function comparable({ unsettled: expected }: FinalState, { unsettled: actual, wedged }: FinalState): boolean {
   if (!expected || !actual) return false;
   return [...expected].every((id) => actual.has(id)) && [...actual].every((id) => expected.has(id) || wedged.has(id));
+}
+
+/**
+ * False if an edit found its object in one trial only: their results then say nothing about each other. A child that is
+ * missing for good is a result itself, and the edits that it would have had do not count.
+ */
+export function hadSameInputs(trial: Observation, baseline: Observation): boolean {
+  const isEdit = (event: HistoryEvent): boolean => event.action === 'update' || baseline.merged.has(event);
+  const isMissingChild = ({ ref }: HistoryEvent): boolean =>
+    !trial.final.get(ref, ref) && baseline.writes.some((write) => write.id === refId(ref) && isOwnCreation(write));
+  return (
+    [...baseline.skipped.keys()].every((event) => !isEdit(event) || trial.skipped.has(event)) &&
+    [...trial.skipped.keys()].every(
+      (event) => !isEdit(event) || baseline.skipped.has(event) || isMissingChild(event),
+    ) &&
+    [...baseline.merged].every((event) => trial.merged.has(event) || trial.skipped.has(event))
+  );
 }

@@ -1,7 +1,8 @@
-import { groupKind, objectId } from '#kube';
-import { existing, isControlPlane, isOwnCreation, uniqueBy, type Schedule, type Write } from '#trial';
+import type { HistoryEvent } from '#events';
+import { objectId } from '#kube';
+import { existing, isControlPlane, isOwnCreation, uniqueBy, withoutClusterIp, type Schedule, type Write } from '#trial';
 import type { Trial } from '../oracle.js';
-import { compareStates, shapeOfDifference, type Difference } from '../state/compare-states.js';
+import { compareStates, type Difference } from '../state/compare-states.js';
 import { comparable, finalStateOf, type FinalState } from './final-state.js';
 import { withoutNoise } from './variation.js';
 
@@ -14,18 +15,6 @@ export async function fromScratch(baseline: Trial): Promise<FinalState> {
 export async function differencesFromScratch(baseline: Trial): Promise<Difference[]> {
   const [scratch, actual] = [await baseline.once(fromScratch), await finalStateOf(baseline)];
   return comparable(scratch, actual) ? withoutNoise(compareStates(scratch.state, actual.state), scratch, actual) : [];
-}
-
-/** The shapes of what is handed out first come, first served, and so has no one right value even from scratch. */
-export async function firstComeShapes(baseline: Trial): Promise<Set<string>> {
-  const scratch = await baseline.once(fromScratch);
-  const keys = scratch.seen.reconciles.map(({ key }) => key);
-  if (keys.every((key) => key === keys[0])) return new Set();
-  const startsReversed = [...new Set(keys.map(({ ref }) => groupKind(ref)))];
-  const reversed = await finalStateOf(await scratch.trial.again({ startsReversed }));
-  const shifted = compareStates(scratch.state, reversed.state);
-  // Telling noise from an order takes a dozen more runs, and what is random is no finding either way.
-  return new Set((baseline.memo ? shifted : await withoutNoise(shifted, scratch, reversed)).map(shapeOfDifference));
 }
 
 /** The final inputs all at once, and then what outside writers did to the children that the history left. */
@@ -54,15 +43,18 @@ function scratchSchedule(history: FinalState): Schedule {
   const edits = [...history.state.refs.keys()]
     .filter(isChild)
     .flatMap(sinceCreation)
-    .filter((write) => !write.by && !write.collected && isKept(write))
+    .filter((write) => !write.by && !write.byStandIn && !write.collected && isKept(write))
     .sort((a, b) => a.position - b.position);
   const events = uniqueBy(
     edits.flatMap(({ event }) => event ?? []),
     (event) => event,
   );
+  // A manifest that was applied to a child must not make a stub of it where there is none.
+  const asEdit = (event: HistoryEvent): HistoryEvent =>
+    seen.merged.has(event) ? { ...event, action: 'update', after: withoutClusterIp(event.after!) } : event;
   return {
     initial,
-    steps: events.map((event, index) => ({ event, atMs: startMs + 60_000 + index })),
+    steps: events.map((event, index) => ({ event: asEdit(event), atMs: startMs + 60_000 + index })),
     startMs,
     isInstalled: true,
   };

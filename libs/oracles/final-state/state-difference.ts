@@ -1,18 +1,19 @@
 import { formatRef, refId, type ObjectRef } from '#kube';
-import { touches, type Perturbation, type Write } from '#trial';
+import type { Perturbation, Write } from '#trial';
 import { triggerOf, type FieldChange, type Finding } from '../finding.js';
-import { findExcuse } from '../intended/index.js';
-import type { Blamed, Comparing } from '../intended/excuse.js';
-import { readsOf } from '../presumed-reads.js';
+import { explain } from '../intended/index.js';
+import { CAUSES, type Blamed, type Comparing } from '../intended/excuse.js';
 import { shapeOfDifference, toChange, type Difference } from '../state/compare-states.js';
 import type { FinalState } from './final-state.js';
+import { turningPoints } from './past.js';
 
-const CAUSES = { 'history-dependent': 'history', 'order-dependent': 'list-order', 'fault-dependent': 'fault' };
 const FAULTS: Partial<Record<string, string>> = {
   timing: 'events in quick succession',
   'stale-cache': 'a read from a lagging cache',
   restart: 'a restart',
   'api-error': 'a failed call',
+  relist: 'a broken watch',
+  'cache-rewind': 'a restart on a lagging API server',
 };
 const LONGEST_QUOTED_VALUE = 40;
 
@@ -37,6 +38,7 @@ export function blame(
     const found = actual.lastWrite(difference);
     const writer = (found?.by?.key ? found : wanted)?.by;
     if (!writer?.key || isOutsideEdit(wanted) || isUnsettled(wanted) || isUnsettled(found)) return [];
+    if (found?.byStandIn || wanted?.byStandIn) return [];
     const isInput = !actual.isChild(actual.state.realId(difference.stableId));
     return isOutsideEdit(found) && !(inputsCount && isInput) ? [] : [{ ...difference, writer, key: writer.key }];
   });
@@ -46,14 +48,21 @@ function isOutsideEdit(write: Write | undefined): boolean {
   return write !== undefined && !write.by && write.before !== undefined && write.after !== undefined;
 }
 
-/** `excuse` is a reason of the caller's for which the difference is only a warning. */
-export async function findingOf(
-  difference: Blamed,
-  comparing: Described,
-  excuse: string | undefined,
-): Promise<Finding> {
+/** A finding for each difference, but for those that are certainly intended. Those are counted. */
+export async function findingsOf(differences: Blamed[], comparing: Described): Promise<Map<Blamed, Finding>> {
+  const findings = new Map<Blamed, Finding>();
+  if (differences.length === 0) return findings;
+  const explanations = await explain(differences, comparing);
+  for (const difference of differences) {
+    const { reason, isCertain } = explanations.get(difference) ?? {};
+    if (reason && isCertain) comparing.baseline.notes.accept(comparing.kind, difference.ref, difference.path, reason);
+    else findings.set(difference, findingOf(difference, comparing, reason));
+  }
+  return findings;
+}
+
+function findingOf(difference: Blamed, comparing: Described, reason: string | undefined): Finding {
   const { kind, expected, actual } = comparing;
-  const reason = (await findExcuse(difference, comparing)) ?? excuse;
   const change = toChange(difference, expected.state, actual.state);
   const sentence = describe(change, difference.key.ref, comparing);
   return {
@@ -68,6 +77,10 @@ export async function findingOf(
   };
 }
 
+export function describeFaults(faults: readonly Perturbation[] = []): string {
+  return FAULTS[faults.join()] ?? 'a passing fault or delay';
+}
+
 export function wentWrongAt(
   write: Write | undefined,
   difference: Blamed,
@@ -77,28 +90,6 @@ export function wentWrongAt(
   // Fields of one object that went wrong at one event are one fault.
   const marks = [shapeOfDifference(difference), `${difference.stableId} ${trigger?.sequence}`];
   return { trigger, fromMs: write?.atMs ?? actual.seen.end.atMs, marks };
-}
-
-/**
- * The writes at which the field may have gone wrong, oldest first. One that should have followed a change went wrong at
- * that change, and not when it was last written.
- */
-export function turningPoints(difference: Blamed, { kind, expected, actual }: Comparing): Write[] {
-  const written = actual.lastWrite(difference);
-  const due = expected.lastWrite(difference);
-  if (kind !== 'history-dependent') {
-    const later = (due?.event?.sequence ?? 0) > (written?.event?.sequence ?? 0) ? due : written;
-    return later ? [later] : [];
-  }
-  if (written && !written.by && written.before) return [written];
-  const isLaterInput = ({ by, position }: Write): boolean => !by && position > (written?.position ?? -1);
-  const edits = actual.writesTo(difference.key.id).filter(isLaterInput);
-  if (edits.length > 0) return edits;
-  const reads = [...(due?.by?.reads ?? []), ...readsOf(expected.repaired, difference.key)];
-  const inputs = actual.seen.writes.filter(
-    (write) => isLaterInput(write) && reads.some((read) => touches(write, read)),
-  );
-  return inputs.length > 0 || !written ? inputs : [written];
 }
 
 function describe({ object, path, expected, actual }: FieldChange, subject: ObjectRef, comparing: Described): string {
@@ -118,7 +109,7 @@ function describe({ object, path, expected, actual }: FieldChange, subject: Obje
 function circumstances({ kind, faults }: Described): [actually: string, otherwise: string] {
   if (kind === 'history-dependent') return ['after this history', 'when built from the final inputs alone'];
   if (kind === 'order-dependent') return ['in one List order', 'in another'];
-  return [`long after ${FAULTS[faults?.join() ?? ''] ?? 'a passing fault or delay'}`, 'otherwise'];
+  return [`long after ${describeFaults(faults)}`, 'otherwise'];
 }
 
 /** Nothing for a value too long for a sentence, unless it is enough to say that there is one. */

@@ -3,9 +3,8 @@ import { existing, isOwnCreation, touches, uniqueBy, type Read } from '#trial';
 import { finalStateOf, type FinalState } from '../final-state/final-state.js';
 import { fromScratch } from '../final-state/from-scratch.js';
 import type { Trial } from '../oracle.js';
-import { compareStates } from '../state/compare-states.js';
-import { FieldSet } from '../state/noise.js';
-import type { Blamed, Comparing, Excuse } from './excuse.js';
+import type { FieldSet } from '../state/noise.js';
+import { perhaps, type Blamed, type Comparing, type Excuse } from './excuse.js';
 
 const OBJECT_NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
 
@@ -13,10 +12,16 @@ const OBJECT_NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
 export const awaitedInput: Excuse = async (difference, comparing) => {
   const { scratch } = comparing;
   if (!scratch.objectOf(difference.key)) return undefined;
-  if (!scratch.trial.abilities.has('sees-reads'))
-    return (await comesWithMissingInputs(difference, comparing)) ? 'it waits for a missing input' : undefined;
-  const awaited = awaitedRead(difference, comparing);
-  return awaited && `it waits for a missing ${awaited.type.kind}`;
+  const seesReads = scratch.trial.abilities.has('sees-reads');
+  const awaited = seesReads ? awaitedRead(difference, comparing) : undefined;
+  if (seesReads && !awaited) return undefined;
+  // What it builds while it waits is its answer to the absence, and must not be stale.
+  const id = scratch.state.realId(difference.stableId);
+  if (id !== difference.key.id && scratch.writesTo(id).some(({ by }) => by) && difference.before !== undefined)
+    return undefined;
+  const supplied = await comparing.baseline.once(fieldsThatNeedMissingInputs);
+  const isExplained = supplied ? supplied.overlaps(difference) : seesReads && difference.before === undefined;
+  return isExplained ? perhaps(`it waits for a missing ${awaited?.type.kind ?? 'input'}`) : undefined;
 };
 
 function awaitedRead(difference: Blamed, { scratch, actual }: Comparing): Read | undefined {
@@ -39,39 +44,37 @@ function awaitedRead(difference: Blamed, { scratch, actual }: Comparing): Read |
   });
 }
 
-/** Where reads cannot be seen: from scratch it leaves the object alone, and it writes the field once it has what is missing. */
-async function comesWithMissingInputs(
-  difference: Blamed,
-  { kind, scratch, expected, actual }: Comparing,
-): Promise<boolean> {
-  const id = scratch.state.realId(difference.stableId);
-  if (id !== difference.key.id && scratch.writesTo(id).some(({ by }) => by)) return false;
-  const baseline = kind === 'history-dependent' ? actual : expected;
-  return (await baseline.trial.once(fieldsThatNeedMissingInputs)).overlaps(difference);
-}
-
-async function fieldsThatNeedMissingInputs(baseline: Trial): Promise<FieldSet> {
+/** What it writes from scratch once it has what is missing. Nothing if there is no telling what that would be. */
+async function fieldsThatNeedMissingInputs(baseline: Trial): Promise<FieldSet | undefined> {
   const scratch = await baseline.once(fromScratch);
   const missing = missingInputs(await finalStateOf(baseline));
-  if (missing.length === 0) return new FieldSet();
+  if (missing.length === 0) return undefined;
   const { schedule } = scratch.trial.seen;
   const supplied = await baseline.withSchedule({
     ...schedule,
     initial: [...schedule.initial, ...missing.map(existing)],
   });
-  return new FieldSet(compareStates(scratch.state, (await finalStateOf(supplied)).state));
+  return (await finalStateOf(supplied)).differencesFrom(scratch);
 }
 
 /** Inputs that were deleted, and for each that an edit stopped naming, a copy under every name that the spec now holds. */
 function missingInputs(history: FinalState): KubeObject[] {
-  const { writes, final, requestedKinds } = history.seen;
+  const { writes, final, reconciles } = history.seen;
+  const requestedKinds = new Set([
+    ...history.seen.requestedKinds,
+    ...reconciles.flatMap(({ reads }) => reads.map(({ kind }) => kind)),
+  ]);
+  const keys = new Set(history.trial.abilities.has('sees-reads') ? reconciles.map(({ key }) => key.id) : []);
+  const isReadByOthers = (id: string): boolean =>
+    reconciles.some(({ key, reads }) => key.id !== id && reads.some((read) => read.id === id));
   const isInput = (object: KubeObject): boolean =>
     requestedKinds.has(groupKind(object)) && !history.isChild(objectId(object));
   const inputs = final.all().filter(isInput);
   const candidates: KubeObject[] = [];
   for (const { by, before, after, id } of writes.toReversed()) {
     if (!before || !isInput(before)) continue;
-    if (!after) candidates.push({ ...before, metadata: { ...before.metadata, deletionTimestamp: undefined } });
+    if (!after && (!keys.has(id) || isReadByOthers(id)))
+      candidates.push({ ...before, metadata: { ...before.metadata, deletionTimestamp: undefined } });
     if (!after || by) continue;
     const names = namesIn(history.writesTo(id).at(-1)?.after?.['spec']);
     const dropped = namesIn(before['spec']).filter((name) => !names.includes(name));

@@ -1,7 +1,9 @@
-import { groupKind } from '#kube';
-import type { Blamed, Comparing } from './excuse.js';
+// Kubernetes' own conventions. No other file of the oracles reads a meaning into the name of a field.
+import { groupKind, isMap, isWithin, type KubeObject } from '#kube';
+import type { Difference } from '../state/compare-states.js';
+import { certainly, isLeftOver, isMissing, perhaps, type Excuse } from './excuse.js';
 
-/** What Kubernetes' own workloads keep of their past: objects of these kinds stay as they were made, or stay behind. */
+/** What Kubernetes' workloads keep of their past: objects of these kinds stay as they were made, or stay behind. */
 const KEPT_BY_WORKLOAD: Partial<Record<string, string[]>> = {
   'Deployment.apps': ['ReplicaSet.apps', 'Pod'],
   'ReplicaSet.apps': ['Pod'],
@@ -11,18 +13,85 @@ const KEPT_BY_WORKLOAD: Partial<Record<string, string[]>> = {
   'Job.batch': ['Pod'],
 };
 
-/** Whether the API itself says that this may differ. */
-export function isConvention({ ref, key, path, stableId }: Blamed, { actual }: Comparing): boolean {
-  if (groupKind(ref) === 'ControllerRevision.apps') return true;
+/** Deleting one of these loses data or stops a service, even if it is made again. */
+export const HARD_TO_REPLACE = new Set([
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+  'Namespace',
+  'CustomResourceDefinition.apiextensions.k8s.io',
+  'Deployment.apps',
+  'StatefulSet.apps',
+  'DaemonSet.apps',
+  'ReplicaSet.apps',
+]);
+
+export function isStatus(path: string): boolean {
+  return isWithin(path, 'status');
+}
+
+export function isLabelOrAnnotation(path: string): boolean {
+  return /\bmetadata\.(annotations|labels)\b/.test(path);
+}
+
+/** Status and annotations are where a reconciler notes what has happened. */
+export function isPlaceForNotes(path: string): boolean {
+  return isStatus(path) || /\bannotations\b/.test(path);
+}
+
+/** One condition, or a list of them. */
+export function isCondition(value: unknown, status?: string): boolean {
+  return [value]
+    .flat()
+    .every((item) => isMap(item) && 'type' in item && item['status'] === (status ?? item['status'] ?? ''));
+}
+
+export function isTransitionTime({ path }: Difference): boolean {
+  return path.endsWith('.lastTransitionTime');
+}
+
+/** A change to a pod template restarts the Pods. */
+export function isInPodTemplate({ path }: Difference): boolean {
+  return isWithin(path, 'spec.template');
+}
+
+export function hasRunToCompletion(object: KubeObject | undefined): boolean {
+  const { phase, conditions = [], succeeded, failed, active } = object?.['status'] ?? {};
+  if (object?.kind === 'Pod') return phase === 'Succeeded' || phase === 'Failed';
+  if (!object || groupKind(object) !== 'Job.batch') return false;
+  const isEnd = ({ type, status }: Record<string, string>): boolean =>
+    (type === 'Complete' || type === 'Failed') && status === 'True';
+  return conditions.some(isEnd) || (!active && Boolean(succeeded || failed));
+}
+
+/** A Job or a Pod that has run is a record, whether it is still there or has been cleared away. */
+export const finishedWork: Excuse = (difference, { kind, actual }) => {
+  const versions = actual.writesTo(actual.state.realId(difference.stableId)).map(({ after }) => after);
+  if (!hasRunToCompletion(versions.findLast((version) => version !== undefined))) return undefined;
+  const reason = `a ${difference.ref.kind} that has finished is a record`;
+  if (isMissing(difference)) return certainly(reason);
+  if (kind !== 'history-dependent') return undefined;
+  return isLeftOver(difference) ? certainly(reason) : perhaps(reason);
+};
+
+export const workloadHistory: Excuse = ({ ref, key, path, stableId }, { actual }) => {
+  const explanation = certainly("Kubernetes' workloads keep their past");
+  if (groupKind(ref) === 'ControllerRevision.apps') return explanation;
   const kept = KEPT_BY_WORKLOAD[groupKind(key.ref)];
-  if (!kept) return false;
+  if (!kept) return undefined;
   if (groupKind(ref) === groupKind(key.ref))
-    return /^status\b|^metadata\.annotations\["deployment\.kubernetes\.io\//.test(path);
+    return isStatus(path) || path.startsWith('metadata.annotations["deployment.kubernetes.io/')
+      ? explanation
+      : undefined;
   // A Pod that the reconciler makes for a Deployment, such as a sidecar's helper, is its own to keep up.
   const object = actual.seen.final.get(ref, ref) ?? actual.writesTo(actual.state.realId(stableId)).at(-1)?.before;
   const isTemplated =
     !object ||
     ref.kind === 'PersistentVolumeClaim' ||
     object.metadata.ownerReferences?.some(({ controller }) => controller);
-  return kept.includes(groupKind(ref)) && isTemplated === true;
-}
+  return kept.includes(groupKind(ref)) && isTemplated ? explanation : undefined;
+};
+
+export const conditionWording: Excuse = ({ path }, { kind }) =>
+  kind === 'fault-dependent' && /\bconditions\[.*\]\.(reason|message)$/.test(path)
+    ? perhaps('a condition may say how it came about')
+    : undefined;

@@ -1,35 +1,44 @@
-import { isMap } from '#kube';
+// Notes of what has happened, which no run from scratch can have.
+import { isTime } from '#trial';
+import { pastOf } from '../final-state/past.js';
+import type { FinalState } from '../final-state/final-state.js';
 import type { Difference } from '../state/compare-states.js';
+import { isCondition, isPlaceForNotes, isTransitionTime } from './conventions.js';
+import { certainly, perhaps, type Excuse } from './excuse.js';
 
-const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d|^\d{10}(\d{3})?$/;
-const LOG_NAME = /(history|previous|past|events|log|revisions|transitions|attempts)\w*$/i;
+const RECORD = 'it records what happened';
 
-export function isTime(value: unknown): boolean {
-  return (typeof value === 'string' || typeof value === 'number') && TIME.test(String(value));
-}
+/** A stale value was right when it was written. One that differed from scratch even then is not stale. */
+export const record: Excuse = async (difference, { kind, baseline, actual }) => {
+  const { path, before, after } = difference;
+  if (kind !== 'history-dependent' || after === undefined || !isPlaceForNotes(path)) return undefined;
+  // A list must show that it is bounded, since a leak is written in just the same way.
+  if (Array.isArray(after) && !isCondition(after)) return undefined;
+  const written = actual.lastWrite(difference);
+  if (!written?.by || !(await pastOf(baseline).differedAfter(written.event, difference))) return undefined;
+  const cannotBeStale = isTime(after) || (before === undefined && isCondition(after, 'False'));
+  return cannotBeStale ? certainly(RECORD) : perhaps(RECORD);
+};
 
-/** Status and annotations are where a reconciler notes what has happened. A list of anything else only grew stale. */
-export function mayBeRecord({ path, after }: Difference): boolean {
-  return /^status\b|\bannotations\b/.test(path) && (!Array.isArray(after) || LOG_NAME.test(path) || isCleared(after));
-}
-
-/** A time, a count, or a condition that has been put back to False: nothing that could be stale. */
-export function isCounter({ before, after }: Difference): boolean {
-  const hasRisen = typeof after !== 'object' && typeof after !== 'boolean' && Number(after) > Number(before ?? 0);
-  return isTime(after) || hasRisen || (before === undefined && isCleared(after));
-}
-
-/** What a passing failure rightly leaves behind, on whichever side had it. */
-export function isLeftByFailure(difference: Difference): boolean {
+/** What a passing failure rightly leaves behind, on whichever side had it: a time, a count, or a cleared condition. */
+export function isLeftByFailure(difference: Difference, actual: FinalState): boolean {
   const { before, after, path } = difference;
-  if (!mayBeRecord(difference)) return false;
-  if (after === undefined) return isCleared(before);
-  if (isTime(before) && isTime(after)) return String(after) > String(before) || path.endsWith('lastTransitionTime');
-  return (before === undefined || (before === 0 && /fail|err|retr|attempt/i.test(path))) && isCounter(difference);
+  if (!isPlaceForNotes(path)) return false;
+  if (after === undefined) return isCondition(before, 'False');
+  if (isTime(before) && isTime(after)) return String(after) > String(before) || isTransitionTime(difference);
+  const hasRisen = typeof after !== 'object' && typeof after !== 'boolean' && Number(after) > Number(before ?? 0);
+  if (before === undefined) return isTime(after) || hasRisen || isCondition(after, 'False');
+  return hasRisen && (actual.lastWrite(difference)?.by?.requests.some(({ error }) => error) ?? false);
 }
 
-function isCleared(value: unknown): boolean {
-  return [value]
-    .flat()
-    .every((condition) => isMap(condition) && 'type' in condition && condition['status'] === 'False');
-}
+/** A copy of its own object's generation, whatever the field is called. */
+export const generationCopy: Excuse = ({ key, path, before, after }, { expected, actual }) => {
+  const isCopy = (value: unknown, side: FinalState): boolean =>
+    String(value) === String(side.objectOf(key)?.metadata.generation);
+  if (before === undefined || !isPlaceForNotes(path) || !isCopy(before, expected) || !isCopy(after, actual))
+    return undefined;
+  return actual.lastWrite({ stableId: key.id, path, ref: key.ref, before, after })?.event ===
+    actual.lastEdit(key.id)?.event
+    ? certainly('it is the generation')
+    : undefined;
+};

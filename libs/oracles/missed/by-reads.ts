@@ -1,19 +1,24 @@
 import { formatRef, groupKind, refId, type KubeObject } from '#kube';
-import { append, POLLING_MS, type Checkpoint, type QueueKey, type Reconcile, type Write } from '#trial';
+import { append, POLLING_MS, ReadIndex, type Checkpoint, type QueueKey, type Reconcile, type Write } from '#trial';
 import type { Finding } from '../finding.js';
 import type { Trial } from '../oracle.js';
 import { Probe, regardlessOfClockAndOrder } from '../probe.js';
+import { FieldSet } from '../state/noise.js';
+import { collisionOf } from './collision.js';
 import { findCause } from './miss-cause.js';
 import { findTrigger, type Attribution } from './miss-trigger.js';
 import { failedRequest, Misses, missedWrite, swallowedError, type Staleness } from './misses.js';
-import { ReadIndex } from './read-index.js';
 
 /** Follows what each key last read, and probes a key when that has changed and nothing has woken it. */
 export async function missesByReads(trial: Trial): Promise<Misses> {
   const tracker = new ReadTracker(trial);
   for (const [index, at] of trial.seen.checkpoints.entries())
     if (tracker.advanceTo(at) && index >= trial.carriedOver) await tracker.probeSuspects(at);
-  return tracker.misses;
+  const { misses } = tracker;
+  // No watch would mend a field that two keys disagree on.
+  const contested = new FieldSet(misses.collisions.flatMap(({ fields = [] }) => fields));
+  misses.findings = misses.findings.filter(({ fields = [] }) => !fields.every((field) => contested.overlaps(field)));
+  return misses;
 }
 
 class ReadTracker {
@@ -53,8 +58,8 @@ class ReadTracker {
     }
     for (let position = previous.position; position < at.position; position++) this.scan(writes[position]!);
     this.previous = at;
-    // The retry of one key may yet write what wakes another.
-    return suspects.size > 0 && at.passingRetries === 0;
+    // The retry of one key may yet write what wakes another, and so may the stand-ins.
+    return suspects.size > 0 && at.passingRetries === 0 && !at.isBusy;
   }
 
   async probeSuspects(at: Checkpoint): Promise<void> {
@@ -102,7 +107,13 @@ class ReadTracker {
     const staleness: Staleness = { key, at, probe, differences, mayMend: last?.requeueAtMs !== undefined };
     if (!last) return this.report(staleness, { write: unseen[0]!.at(-1)!, differences });
     const swallowed = (stale: Staleness): Finding | undefined =>
-      failed && swallowedError(stale, last, failed, 'reconcile reported success, so it was never retried');
+      failed &&
+      swallowedError(
+        stale,
+        last,
+        failed,
+        `reconcile ${last.failure ? 'returned a terminal error' : 'reported success'}, so it was never retried`,
+      );
 
     const others = unseen.map((history) => history.filter(({ by }) => by !== last)).filter(({ length }) => length > 0);
     const outside = await findTrigger(trial, staleness, others);
@@ -128,6 +139,11 @@ class ReadTracker {
     const { key, at } = stale;
     const staleness = { ...stale, differences };
     const cause = await findCause(this.trial, at, key, write);
+    const collisions = await collisionOf(staleness, write, cause.cause);
+    if (collisions.length > 0) {
+      this.misses.collisions.push(...collisions);
+      return;
+    }
     const finding = missedWrite(staleness, write, cause);
     const { explain } = cause;
     if (explain) {
@@ -153,7 +169,7 @@ class ReadTracker {
   /** False once the key has been probed, which gives it other reads. */
   private hasSwallowed(key: QueueKey): boolean {
     const last = this.latest.get(key);
-    if (!last || last.failure || last.requests.length === 0) return false;
+    if (!last || (last.failure && !last.failure.isTerminal) || last.requests.length === 0) return false;
     return this.index.readsOf(key) === last.reads && failedRequest(last) !== undefined;
   }
 

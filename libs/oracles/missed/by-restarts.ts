@@ -53,7 +53,9 @@ export async function missesByRestarts(trial: Trial): Promise<Misses> {
 /** The first, and then those before which something changed that the reconciler uses. The last is the end. */
 function idleCheckpoints({ seen }: Trial): Checkpoint[] {
   const { checkpoints, writes, requestedKinds, ending, end } = seen;
-  const byEvent = groupBy(checkpoints, ({ event }) => event).map((group) => group.at(-1)!);
+  const byEvent = groupBy(checkpoints, ({ event }) => event)
+    .map((group) => group.at(-1)!)
+    .filter(({ isBusy }) => !isBusy);
   const idle = ending === 'idle' ? byEvent : byEvent.slice(0, -1);
   const changed = idle.filter(
     ({ position }, index) =>

@@ -36,6 +36,7 @@ export interface MissCause extends Pick<Finding, 'delivery' | 'blockers'> {
 /** The misses of one trial. */
 export class Misses {
   findings: Finding[] = [];
+  readonly collisions: Finding[] = [];
   /** The findings of keys that are still stale. */
   readonly stale = new Map<QueueKey, Finding[]>();
 
@@ -108,7 +109,7 @@ export function failedRequest({ requests, reads }: Invocation): Request | undefi
   });
 }
 
-function described({
+export function described({
   key,
   at,
   probe,

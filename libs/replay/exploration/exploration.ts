@@ -1,5 +1,5 @@
 import { InputError } from '#limits';
-import { groupBy } from '#trial';
+import { groupBy, type Acceptance } from '#trial';
 import { withOtherParts } from '../divergence.js';
 import type { ReplayOptions, RunControl } from '../options.js';
 import type { Coverage, Divergence, Fidelity, Reproduction } from '../report.js';
@@ -9,6 +9,7 @@ import type {
   Hit,
   Outcome,
   ReplayJob,
+  Scene,
   Survey,
   TaskName,
   Tasks,
@@ -38,6 +39,7 @@ export class Exploration {
   survey: Survey | undefined;
   fidelity: Fidelity | undefined;
   faults: Coverage['faults'] = {};
+  slices: Coverage['slices'];
   /** False if a reconciler that should repeat itself does not. */
   repeats = true;
   trials = 1;
@@ -48,6 +50,8 @@ export class Exploration {
   readonly doubts = new Map<string, string>();
   readonly notChecked = new Map<string, string>();
   readonly flaky = new Map<string, string>();
+  readonly accepted = new Map<string, Acceptance>();
+  readonly matched = new Set<number>();
   private hits: Hit[] = [];
 
   constructor(
@@ -89,21 +93,31 @@ export class Exploration {
     const hasRun = survey.reconciles !== 0 && survey.ending === 'idle';
     const total = hasRun && this.job.perturbations.length > 0 ? (trials ?? survey.defaultTrials) : 1;
     this.control.onProgress?.({ phase: 'exploring', done: 0, total });
-    if (hasRun && survey.abilities.includes('deterministic')) this.repeats = await this.task('isDeterministic');
     this.hits = await this.task('trials', { from: 0, to: 1 });
-    await this.perturb(survey, total);
-    this.faults = await this.task('faultsTried', total);
+    const { main, cuts, cutsLeftOut, slices } = await this.task('scenes', total);
+    this.slices = slices;
+    if (hasRun && survey.abilities.includes('deterministic'))
+      this.repeats = await this.task('isDeterministic', main[0]?.places);
+    await this.perturb(survey, main, total);
+    this.faults = await this.task('faultsTried', main);
+    if (hasRun) await this.addNews(cuts, (scene) => this.executor.run(this.job, 'cut', scene));
+    if (cutsLeftOut > 0)
+      this.notChecked.set(
+        'deleted objects',
+        `The state before a deletion was judged at ${cuts.length} of ${cuts.length + cutsLeftOut} places. Reach the others with --to.`,
+      );
     this.fidelity = await this.task('fidelity');
     if (drift) this.hits.push(...(await this.task('drift')));
     if (whatIf && hasRun) await this.whatIf(survey);
   }
 
-  private async perturb({ elapsedMs, parallel, abilities }: Survey, total: number): Promise<void> {
+  private async perturb({ elapsedMs, parallel, abilities }: Survey, scenes: Scene[], total: number): Promise<void> {
     const startedMs = performance.now();
     // Only the thread that ran a trial that does not repeat can explain it.
     const distribute = abilities.includes('deterministic') ? this.control.distribute : undefined;
     // The baseline ran cold, and so overstates the cost of the rest several times over.
-    const affordable = Math.ceil((10 * BATCH_MS) / Math.max(elapsedMs, 1));
+    const share = (scenes[0]?.places?.length ?? Infinity) / this.job.scenario.events.length;
+    const affordable = Math.ceil((10 * BATCH_MS) / Math.max(elapsedMs * Math.min(1, share), 1));
     const size = Math.max(
       2 * parallel - 1,
       Math.ceil(total / MOST_BATCHES),
@@ -112,16 +126,18 @@ export class Exploration {
       Math.min(affordable, distribute ? Math.ceil(total / 8) : total),
     );
     const batches: TrialBatch[] = [];
-    for (let from = 1; from < total; from += size) batches.push({ from, to: Math.min(total, from + size) });
+    for (const { places, trials } of scenes)
+      for (let from = 1; from < trials; from += size) batches.push({ from, to: Math.min(trials, from + size), places });
     const results =
       distribute && batches.length > 0
         ? settled(distribute(this.job, batches))
         : this.inOrder(batches, (batch) => this.executor.run(this.job, 'trials', batch));
     const hits: Hit[] = [];
     let done = 1;
+    const sizes = batches.map(({ from, to }) => to - from);
     for await (const result of results) {
       hits.push(...this.absorb(result));
-      done = Math.min(total, done + size);
+      done += sizes.shift()!;
       this.control.onProgress?.({ phase: 'exploring', done, total });
     }
     // Only a whole pass counts, or what is reported would depend on how the trials were split.
@@ -142,9 +158,13 @@ export class Exploration {
       );
     const trials = isQuick ? Math.min(this.trials, WHAT_IF_TRIALS) : 1;
     const groups = groupBy(endings.slice(0, most), (ending) => Math.floor(endings.indexOf(ending) / parallel));
+    await this.addNews(groups, (group) => this.executor.run(this.job, 'whatIf', group, trials));
+  }
+
+  /** Keeps what other histories show and the log's own trials did not. */
+  private async addNews<Item>(items: readonly Item[], run: (item: Item) => Promise<Outcome<Hit[]>>): Promise<void> {
     const hits: Hit[] = [];
-    for await (const result of this.inOrder(groups, (group) => this.executor.run(this.job, 'whatIf', group, trials)))
-      hits.push(...this.absorb(result));
+    for await (const result of this.inOrder(items, run)) hits.push(...this.absorb(result));
     const isNew = (hit: Hit): boolean =>
       !this.hits.some(({ id, severity }) => id === hit.id && (severity === 'error' || hit.severity === 'warning'));
     const news = mergeHits(hits).filter(isNew);
@@ -201,6 +221,8 @@ export class Exploration {
     for (const warning of outcome.warnings) this.warnings.add(warning);
     for (const name of ['doubts', 'notChecked', 'flaky'] as const)
       for (const [topic, text] of outcome[name]) if (!this[name].has(topic)) this[name].set(topic, text);
+    for (const [name, acceptance] of outcome.accepted ?? []) this.accepted.set(name, acceptance);
+    for (const place of outcome.matched ?? []) this.matched.add(place);
     if (!outcome.fatal) return outcome.value as T;
     this.divergences.push(outcome.fatal);
     throw new Stopped();

@@ -3,9 +3,11 @@ import type { Choice, Perturbation } from '#trial';
 import { idOfFinding, marksOf } from '../divergence.js';
 import type { Hit, Site } from '../workers/tasks.js';
 
-const PLAINEST_FIRST: Perturbation[] = ['restart', 'api-error', 'stale-cache', 'timing', 'list-order'];
+const PLAINEST_FIRST: Perturbation[] = ['restart', 'api-error', 'stale-cache', 'timing', 'list-order', 'relist'];
 /** Separate faults of these kinds may each need a trial of their own. */
 const SEPARABLE = new Set(['fault-dependent', 'order-dependent', 'crash']);
+
+const NEEDING_FAULTS = new Set(['fault-dependent', 'destructive', 'lost-update', 'failing']);
 
 /** One for each id that a trial shows, and one more for each part. */
 export function hitsOf(
@@ -30,7 +32,9 @@ export function hitsOf(
 
 /** Many faults lead to the same wrong state, and a single restart tells the story best. */
 function obscurityOf({ kind }: Finding, choices: readonly Choice[]): number {
-  if (kind !== 'fault-dependent') return 0;
+  if (choices.length === 0) return -1;
+  if (!NEEDING_FAULTS.has(kind)) return 0;
+  if (choices.some(({ perturbation }) => perturbation === 'cache-rewind')) return PLAINEST_FIRST.length + 1;
   return choices.length === 1 ? PLAINEST_FIRST.indexOf(choices[0]!.perturbation) : PLAINEST_FIRST.length;
 }
 

@@ -1,33 +1,25 @@
-import { groupBy, interleave, Random, type Choice, type Moment, type Perturbation } from '#trial';
+import { Random, type Choice, type Moment, type Perturbation } from '#trial';
 import type { Coverage } from '../report.js';
+import { LAGS, MOST_EARLY_EVENTS, Points, type Terrain } from './points.js';
 
-const MOST_ITEMS_PUT_FIRST = 6;
-const MOST_EARLY_EVENTS = 500;
-/** How many moments with the same label get a trial of their own. */
-const MOST_PER_LABEL = 4;
 /** A draw may disturb nothing, and would only repeat the baseline. */
 const MOST_DRAWS = 10;
 const FAULTS_IN_SLOW_TRIAL = 3;
 /** Later trials are not counted towards coverage, which has long stopped growing by then. */
 const MOST_TRIALS_COUNTED = 5000;
-const LAGS = [2, 5, 12, 40];
-
-/** What the baseline shows about where a perturbation can come. */
-export interface Terrain {
-  moments: readonly Moment[];
-  cachedKinds: readonly string[];
-  /** Of each List that has an order. */
-  listLengths: readonly number[];
-}
+/** Every so many trials, one is a combination. */
+const ROUND = 4;
+/** A crash or a failure can come at every write, so these get two turns to the others' one. */
+const TWO_TURNS = new Set<Perturbation>(['restart', 'api-error']);
+const RARE = new Set<Perturbation>(['relist', 'cache-rewind']);
 
 /**
- * The choices of every trial, from its number alone. Two trials in three go through the single disturbances, rarest
- * place first, because a one-call window is seldom hit by chance. The rest, and all later ones, combine them at random.
+ * The choices of every trial, from its number alone. Three trials in four go through the single disturbances, at every
+ * point in turn, because a one-call window is seldom hit by chance. The others, and all later ones, combine them at random.
  */
 export class Plan {
+  private readonly points: Points;
   private readonly singles: Choice[][];
-  private readonly serverMoments: Moment[];
-  private readonly byEvent: Moment[][];
 
   constructor(
     private readonly terrain: Terrain,
@@ -36,9 +28,14 @@ export class Plan {
     /** Trials take seconds. The first ones then try each perturbation by itself, at several points. */
     private readonly isSparing = false,
   ) {
-    this.serverMoments = terrain.moments.filter(({ reachesServer }) => reachesServer);
-    this.byEvent = groupBy(terrain.moments, ({ after }) => after);
-    this.singles = interleave(perturbations.map((perturbation) => this.singlesOf(perturbation)));
+    this.points = new Points(terrain, perturbations, seed);
+    const turns = perturbations.flatMap((perturbation, place) =>
+      this.points.singlesOf(perturbation).map((choices, index) => ({
+        choices,
+        turn: (TWO_TURNS.has(perturbation) ? Math.floor(index / 2) : index) + place / perturbations.length,
+      })),
+    );
+    this.singles = turns.sort((a, b) => a.turn - b.turn).map(({ choices }) => choices);
   }
 
   choicesOf(trial: number): Choice[] {
@@ -48,13 +45,14 @@ export class Plan {
     const alone = firstRound[trial - 1];
     if (alone) return this.broadly(alone, random);
     const nth = trial - firstRound.length;
-    const single = nth % 3 === 0 ? undefined : this.singles[nth - 1 - Math.floor(nth / 3)];
+    const single = nth % ROUND === 0 ? undefined : this.singles[nth - 1 - Math.floor(nth / ROUND)];
     if (single) return single;
     const certain = random.pick(this.perturbations);
     for (let draws = 0; draws < MOST_DRAWS; draws++) {
       const choices: Choice[] = [];
       for (const perturbation of this.perturbations) {
-        if (perturbation === certain || random.chance(0.4)) choices.push(...this.randomOf(perturbation, random));
+        if (perturbation === certain || random.chance(RARE.has(perturbation) ? 0.1 : 0.4))
+          choices.push(...this.randomOf(perturbation, random));
       }
       if (choices.length > 0) return choices;
     }
@@ -64,37 +62,36 @@ export class Plan {
   /** How many points each perturbation has, and at how many the first so many trials have it. */
   coverage(trials: number): Coverage['faults'] {
     const { moments, cachedKinds, listLengths } = this.terrain;
-    const nameOf = (point: Choice | Moment): string =>
-      'tick' in point ? `${point.after} ${point.tick}` : 'kind' in point ? point.kind : '';
+    const { points } = this;
     const tried = new Set<string>();
     for (let trial = 1; trial < Math.min(trials, MOST_TRIALS_COUNTED); trial++)
       for (const choice of this.choicesOf(trial)) tried.add(`${choice.perturbation} ${nameOf(choice)}`);
-    const points: Record<Perturbation, readonly string[]> = {
+    const names: Record<Perturbation, () => readonly string[]> = {
       // One order holds for every List of its trial.
-      'list-order': listLengths.map(() => ''),
-      timing: this.followed(moments).map(nameOf),
-      'stale-cache': cachedKinds,
-      restart: moments.map(nameOf),
-      'api-error': this.serverMoments.map(nameOf),
+      'list-order': () => listLengths.map(() => ''),
+      timing: () => points.followed(points.racing).map(nameOf),
+      'stale-cache': () => cachedKinds,
+      restart: () => points.restarts(moments).map(nameOf),
+      'api-error': () => points.serverMoments.map(nameOf),
+      relist: () => [...new Set(points.singlesOf('relist').flat().map(nameOf))],
+      'cache-rewind': () => [...new Set(points.singlesOf('cache-rewind').flat().map(nameOf))],
     };
-    const countOf = (name: Perturbation): { points: number; tried: number } => ({
-      points: points[name].length,
-      tried: points[name].filter((point) => tried.has(`${name} ${point}`)).length,
-    });
+    const countOf = (perturbation: Perturbation): { points: number; tried: number } => {
+      const all = names[perturbation]();
+      return { points: all.length, tried: all.filter((point) => tried.has(`${perturbation} ${point}`)).length };
+    };
     return Object.fromEntries(this.perturbations.map((name) => [name, countOf(name)]));
   }
 
   private broadly(perturbation: Perturbation, random: Random): Choice[] {
+    const { serverMoments } = this.points;
     if (perturbation === 'list-order') return [{ perturbation, order: 'reversed', value: 0 }];
     if (perturbation === 'stale-cache')
       return this.terrain.cachedKinds.map((kind) => ({ perturbation, kind, ticks: random.pick(LAGS)! }));
-    if (perturbation === 'timing') return this.singlesOf(perturbation)[0] ?? [];
+    if (perturbation !== 'restart' && perturbation !== 'api-error') return this.points.singlesOf(perturbation)[0] ?? [];
     // The last write of all comes first, since no later event can hide its harm.
-    const moments = [
-      ...this.serverMoments.slice(-1),
-      ...random.shuffled(perturbation === 'restart' ? this.terrain.moments : this.serverMoments),
-    ];
-    return [...new Set(moments)]
+    const others = random.shuffled(perturbation === 'restart' ? this.terrain.moments : serverMoments);
+    return [...new Set([...serverMoments.slice(-1), ...others])]
       .slice(0, FAULTS_IN_SLOW_TRIAL)
       .map(({ after, tick }, index) =>
         perturbation === 'restart'
@@ -103,103 +100,24 @@ export class Plan {
       );
   }
 
-  private singlesOf(perturbation: Perturbation): Choice[][] {
-    const { moments, cachedKinds, listLengths } = this.terrain;
-    const longestList = listLengths.reduce((most, length) => Math.max(most, length), 0);
+  private randomOf(perturbation: Perturbation, random: Random): Choice[] {
+    const { byEvent, serverMoments } = this.points;
+    const { moments, events } = this.terrain;
+    const some = (among: readonly Moment[], most: number): Moment[] =>
+      Array.from({ length: random.int(1, most) }, () => random.pick(among)).filter((moment) => moment !== undefined);
     switch (perturbation) {
       case 'list-order': {
-        const firsts = Array.from(
-          { length: Math.min(longestList - 1, MOST_ITEMS_PUT_FIRST) },
-          (_, index) => ['first', index + 1] as const,
-        );
-        const orders = [['reversed', 0] as const, ['rotating', 0] as const, ...firsts];
-        return longestList < 2 ? [] : orders.map(([order, value]) => [{ perturbation, order, value }]);
+        const order = random.pick(['shuffled', 'shuffled', 'first', 'rotating'] as const)!;
+        return [{ perturbation, order, value: random.int(0, 2 ** 30) }];
       }
-      case 'timing':
-        return [
-          this.byEvent
-            .slice(-MOST_EARLY_EVENTS)
-            .map(([first]) => ({ perturbation, after: first!.after, tick: first!.tick })),
-          ...interleave([this.bursts().map((choice) => [choice]), this.races().map((choice) => [choice])]),
-        ];
-      case 'stale-cache': {
-        const lags = cachedKinds.map((kind) => ({ perturbation, kind, ticks: LAGS.at(-1)! }));
-        // A cache has caught up by the next checkpoint, so most harm takes a second event before that.
-        const bursts = this.perturbations.includes('timing') ? this.bursts() : [];
-        return [...lags.map((lag) => [lag]), ...bursts.flatMap((burst) => lags.map((lag) => [burst, lag]))];
-      }
-      case 'restart':
-        // Stopping at one read or the next comes to the same: what counts is the last write.
-        return this.sample(moments, ({ label }) => / after .*|^idle$|^queue$/.exec(label)?.[0] ?? '').map(
-          ({ after, tick }) => [{ perturbation, after, tick }],
-        );
-      case 'api-error':
-        return this.sample(this.serverMoments, ({ label }) => label.replace(/ after .*/, '')).flatMap(
-          ({ after, tick, label }) =>
-            (/^\w+: (get|list) /.test(label) ? [false] : [false, true]).map((tookEffect) => [
-              { perturbation, after, tick, tookEffect },
-            ]),
-        );
-    }
-  }
-
-  /** The next event comes before this one is handled. The last events come first. */
-  private bursts(): Choice[] {
-    return this.followed(this.byEvent.map(([first]) => first!))
-      .slice(-MOST_PER_LABEL)
-      .reverse()
-      .map(({ after, tick }) => ({ perturbation: 'timing', after, tick }));
-  }
-
-  /** The next event comes between a reconcile's reads and one of its writes. */
-  private races(): Choice[] {
-    return this.sample(this.followed(this.serverMoments), ({ label }) => label).map(({ after, tick }) => ({
-      perturbation: 'timing',
-      after,
-      tick,
-    }));
-  }
-
-  /** Those with an event still to come. */
-  private followed(moments: readonly Moment[]): Moment[] {
-    const last = this.terrain.moments.at(-1)?.after;
-    return moments.filter(({ after }) => after !== last);
-  }
-
-  /** A few moments of each class, taking turns. The last of a class comes first, since no later event can hide its harm. */
-  private sample(moments: readonly Moment[], classOf: (moment: Moment) => string): Moment[] {
-    const random = new Random(this.seed);
-    const classes = groupBy(moments, classOf).sort((a, b) => a.length - b.length);
-    return interleave(
-      classes.map((alike) =>
-        [...new Set([alike.at(-1)!, alike[0]!, ...random.shuffled(alike).slice(0, MOST_PER_LABEL)])].slice(
-          0,
-          MOST_PER_LABEL,
-        ),
-      ),
-    );
-  }
-
-  private randomOf(perturbation: Perturbation, random: Random): Choice[] {
-    const some = (moments: readonly Moment[], most: number): Moment[] =>
-      Array.from({ length: random.int(1, most) }, () => random.pick(moments)).filter((moment) => moment !== undefined);
-    switch (perturbation) {
-      case 'list-order':
-        return [
-          {
-            perturbation,
-            order: random.pick(['shuffled', 'shuffled', 'first', 'rotating'] as const)!,
-            value: random.int(0, 2 ** 30),
-          },
-        ];
       case 'timing': {
-        const share = Math.min(random.pick([0.2, 0.5, 0.9])!, MOST_EARLY_EVENTS / this.byEvent.length);
-        return this.byEvent
+        const share = Math.min(random.pick([0.2, 0.5, 0.9])!, MOST_EARLY_EVENTS / byEvent.length);
+        return byEvent
           .filter(() => random.chance(share))
-          .map((moments) => ({
+          .map((alike) => ({
             perturbation,
-            after: moments[0]!.after,
-            tick: (random.chance(0.3) ? moments[0] : random.pick(moments))!.tick,
+            after: alike[0]!.after,
+            tick: (random.chance(0.3) ? alike[0] : random.pick(alike))!.tick,
           }));
       }
       case 'stale-cache':
@@ -207,14 +125,32 @@ export class Plan {
           .filter(() => random.chance(0.6))
           .map((kind) => ({ perturbation, kind, ticks: random.pick(LAGS)! }));
       case 'restart':
-        return some(this.terrain.moments, 3).map(({ after, tick }) => ({ perturbation, after, tick }));
+        return some(moments, 3).map(({ after, tick }) =>
+          random.chance(0.5) ? { perturbation, after, tick } : { perturbation, after, tick, events: random.int(0, 3) },
+        );
       case 'api-error':
-        return some(this.serverMoments, 4).map(({ after, tick }) => ({
+        return some(serverMoments, 4).map(({ after, tick }) => ({
           perturbation,
           after,
           tick,
           tookEffect: random.chance(0.5),
         }));
+      case 'relist': {
+        const event = random.pick(events);
+        return event ? [{ perturbation, after: event.sequence, tick: 0, events: random.int(1, 3) }] : [];
+      }
+      case 'cache-rewind':
+        return some(moments, 1).flatMap(({ after, tick }) => {
+          const place = events.findIndex(({ sequence }) => sequence === after);
+          const target = events[Math.max(0, place - random.int(0, 4))];
+          return place >= 0 && target ? { perturbation, after, tick, to: target.sequence } : [];
+        });
     }
   }
+}
+
+function nameOf(point: Choice | Moment): string {
+  if ('to' in point) return String(point.to);
+  if ('tick' in point) return `${point.after} ${point.tick}`;
+  return 'kind' in point ? point.kind : '';
 }

@@ -67,6 +67,9 @@ export async function shrink(
         ),
       spent,
     );
+    for (const [index, choice] of best.choices.entries())
+      for (const milder of spent() ? [] : milderThan(choice))
+        if (await attempt({}, best.choices.with(index, milder))) break;
     await dropChunks(() => best.given.events, without, spent);
     for (let index = 0; index < best.given.events.length && !spent(); index++) {
       const events = withUpdateFolded(best.given.events, index);
@@ -80,6 +83,13 @@ export async function shrink(
   );
   await attempt({ events: best.given.events.map(withoutManagedFields) });
   return { ...best, isMinimal };
+}
+
+/** The same outage, for fewer events. */
+function milderThan(choice: Choice): Choice[] {
+  if (!('events' in choice) || choice.events === undefined) return [];
+  const shorter = Array.from({ length: Math.min(choice.events, 3) }, (_, events) => ({ ...choice, events }));
+  return choice.perturbation === 'restart' ? [{ ...choice, events: undefined }, ...shorter] : shorter;
 }
 
 function fingerprintOf({ given, choices }: Candidate): string {

@@ -13,11 +13,12 @@ import { shrink, type Candidate } from './shrink.js';
 const SHRINK_WORK = 150_000;
 const LEAST_ATTEMPTS = 40;
 const TRACE_LINES = 60;
+const EXCUSABLE = new Set(['history-dependent', 'order-dependent', 'fault-dependent']);
 
 export type Shrunk = Pick<Divergence, 'reproduction' | 'needs' | 'minimal' | 'trace'>;
 
-export function caseOf({ events, identities, definitions, invariants, seed, drift }: Case): Case {
-  return { seed, events, identities, definitions, invariants, drift };
+export function caseOf({ events, identities, definitions, invariants, expect, standIns, seed, drift }: Case): Case {
+  return { seed, events, identities, definitions, invariants, expect, standIns, drift };
 }
 
 /** Cuts a divergence's reproduction down to what it needs. */
@@ -28,15 +29,19 @@ export async function shrinkDivergence(
   const { id, kind, severity, reproduction, subjects, blockers, trigger, changes } = divergence;
   // What a cut-down history makes the reconciler do says nothing about the log.
   const session: LabSession = { ...shared, notes: new Notes(), work: 0 };
-  const labFor = (given: Case): Lab => new Lab(subject, session, given, { patient: subject.memo !== undefined });
+  const labFor = (given: Case, isHasty = false): Lab =>
+    new Lab(subject, session, given, { patient: subject.memo !== undefined, isHasty });
   const isHeadline = (finding: Finding): boolean => marks.length < 2 || marks[0]!.includes(marksOf(finding)[0]!);
-  const isSought = (finding: Finding): boolean =>
-    finding.severity === severity && idOfFinding(subject.driver.name, finding) === id && isHeadline(finding);
+  const isSought = (finding: Finding, isHasty: boolean): boolean => {
+    if (idOfFinding(subject.driver.name, finding) !== id) return false;
+    // Without the experiments, what is intended looks like an error, so only the same field will do.
+    return isHasty ? marks[0]!.includes(marksOf(finding)[0]!) : finding.severity === severity && isHeadline(finding);
+  };
   let attempts = 0;
-  const shows = async ({ given, choices }: Candidate): Promise<boolean> => {
+  const shows = async ({ given, choices }: Candidate, isHasty: boolean): Promise<boolean> => {
     attempts++;
     try {
-      return (await check(labFor(given), choices, kind)).some(isSought);
+      return (await check(labFor(given, isHasty), choices, kind)).some((finding) => isSought(finding, isHasty));
     } catch (error) {
       // A program may not even start without an object that was dropped.
       if (error instanceof InputError) return false;
@@ -47,15 +52,20 @@ export async function shrinkDivergence(
   const named = [subjectOfFirst ?? subjects[0], blockers[0], trigger?.object, changes[0]?.object].flatMap((ref) =>
     ref ? refId(ref) : [],
   );
-  const { given, choices, isMinimal } = await shrink(
-    { given: caseOf(reproduction), choices: reproduction.choices },
-    {
-      shows,
-      isSpent: () => session.work > SHRINK_WORK && attempts >= LEAST_ATTEMPTS,
-      named: new Set(named),
-      lastSequence: trigger?.sequence,
-    },
-  );
+  const search = (isHasty: boolean): ReturnType<typeof shrink> =>
+    shrink(
+      { given: caseOf(reproduction), choices: reproduction.choices },
+      {
+        shows: (candidate) => shows(candidate, isHasty),
+        isSpent: () => session.work > SHRINK_WORK && attempts >= LEAST_ATTEMPTS,
+        named: new Set(named),
+        lastSequence: trigger?.sequence,
+      },
+    );
+  const guess = EXCUSABLE.has(kind) ? await search(true) : undefined;
+  const holds = guess !== undefined && (await shows(guess, false));
+  if (guess && !holds) session.work = attempts = 0;
+  const { given, choices, isMinimal } = holds ? guess : await search(false);
   return {
     reproduction: reproductionOf(id, subject.driver, given, choices),
     needs: perturbationsOf(choices),

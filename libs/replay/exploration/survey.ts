@@ -1,15 +1,16 @@
 import { createHash } from 'node:crypto';
-import { groupKind } from '#kube';
+import { groupKind, refId, type ObjectRef } from '#kube';
 import { checkRules, ORACLES, presumedReads } from '#oracles';
-import { countBy, isOwnCreation, objectOf, type Observation } from '#trial';
+import { waitingWorkloads } from '#stand-ins';
+import { countBy, isControlPlane, isOwnCreation, objectOf, type Observation, type Write } from '#trial';
+import { describeExpectation } from '../expectations.js';
 import { forbiddenObjects } from '../lab/forbidden.js';
 import { canRun } from '../lab/judge.js';
 import type { Lab } from '../lab/lab.js';
 import { creationMarks, type Scenario } from '../scenario.js';
 import type { Survey } from '../workers/tasks.js';
-import type { Terrain } from './plan.js';
+import type { Terrain } from './points.js';
 import { rivalsOf } from './rivals.js';
-import { waitingWorkloads } from './waiting.js';
 
 const DEFAULT_TRIALS = 100;
 
@@ -26,10 +27,11 @@ export async function survey(lab: Lab, { recordedCreations }: Scenario): Promise
   const latest = [...seen.latest.values()];
   return {
     abilities: [...driver.abilities],
-    oraclesLeftOut: ORACLES.filter((oracle) => !canRun(oracle, driver)).map(({ kind, needs = [] }) => ({
-      kind,
+    oraclesLeftOut: ORACLES.filter((oracle) => !canRun(oracle, driver)).map(({ kind, name = kind, needs = [] }) => ({
+      name,
       needs,
     })),
+    expectations: lab.declarations.map(describeExpectation),
     defaultTrials: driver.defaultTrials ?? DEFAULT_TRIALS,
     parallel: driver.parallel ?? 1,
     digest: await driver.digest?.(),
@@ -37,7 +39,7 @@ export async function survey(lab: Lab, { recordedCreations }: Scenario): Promise
     requests: seen.reconciles.some(({ requests }) => requests.length > 0),
     writes: countBy(written, (write) => objectOf(write).kind),
     invariants: lab.rules.length > 0 ? (await baseline.once(checkRules)).objects : {},
-    waiting: waitingWorkloads(seen),
+    waiting: neverReady(seen, created),
     ending: seen.ending,
     failedThroughout: seesReconciles && latest.length > 0 && latest.every(({ failure }) => failure),
     applied: seen.schedule.initial.length + baseline.run.applied - seen.skipped.size,
@@ -50,6 +52,12 @@ export async function survey(lab: Lab, { recordedCreations }: Scenario): Promise
     output: seen.output,
     elapsedMs,
   };
+}
+
+/** Whatever the reconciler would have done next was not tried. */
+function neverReady({ final }: Observation, created: readonly Write[]): ObjectRef[] {
+  const made = new Set(created.map(({ id }) => id));
+  return waitingWorkloads(final).filter((ref) => made.has(refId(ref)));
 }
 
 /** Each start counts from nothing again. */
@@ -78,6 +86,7 @@ export async function terrainOf(lab: Lab): Promise<Terrain> {
   const { seen, run } = await lab.baseline();
   const { moments = [], listLengths } = run.world.disturbances;
   const read = seen.reconciles.flatMap(({ reads }) => reads.flatMap(({ kind, implied }) => (implied ? [] : kind)));
+  const cachedKinds = [...new Set([...seen.watchedKinds, ...read])];
   // Where only a start lists, as an informer does, it is the restart after the trial that shows an order.
   const lengths =
     seen.requestedKinds.size > 0
@@ -87,7 +96,15 @@ export async function terrainOf(lab: Lab): Promise<Terrain> {
       : [];
   return {
     moments,
-    cachedKinds: [...new Set([...seen.watchedKinds, ...read])],
+    events: seen.schedule.steps.map(({ event: { sequence, ref, action, actor } }) => ({
+      sequence,
+      id: refId(ref),
+      isDeletion: action === 'delete',
+      isControlPlane: isControlPlane(actor),
+      isWatched: seen.watchedKinds.has(groupKind(ref)) || cachedKinds.includes(groupKind(ref)),
+    })),
+    hasStandIns: run.setup.standIns ?? false,
+    cachedKinds,
     listLengths: [...listLengths, ...lengths].filter((length) => length > 1),
   };
 }

@@ -1,6 +1,14 @@
 import type { Cluster } from '#cluster';
 import type { KubeObject } from '#kube';
-import { seesInside, type Memo, type ResyncOptions, type Trial, type Variant } from '#oracles';
+import {
+  seesInside,
+  type Continuation,
+  type Declaration,
+  type Memo,
+  type ResyncOptions,
+  type Trial,
+  type Variant,
+} from '#oracles';
 import type { Invariant } from '#sdk';
 import { hashText, inferReconciles, isSameMoment, Playback, Run } from '#trial';
 import type {
@@ -20,11 +28,17 @@ import type { LabSession, Subject } from './setting.js';
 
 /** Another seed, or a resync would draw again the numbers that its trial has used. */
 const SEED_STEP = 7919;
+/** Time enough for a rollout, and for a key that polls to notice it. */
+const CONTINUATION_GAP_MS = 360_000;
 
 /** What a trial needs of the lab that ran it. */
-export interface Source extends Pick<Trial, 'rules' | 'inputs' | 'baseline' | 'withSchedule' | 'sideBySide'> {
+export interface Source extends Pick<
+  Trial,
+  'rules' | 'declarations' | 'inputs' | 'baseline' | 'withSchedule' | 'sideBySide'
+> {
   subject: Subject;
   session: LabSession;
+  options: { isHasty?: boolean };
   identities: RunSetup['identities'];
   run(variant: Variant): Promise<Trial>;
   begin(run: Run, fingerprint: number, choices?: readonly Choice[]): Run;
@@ -37,6 +51,8 @@ export class FinishedTrial implements Trial {
   readonly abilities: ReadonlySet<Ability>;
   readonly isThorough: boolean;
   readonly rules: readonly Invariant[];
+  readonly declarations: readonly Declaration[];
+  readonly isHasty: boolean;
   readonly notes: Notes;
   readonly memo: Memo | undefined;
   carriedOver = 0;
@@ -57,6 +73,8 @@ export class FinishedTrial implements Trial {
     this.abilities = driver.abilities;
     this.isThorough = seesInside(driver) || (this.choices.length === 0 && !run.setup.patient);
     this.rules = lab.rules;
+    this.declarations = lab.declarations;
+    this.isHasty = lab.options.isHasty ?? false;
     this.notes = lab.session.notes;
     this.memo = memo;
     if (!this.abilities.has('sees-reconciles')) inferReconciles(this.seen, driver);
@@ -108,15 +126,27 @@ export class FinishedTrial implements Trial {
       : this.restart(at, options);
   }
 
-  async carryOn(keys: Iterable<QueueKey>): Promise<Trial> {
+  async carryOn({ keys, events = [], standIns = this.run.setup.standIns, tailMs }: Continuation): Promise<Trial> {
+    const { schedule, end, checkpoints } = this.seen;
     const choices = this.choices.filter(({ perturbation }) => perturbation === 'list-order');
-    const run = new Run(
-      { ...this.run.setup, choices, tailMs: undefined, trace: undefined, recordsMoments: false },
-      this.run,
-    );
-    await this.lab.begin(run, this.fingerprint + 2, this.choices).finish(keys);
-    const trial = new FinishedTrial(this.lab, run, this.variant, this.fingerprint + 2);
-    trial.carriedOver = this.seen.checkpoints.length;
+    const startMs = end.atMs - (this.run.setup.clockOffsetMs ?? 0);
+    const steps = events.map((event, index) => ({ event, atMs: startMs + index * CONTINUATION_GAP_MS }));
+    if (!this.abilities.has('fork')) return this.restart(end, { steps, choices }, standIns);
+    const longer = steps.length > 0 ? { ...schedule, steps: [...schedule.steps, ...steps] } : schedule;
+    const setup = {
+      ...this.run.setup,
+      schedule: longer,
+      choices,
+      standIns,
+      tailMs,
+      trace: undefined,
+      recordsMoments: false,
+    };
+    const run = new Run(setup, this.run);
+    const fingerprint = this.fingerprint + 2 + steps.length;
+    await this.lab.begin(run, fingerprint, this.choices).finish(keys);
+    const trial = new FinishedTrial(this.lab, run, this.variant, fingerprint);
+    trial.carriedOver = checkpoints.length;
     return trial;
   }
 
@@ -135,11 +165,12 @@ export class FinishedTrial implements Trial {
     return new FinishedTrial(this.lab, run, this.variant, this.fingerprintAt(at, options));
   }
 
-  private async restart(at: Checkpoint, options: ResyncOptions): Promise<Trial> {
+  private async restart(at: Checkpoint, options: ResyncOptions, standIns = this.run.setup.standIns): Promise<Trial> {
     const after = { seen: this.seen, at };
     const run = new Run({
       ...this.setupAt(at, options),
       after,
+      standIns,
       identities: this.lab.identities,
       patient: options.patient,
     });

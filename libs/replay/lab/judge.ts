@@ -1,5 +1,13 @@
 import { formatRef, refId } from '#kube';
-import { ORACLES, recordedDrift, type DivergenceKind, type Finding, type Oracle, type Trial } from '#oracles';
+import {
+  ORACLES,
+  recordedDrift,
+  withoutDeclared,
+  type DivergenceKind,
+  type Finding,
+  type Oracle,
+  type Trial,
+} from '#oracles';
 import { enumerate, groupBy, type Choice, type Driver } from '#trial';
 import { idOfFinding } from '../divergence.js';
 import { forbiddenObjects } from './forbidden.js';
@@ -25,7 +33,7 @@ export async function check(
   const findings: Finding[] = [];
   for (const oracle of lab.given.drift ? [recordedDrift] : ORACLES) {
     if ((kind && oracle.kind !== kind) || !canRun(oracle, trial)) continue;
-    for (const finding of await oracle.check(trial)) findings.push(finding);
+    for (const finding of withoutDeclared(trial, await oracle.check(trial))) findings.push(finding);
   }
   return findings.some(mayComeFromBadInput) ? withoutBadInput(lab, choices, findings) : findings;
 }

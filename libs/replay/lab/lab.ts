@@ -1,11 +1,12 @@
 import { Cluster } from '#cluster';
 import type { HistoryEvent } from '#events';
 import type { KubeObject } from '#kube';
-import type { Trial, Variant } from '#oracles';
+import type { Declaration, Trial, Variant } from '#oracles';
 import type { Invariant } from '#sdk';
-import { applyEvent, hashText, Identities, inputsOf, Random, Run, scheduleOf, skipVersions } from '#trial';
+import { applyEvent, hashText, Identities, inputsOf, Precedent, Random, Run, scheduleOf, skipVersions } from '#trial';
 import type { Choice, Inputs, RunSetup, Schedule } from '#trial';
 import { celInvariant } from '../cel-invariant.js';
+import { declarationOf } from '../expectations.js';
 import { FinishedTrial, type Source } from './finished-trial.js';
 import { Prefixes } from './prefixes.js';
 import type { Case, LabSession, Subject } from './setting.js';
@@ -18,6 +19,8 @@ export interface LabOptions {
   initial?: Cluster;
   /** Waits longer at the end of every trial. */
   patient?: boolean;
+  /** Makes no experiment to excuse a difference. */
+  isHasty?: boolean;
   /** Worth it for a case with many trials. */
   sharesPrefixes?: boolean;
 }
@@ -30,6 +33,7 @@ const CLOCK_OFFSETS_MS = [3_723_457, 61_234, 90_061_001, 1_007];
 export class Lab implements Source {
   readonly schedule: Schedule;
   readonly rules: readonly Invariant[];
+  readonly declarations: readonly Declaration[];
   readonly identities: Identities;
   private readonly prefixes: Prefixes | undefined;
   private knownInitial: Cluster | undefined;
@@ -44,6 +48,7 @@ export class Lab implements Source {
   ) {
     this.schedule = options.schedule ?? (given.drift ? asRecorded(given.events) : scheduleOf(given.events));
     this.rules = options.schedule ? [] : [...subject.invariants, ...given.invariants.map(celInvariant)];
+    this.declarations = [...subject.expect, ...(given.expect ?? [])].map(declarationOf);
     this.identities = new Identities([...(options.identities ?? []), ...given.identities]);
     const canFork = options.sharesPrefixes && subject.driver.abilities.has('fork');
     this.prefixes = canFork ? new Prefixes(this.schedule, () => this.begin(new Run(this.setupOf({})), -1)) : undefined;
@@ -74,7 +79,7 @@ export class Lab implements Source {
       this.subject,
       this.session,
       { ...this.given, ...changes },
-      { patient: this.options.patient, ...options },
+      { patient: this.options.patient, isHasty: this.options.isHasty, ...options },
     );
   }
 
@@ -101,7 +106,7 @@ export class Lab implements Source {
     let prefix: Run | undefined;
     if (setup.choices.length > 0) {
       const baseline = await this.baseline();
-      setup.followers = baseline.seen.waited;
+      setup.precedent = baseline.once(precedentOf);
       setup.looping = baseline.looping;
       if (!extras && !variant.variant)
         prefix = await this.prefixes?.longestFor(setup.choices, baseline.run.orderFreeSteps);
@@ -118,10 +123,7 @@ export class Lab implements Source {
     return run;
   }
 
-  private setupOf(
-    { variant = 0, choices = [], tailMs, startsReversed }: Variant,
-    extras?: Partial<RunSetup>,
-  ): RunSetup {
+  private setupOf({ variant = 0, choices = [], tailMs, startOrder }: Variant, extras?: Partial<RunSetup>): RunSetup {
     const { seed } = this.given;
     return {
       driver: this.subject.driver,
@@ -133,11 +135,12 @@ export class Lab implements Source {
       clockOffsetMs: variant === 0 ? 0 : CLOCK_OFFSETS_MS[(variant - 1) % CLOCK_OFFSETS_MS.length]! + variant,
       identities: variant <= LAST_VARIANT_WITH_IDENTITIES ? this.identities : undefined,
       tailMs,
-      startsReversed,
+      startOrder,
+      standIns: this.given.standIns ?? this.subject.standIns,
       patient: this.options.patient,
       trace: extras?.trace,
       recordsMoments: extras?.recordsMoments,
-      followers: undefined,
+      precedent: undefined,
       looping: undefined,
     };
   }
@@ -155,6 +158,10 @@ export class Lab implements Source {
     for (const event of schedule.initial) applyEvent(cluster, event);
     return cluster;
   }
+}
+
+function precedentOf({ seen }: Trial): Precedent {
+  return new Precedent(seen);
 }
 
 /** A recorded state is all there from the start, at the time when the log ends. */

@@ -1,10 +1,13 @@
 import type { Memo } from '#oracles';
-import type { Invariant } from '#sdk';
+import type { Expectation, Invariant } from '#sdk';
 import type { Choice, Driver, Session } from '#trial';
 import type { Reproduction } from '../report.js';
 
 /** All that decides a trial, but for the reconciler and the choices. */
-export type Case = Pick<Reproduction, 'events' | 'identities' | 'definitions' | 'invariants' | 'seed' | 'drift'>;
+export type Case = Pick<
+  Reproduction,
+  'events' | 'identities' | 'definitions' | 'invariants' | 'seed' | 'drift' | 'expect' | 'standIns'
+>;
 
 /** A case with its choices: what a reproduction holds. */
 export type Chosen = Case & Pick<Reproduction, 'choices'>;
@@ -14,6 +17,9 @@ export interface Subject {
   driver: Driver;
   /** The rules that its module states. */
   invariants: readonly Invariant[];
+  expect: readonly Expectation[];
+  /** Unless the replay's options say otherwise. */
+  standIns: boolean;
   memo: Memo | undefined;
 }
 

@@ -1,7 +1,9 @@
 import { SourceMap, type SourceMapPayload } from 'node:module';
+import { z } from 'zod';
 import type { ObjectType } from '#kube';
 import { InputError } from '#limits';
 import type { Reconciler, Source } from '#sdk';
+import { checked, expectationSchema } from '../schemas.js';
 
 /** What can be told of one version without running it. Plain JSON. */
 export interface Description {
@@ -68,7 +70,7 @@ function validate(reconciler: Reconciler, seen: Set<Reconciler>): void {
     [reconciler.actor ?? []].flat().every((actor) => typeof actor === 'string'),
     '`actor` to be a string or an array of strings',
   );
-  for (const field of ['owns', 'watches', 'invariants', 'alongside'] as const)
+  for (const field of ['owns', 'watches', 'indexes', 'invariants', 'expect', 'alongside'] as const)
     need(Array.isArray(reconciler[field] ?? []), `\`${field}\` to be an array`);
   const isSource = (source: Source | undefined): boolean =>
     typeof source?.apiVersion === 'string' &&
@@ -80,7 +82,17 @@ function validate(reconciler: Reconciler, seen: Set<Reconciler>): void {
       `a name, \`for\` and a \`check\` function in invariants[${index}]`,
     ),
   );
+  if (reconciler.expect)
+    checked(z.array(expectationSchema), reconciler.expect, `"${reconciler.name}" has a bad \`expect\` entry`);
+  need(typeof (reconciler.standIns ?? false) === 'boolean', '`standIns` to be true or false');
   if ('command' in reconciler) return;
+  need((reconciler.queue ?? 'priority') === 'priority', "`queue` to be 'priority', or left out");
+  reconciler.indexes?.forEach((index, place) =>
+    need(
+      isSource(index) && typeof index.field === 'string' && typeof index.values === 'function',
+      `an apiVersion, a kind, a \`field\` and a \`values\` function in indexes[${place}]`,
+    ),
+  );
   need(isSource(reconciler.for), '`for: { apiVersion, kind }`, or a `command`');
   need(typeof reconciler.reconcile === 'function', 'a `reconcile` function');
   reconciler.owns?.forEach((source, index) => need(isSource(source), `an apiVersion and a kind in owns[${index}]`));

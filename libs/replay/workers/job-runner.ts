@@ -3,17 +3,19 @@ import { formatRef } from '#kube';
 import { InputError } from '#limits';
 import { finalStateOf, seesInside, type DivergenceKind, type FieldChange, type Finding } from '#oracles';
 import { groupBy, Notes, type Choice } from '#trial';
+import { celInvariant } from '../cel-invariant.js';
 import { divergenceOf, gravest, idOfFinding, type Explained } from '../divergence.js';
 import { fidelityOf } from '../exploration/fidelity.js';
 import { hitsOf, mergeHits } from '../exploration/hits.js';
 import { Plan } from '../exploration/plan.js';
+import { reachedBeyond, scenesOf } from '../exploration/scenes.js';
 import { caseOf, shrinkDivergence, traceOf, type Shrunk } from '../exploration/shrinking.js';
 import { fingerprintOf, survey, terrainOf } from '../exploration/survey.js';
 import { finalChanges, rehearse } from '../exploration/upgrade.js';
 import { whatIfEndings } from '../exploration/what-if.js';
 import { ATTEMPTS, check, Judge } from '../lab/judge.js';
 import { Lab } from '../lab/lab.js';
-import type { Chosen, LabSession, Subject } from '../lab/setting.js';
+import type { Case, Chosen, LabSession, Subject } from '../lab/setting.js';
 import type { Coverage, Divergence, Fidelity, Reproduction, UpgradeStep } from '../report.js';
 import type {
   Hit,
@@ -21,12 +23,16 @@ import type {
   Outcome,
   RealTrial,
   ReplayJob,
+  Scene,
+  Scenes,
   Site,
   Survey,
   TaskName,
   Tasks,
   TrialBatch,
 } from './tasks.js';
+
+const MOST_WIDENINGS = 5;
 
 /** Does the tasks of one job in this thread. */
 export class JobRunner implements Tasks {
@@ -35,6 +41,7 @@ export class JobRunner implements Tasks {
   private readonly lab: Lab;
   private readonly judge: Judge;
   private readonly plans = new WeakMap<Lab, Plan>();
+  private latestScene: { name: string; lab: Lab } | undefined;
   /** What each site showed, where running it again would not show the same. */
   private readonly shown = new Map<string, Finding[]>();
 
@@ -42,8 +49,16 @@ export class JobRunner implements Tasks {
     private readonly job: ReplayJob,
     subjects: readonly Subject[],
   ) {
-    const { scenario, definitions, invariants, seed } = job;
-    const given = { seed, events: scenario.events, identities: scenario.identities, definitions, invariants };
+    const { scenario, definitions, invariants, expect, standIns, seed } = job;
+    const given = {
+      seed,
+      events: scenario.events,
+      identities: scenario.identities,
+      definitions,
+      invariants,
+      expect,
+      standIns,
+    };
     this.labs = subjects.map((subject) => new Lab(subject, this.session, given, { sharesPrefixes: true }));
     this.lab = this.labs[0]!;
     this.judge = new Judge(job.namespaces);
@@ -60,29 +75,61 @@ export class JobRunner implements Tasks {
   }
 
   learned(): Learned {
-    const { kinds, warnings, doubts, notChecked } = this.session.notes;
+    const { kinds, warnings, doubts, notChecked, accepted, matched } = this.session.notes;
+    for (const rule of this.job.invariants) for (const text of celInvariant(rule).warnings) warnings.add(text);
     const flaky = [...this.judge.flaky].map(([id, { finding }]): [string, string] => [id, flakyNote(finding)]);
-    return { kinds: [...kinds], warnings: [...warnings], doubts: [...doubts], notChecked: [...notChecked], flaky };
+    return {
+      kinds: [...kinds],
+      warnings: [...warnings],
+      doubts: [...doubts],
+      notChecked: [...notChecked],
+      accepted: [...accepted],
+      matched: [...matched],
+      flaky,
+    };
   }
 
   survey(): Promise<Survey> {
     return survey(this.lab, this.job.scenario);
   }
 
-  async isDeterministic(): Promise<boolean> {
-    return fingerprintOf((await this.lab.baseline()).seen) === fingerprintOf((await this.lab.run({})).seen);
+  async scenes(trials: number): Promise<Scenes> {
+    return scenesOf(await this.lab.baseline(), this.job.scenario.events, trials);
+  }
+
+  async isDeterministic(places: Scene['places']): Promise<boolean> {
+    const lab = this.labAt({ places });
+    return fingerprintOf((await lab.baseline()).seen) === fingerprintOf((await lab.run({})).seen);
   }
 
   fidelity(): Promise<Fidelity | undefined> {
     return fidelityOf(this.lab, this.job.scenario);
   }
 
-  async faultsTried(trials: number): Promise<Coverage['faults']> {
-    return (await this.planOf(this.lab)).coverage(trials);
+  async faultsTried(scenes: Scene[]): Promise<Coverage['faults']> {
+    const faults: Coverage['faults'] = {};
+    for (const { places, trials } of scenes) {
+      const counts = (await this.planOf(this.labAt({ places }))).coverage(trials);
+      for (const name of this.job.perturbations) {
+        const [sum, more] = [faults[name] ?? { points: 0, tried: 0 }, counts[name]!];
+        faults[name] = { points: sum.points + more.points, tried: sum.tried + more.tried };
+      }
+    }
+    return faults;
   }
 
-  trials(batch: TrialBatch): Promise<Hit[]> {
-    return this.explore(this.lab, batch);
+  async trials(batch: TrialBatch): Promise<Hit[]> {
+    const { places } = batch;
+    const lab = this.labAt({ places });
+    const hits = await this.explore(lab, batch, { places });
+    if (!places || hits.length === 0) return hits;
+    // What a slice shows without a fault is for the baseline of the whole history to say.
+    const usual = await this.explore(lab, { from: 0, to: 1 }, { places });
+    return hits.filter((hit) => !usual.some(({ id, severity }) => id === hit.id && severity === hit.severity));
+  }
+
+  cut({ places, trials }: Scene): Promise<Hit[]> {
+    return this.explore(this.labAt({ places }), { from: 0, to: trials }, { places });
   }
 
   endings(most: number): Promise<HistoryEvent[][]> {
@@ -90,7 +137,7 @@ export class JobRunner implements Tasks {
   }
 
   async whatIf(endings: HistoryEvent[][], trials: number): Promise<Hit[]> {
-    const labs = endings.map((ending) => this.labAt({ trial: 0, ending }));
+    const labs = endings.map((ending) => this.labAt({ ending }));
     await this.lab.sideBySide(labs, (lab) => lab.baseline());
     const hits: Hit[] = [];
     for (const [index, lab] of labs.entries())
@@ -99,12 +146,12 @@ export class JobRunner implements Tasks {
   }
 
   drift(): Promise<Hit[]> {
-    return this.explore(this.labAt({ trial: 0, drift: true }), { from: 0, to: 1 }, { drift: true });
+    return this.explore(this.labAt({ drift: true }), { from: 0, to: 1 }, { drift: true });
   }
 
   async explain({ id, site }: Hit): Promise<Explained | undefined> {
+    const choices = await this.choicesOf(this.labAt({ ...site, added: undefined }), site.trial);
     const lab = this.labAt(site);
-    const choices = await this.choicesOf(lab, site.trial);
     const findings =
       this.shown.get(JSON.stringify(site)) ?? (await this.judge.verdictOn(await check(lab, choices), lab, choices));
     const alike = findings.filter((finding) => idOfFinding(lab.subject.driver.name, finding) === id);
@@ -161,16 +208,15 @@ export class JobRunner implements Tasks {
     const numbers = Array.from({ length: to - from }, (_, index) => from + index);
     const choicesOf = (trial: number): Choice[] => plan?.choicesOf(trial) ?? [];
     const hits: Hit[] = [];
-    const record = async (trial: number, found: Finding[]): Promise<void> => {
-      const site = { trial, ...place };
-      const findings = await this.judge.verdictOn(found, lab, choicesOf(trial));
-      if (lab.subject.memo) this.shown.set(JSON.stringify(site), findings);
-      hits.push(...hitsOf(lab.subject.driver.name, findings, site, choicesOf(trial)));
-    };
-    const { parallel = 1 } = lab.subject.driver;
-    for (const group of groupBy(numbers, (trial) => Math.floor((trial - from) / (2 * parallel - 1)))) {
-      const found = await lab.sideBySide(group, (trial) => check(lab, choicesOf(trial)));
-      for (const [index, trial] of group.entries()) if (found[index]?.length) await record(trial, found[index]);
+    const { driver, memo } = lab.subject;
+    for (const group of groupBy(numbers, (trial) => Math.floor((trial - from) / (2 * (driver.parallel ?? 1) - 1)))) {
+      const results = await lab.sideBySide(group, (trial) => this.widened(lab, { trial, ...place }, choicesOf(trial)));
+      for (const result of results.filter(({ found }) => found.length > 0)) {
+        const { site } = result;
+        const findings = await this.judge.verdictOn(result.found, result.lab, choicesOf(site.trial));
+        if (memo) this.shown.set(JSON.stringify(site), findings);
+        hits.push(...hitsOf(driver.name, findings, site, choicesOf(site.trial)));
+      }
     }
     return mergeHits(hits);
   }
@@ -187,8 +233,44 @@ export class JobRunner implements Tasks {
     return plan;
   }
 
-  private labAt({ ending, drift }: Site): Lab {
+  /** A slice that a trial reaches out of is widened, and the trial is run again. */
+  private async widened(
+    scene: Lab,
+    site: Site,
+    choices: Choice[],
+  ): Promise<{ lab: Lab; site: Site; found: Finding[] }> {
+    const { places } = site;
+    let lab = scene;
+    let trial = await lab.trial(choices);
+    const added: number[] = [];
+    const last = places?.at(-1) ?? 0;
+    // A history that is only cut short lacks nothing but its future.
+    const isSlice = places !== undefined && places.length <= last && choices.length > 0;
+    for (let round = 0; isSlice && round < MOST_WIDENINGS; round++) {
+      const usual = (await scene.baseline()).seen;
+      const more = reachedBeyond(trial.seen, usual, [...places, ...added], this.job.scenario.events);
+      if (more.length === 0) break;
+      added.push(...more);
+      lab = this.labAt({ ...site, added });
+      trial = await lab.trial(choices);
+    }
+    return {
+      lab,
+      site: added.length > 0 ? { ...site, added } : site,
+      found: await check(lab, choices, undefined, trial),
+    };
+  }
+
+  private labAt({ ending, drift, places, added }: Omit<Site, 'trial'>): Lab {
     const { events, recorded, endTime: time } = this.job.scenario;
+    const only = (chosen: number[]): Partial<Case> => ({ events: chosen.map((place) => events[place]!) });
+    if (places && added) return this.lab.withCase(only([...places, ...added].sort((a, b) => a - b)));
+    if (places) {
+      const name = places.join();
+      if (this.latestScene?.name !== name)
+        this.latestScene = { name, lab: this.lab.withCase(only(places), { sharesPrefixes: true }) };
+      return this.latestScene.lab;
+    }
     if (ending) return this.lab.withCase({ events: [...events, ...ending] });
     return drift
       ? this.lab.withCase({ identities: [], drift, events: recorded.map((event) => ({ ...event, time })) })

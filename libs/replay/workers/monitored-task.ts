@@ -27,8 +27,8 @@ async function open(bytes: Uint8Array): Promise<NonNullable<typeof current>> {
     const label = JSON.stringify([name, version, digest, path]);
     const versions = await evaluate(code, digest);
     const reconciler = versions.find((one) => one.name === name && one.version === version)!;
-    const { driver, invariants } = subjects.get(label) ?? (await subjectOf(reconciler, module, job.allowNetwork));
-    subjects.set(label, subjectWith(driver, invariants));
+    const subject = subjects.get(label) ?? (await subjectOf(reconciler, module, job.allowNetwork));
+    subjects.set(label, { ...subject, memo: subjectWith(subject.driver).memo });
     loaded.push(subjects.get(label)!);
   }
   return { job, runner: new JobRunner(job, loaded) };

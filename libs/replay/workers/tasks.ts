@@ -1,7 +1,8 @@
 import type { HistoryEvent } from '#events';
 import type { KubeObject, ObjectRef } from '#kube';
 import type { DivergenceKind, FieldChange } from '#oracles';
-import type { Ability, Ending, Perturbation } from '#trial';
+import type { Expectation } from '#sdk';
+import type { Ability, Acceptance, Ending, Perturbation } from '#trial';
 import type { Explained } from '../divergence.js';
 import type { Chosen } from '../lab/setting.js';
 import type { CelInvariant, Coverage, Divergence, Fidelity, Reproduction, UpgradeStep } from '../report.js';
@@ -15,6 +16,8 @@ export interface ReplayJob {
   scenario: Scenario;
   definitions?: KubeObject[];
   invariants: CelInvariant[];
+  expect?: Expectation[];
+  standIns?: boolean;
   seed: number;
   perturbations: Perturbation[];
   /** Only subjects in these namespaces are reported. */
@@ -26,11 +29,24 @@ export interface ReplayJob {
 export interface TrialBatch {
   from: number;
   to: number;
+  /** As in `Scene`. */
+  places?: number[];
+}
+
+/** A part of the history that trials are spent on. */
+export interface Scene {
+  /** Of its events in the scenario's. Absent for the whole history. */
+  places: number[] | undefined;
+  /** With its baseline. */
+  trials: number;
 }
 
 /** Where a divergence shows. */
 export interface Site {
   trial: number;
+  places?: number[];
+  /** Of the events that the trial reached beyond its slice. */
+  added?: number[];
   ending?: HistoryEvent[];
   drift?: true;
 }
@@ -52,6 +68,8 @@ export interface Learned {
   warnings: string[];
   doubts: [string, string][];
   notChecked: [string, string][];
+  accepted?: [string, Acceptance][];
+  matched?: number[];
   /** A note for each id that was seen and did not come back. */
   flaky: [string, string][];
   /** A call that never returned. It ended the task, which has no `value`. */
@@ -64,9 +82,11 @@ export type Outcome<T> = Learned & { value?: T };
 export type BatchResult = Outcome<Hit[]>;
 
 /** What the driver can do, and what the baseline shows. */
-export interface Survey extends Omit<Coverage, 'faults'> {
+export interface Survey extends Omit<Coverage, 'faults' | 'slices'> {
   abilities: Ability[];
-  oraclesLeftOut: { kind: DivergenceKind; needs: Ability[] }[];
+  oraclesLeftOut: { name: string; needs: Ability[] }[];
+  /** The module's entries, and then the options'. */
+  expectations: string[];
   defaultTrials: number;
   parallel: number;
   digest: string | undefined;
@@ -87,6 +107,15 @@ export interface Survey extends Omit<Coverage, 'faults'> {
   elapsedMs: number;
 }
 
+export interface Scenes {
+  /** Together they have the replay's perturbed trials. */
+  main: Scene[];
+  /** Histories that end before a deletion. They have trials beside those, and their baselines are judged. */
+  cuts: Scene[];
+  cutsLeftOut: number;
+  slices: Coverage['slices'];
+}
+
 export interface RealTrial {
   /** What showed. */
   found: Pick<Divergence, 'id' | 'summary'>[];
@@ -95,11 +124,14 @@ export interface RealTrial {
 
 export interface Tasks {
   survey(): Promise<Survey>;
+  scenes(trials: number): Promise<Scenes>;
   /** Runs one trial twice. */
-  isDeterministic(): Promise<boolean>;
+  isDeterministic(places: Scene['places']): Promise<boolean>;
   fidelity(): Promise<Fidelity | undefined>;
-  faultsTried(trials: number): Promise<Coverage['faults']>;
+  faultsTried(scenes: Scene[]): Promise<Coverage['faults']>;
   trials(batch: TrialBatch): Promise<Hit[]>;
+  /** Like `trials`, with the baseline. */
+  cut(scene: Scene): Promise<Hit[]>;
   endings(most: number): Promise<HistoryEvent[][]>;
   whatIf(endings: HistoryEvent[][], trials: number): Promise<Hit[]>;
   drift(): Promise<Hit[]>;

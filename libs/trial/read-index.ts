@@ -1,5 +1,8 @@
 import { isPlainSelector, type KubeObject } from '#kube';
-import { touches, type Read, type Write } from '#trial';
+import type { Read, Write as WholeWrite } from './observation.js';
+import { touches } from './queries.js';
+
+type Write = Pick<WholeWrite, 'kind' | 'id' | 'before' | 'after' | 'position'>;
 
 interface Registration<Reader> {
   reader: Reader;

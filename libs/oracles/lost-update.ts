@@ -1,0 +1,75 @@
+import { formatRef, overlaps, refOf, type FieldDiff } from '#kube';
+import { append, touches, type Observation, type Write } from '#trial';
+import { shapeOf, triggerOfWrite, type Finding } from './finding.js';
+import type { Oracle, Trial } from './oracle.js';
+import { fieldsChanged } from './state/compare-states.js';
+
+/** A write puts back what it read before somebody else changed it. The baseline, which read it afterwards, leaves it alone. */
+export const lostUpdate: Oracle = {
+  kind: 'lost-update',
+  async check(trial) {
+    if (trial.choices.length === 0) return [];
+    const edits = new Map<string, Write[]>();
+    const findings: Finding[] = [];
+    for (const write of trial.seen.writes) {
+      if (!write.before || !write.after) edits.delete(write.id);
+      else if (!write.by && !write.byStandIn) append(edits, write.id, write);
+      else if (write.by)
+        for (const edit of edits.get(write.id) ?? [])
+          if (mayHaveReadEarlier(write, edit, trial)) findings.push(...(await undone(edit, write, trial)));
+    }
+    return findings;
+  },
+};
+
+function mayHaveReadEarlier(write: Write, edit: Write, { abilities, choices }: Trial): boolean {
+  // After a rewind it may as well have taken the old value from an old spec.
+  if (!abilities.has('sees-reads')) return !choices.some(({ perturbation }) => perturbation === 'cache-rewind');
+  return write.by!.reads.some((read) => read.position <= edit.position && touches(edit, read));
+}
+
+async function undone(edit: Write, write: Write, trial: Trial): Promise<Finding[]> {
+  const { seen } = trial;
+  const object = refOf(edit.after!);
+  const between = (one: Write['before'], other: Write['after']): FieldDiff[] =>
+    one && other ? fieldsChanged(one, other, seen.final.kindOf(object)?.schema) : [];
+  const isAmong = (fields: FieldDiff[], path: string): boolean => fields.some((field) => overlaps(field.path, path));
+  const written = between(write.before, write.after);
+  const stillNew = between(edit.before, write.after);
+  const reverted = between(edit.before, edit.after).filter(
+    ({ path }) => isAmong(written, path) && !isAmong(stillNew, path),
+  );
+  if (reverted.length === 0) return [];
+
+  const ownWritesAfter = ({ writes }: Observation, position: number): FieldDiff[] =>
+    writes
+      .slice(position + 1)
+      .flatMap((later) => (later.by && later.id === edit.id ? between(later.before, later.after) : []));
+  const baseline = (await trial.baseline()).seen;
+  const same = baseline.writes.find(({ by, event, id }) => !by && event === edit.event && id === edit.id);
+  // The field is the reconciler's own if the baseline writes it too, and no loss if it is put right again.
+  const own = same ? [...ownWritesAfter(baseline, same.position), ...ownWritesAfter(seen, write.position)] : reverted;
+  const lost = reverted.filter(({ path }) => !isAmong(own, path));
+  if (!lost[0]) return [];
+  const whose = edit.event?.actor ? `${edit.event.actor}'s` : "somebody else's";
+  const what = `${whose} change to ${lost[0].path} of ${formatRef(object)}`;
+  return [
+    {
+      kind: 'lost-update',
+      cause: 'stale-write',
+      severity: 'error',
+      subject: write.by?.key?.ref,
+      triggerKind: edit.kind,
+      trigger: triggerOfWrite(edit),
+      changes: lost.map(({ path, before, after }) => ({
+        object,
+        path,
+        expected: after ?? null,
+        actual: before ?? null,
+      })),
+      marks: lost.map(({ path }) => shapeOf(object.kind, path)),
+      fromMs: write.atMs,
+      summarize: (subjects) => `Reconciling ${subjects} undoes ${what}, by writing back what it had read earlier.`,
+    },
+  ];
+}
