@@ -3,6 +3,7 @@ import { Runs1760000100000 } from './1760000100000-runs.js';
 import { FreshSummaries1760000150000 } from './1760000150000-fresh-summaries.js';
 import { KubernetesEvents1760000160000 } from './1760000160000-kubernetes-events.js';
 import { CreationKeys1760000170000 } from './1760000170000-creation-keys.js';
+import { LogKeys1760000180000 } from './1760000180000-log-keys.js';
 
 /** Oldest first. Each runs unchanged on SQLite and PostgreSQL. */
 export const migrations = [
@@ -11,4 +12,5 @@ export const migrations = [
   FreshSummaries1760000150000,
   KubernetesEvents1760000160000,
   CreationKeys1760000170000,
+  LogKeys1760000180000,
 ];

@@ -18,6 +18,8 @@ function configured(variable: string, fallback: number): number {
 /** Read on use, so that a bad value is reported like any other bad input. */
 export const limits = {
   uploadBytes: (): number => configured('RELIST_MAX_UPLOAD_BYTES', 20 * 2 ** 30),
+  uploads: (): number => configured('RELIST_MAX_UPLOADS', 64),
+  idleMs: (): number => configured('RELIST_MAX_IDLE_MS', 5 * 60_000),
   recordBytes: (): number => configured('RELIST_MAX_RECORD_BYTES', 16 * 2 ** 20),
   nesting: (): number => configured('RELIST_MAX_NESTING', 200),
   expansion: (): number => configured('RELIST_MAX_EXPANSION', 500),

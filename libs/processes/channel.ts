@@ -1,50 +1,39 @@
-import type { Transferable } from 'node:worker_threads';
 import { InputError, LimitError } from '#limits';
 
 export type Methods<T> = { [K in keyof T]: (...args: never[]) => unknown };
-type Unmoved<T> = T extends Moved<infer Value> ? Value : T;
 export type Remote<T> = {
-  [K in keyof T]: T[K] extends (...args: infer A) => infer R ? (...args: A) => Promise<Unmoved<Awaited<R>>> : never;
+  [K in keyof T]: T[K] extends (...args: infer A) => infer R ? (...args: A) => Promise<Awaited<R>> : never;
 };
 
-/** What a thread and its port have in common. */
 export interface Port {
-  on(event: string, listener: (message: Message) => void): unknown;
-  postMessage(message: object, buffers?: Transferable[]): void;
+  on(event: 'message', listener: (message: Message) => void): unknown;
+  postMessage(message: object): void;
 }
 
 interface Failure {
   name: string;
   message: string;
   stack?: string;
+  /** The call that the receiver had failed with this very error. */
+  cameFrom?: number;
 }
 type Message = { id: number } & ({ method: string; args: unknown[] } | { result: unknown } | { failure: Failure });
 
-/** A result whose memory is handed to the other thread rather than copied. */
-export class Moved<T> {
-  constructor(
-    readonly value: T,
-    readonly buffers: Transferable[],
-  ) {}
-}
+const MOST_REMEMBERED_ERRORS = 100;
 
-function revive({ name, message, stack }: Failure): Error {
-  const Kind = name === 'LimitError' ? LimitError : name === 'InputError' ? InputError : Error;
-  return Object.assign(new Kind(message), { stack });
-}
-
-function describe(error: unknown): Failure {
-  const { message = String(error), stack } = Object(error) as Partial<Failure>;
-  const name = error instanceof LimitError ? 'LimitError' : error instanceof InputError ? 'InputError' : 'Error';
-  return { name, message, stack };
-}
-
-/** Calls in both directions between two threads or processes. An `InputError` keeps its class on the way. */
+/**
+ * Calls in both directions between two processes. An `InputError` keeps its class on the way. Any error that comes back,
+ * because it failed the call for which the other side was working, is the very one that was thrown here.
+ */
 export class Channel<Theirs, Ours extends Methods<Ours>> {
   readonly remote = new Proxy({} as Remote<Theirs>, {
     get: (_target, method: string) => this.call.bind(this, method),
   });
-  private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
+  private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: unknown): void }>();
+  /** By the other side's call that each failed. */
+  private readonly thrownHere = new Map<number, unknown>();
+  /** The call of this side that each failed. */
+  private readonly thrownThere = new WeakMap<object, number>();
   private nextId = 0;
   private closedBy?: Error;
 
@@ -53,7 +42,10 @@ export class Channel<Theirs, Ours extends Methods<Ours>> {
     /** What the other side may call. */
     public local?: Ours,
   ) {
-    port.on('message', (message: Message) => void this.receive(message));
+    port.on('message', (message) => {
+      if ('method' in message) void this.answer(message.id, message.method, message.args);
+      else this.settle(message);
+    });
   }
 
   /** Fails every call, now and later. */
@@ -72,22 +64,36 @@ export class Channel<Theirs, Ours extends Methods<Ours>> {
     });
   }
 
-  private async receive(message: Message): Promise<void> {
-    const { id } = message;
-    if ('method' in message) {
-      try {
-        if (!this.local) throw new Error(`Nobody is there to answer ${message.method}.`);
-        const result = await this.local[message.method as keyof Ours](...(message.args as never[]));
-        if (result instanceof Moved) this.port.postMessage({ id, result: result.value }, result.buffers);
-        else this.port.postMessage({ id, result });
-      } catch (error) {
-        this.port.postMessage({ id, failure: describe(error) });
-      }
-      return;
+  private async answer(id: number, method: string, args: unknown[]): Promise<void> {
+    try {
+      if (!this.local) throw new Error(`Nobody is there to answer ${method}.`);
+      const result = await this.local[method as keyof Ours](...(args as never[]));
+      this.port.postMessage({ id, result });
+    } catch (error) {
+      this.thrownHere.set(id, error);
+      if (this.thrownHere.size > MOST_REMEMBERED_ERRORS) this.thrownHere.delete(Math.min(...this.thrownHere.keys()));
+      this.port.postMessage({ id, failure: this.describe(error) });
     }
-    const call = this.pending.get(id);
-    this.pending.delete(id);
-    if ('failure' in message) call?.reject(revive(message.failure));
+  }
+
+  private settle(message: Exclude<Message, { method: string }>): void {
+    const call = this.pending.get(message.id);
+    this.pending.delete(message.id);
+    if ('failure' in message) call?.reject(this.revive(message.id, message.failure));
     else call?.resolve(message.result);
+  }
+
+  private describe(error: unknown): Failure {
+    const { message = String(error), stack } = Object(error) as Partial<Failure>;
+    const name = error instanceof LimitError ? 'LimitError' : error instanceof InputError ? 'InputError' : 'Error';
+    return { name, message, stack, cameFrom: this.thrownThere.get(Object(error)) };
+  }
+
+  private revive(id: number, { name, message, stack, cameFrom }: Failure): unknown {
+    if (cameFrom !== undefined && this.thrownHere.has(cameFrom)) return this.thrownHere.get(cameFrom);
+    const Kind = name === 'LimitError' ? LimitError : name === 'InputError' ? InputError : Error;
+    const error = Object.assign(new Kind(message), { stack });
+    this.thrownThere.set(error, id);
+    return error;
   }
 }

@@ -1,4 +1,4 @@
-// Calls LogsService as a worker process does, without HTTP. A test sends it `[method, ...args]` and awaits the answer.
+// Calls the logs' services as another server does, without HTTP. A test sends it `[method, ...args]` and awaits the answer.
 import { NestFactory } from '@nestjs/core';
 import { ServerConfig } from '../../dist/apps/server/config.js';
 import { CoreModule } from '../../dist/apps/server/core.module.js';
@@ -6,6 +6,7 @@ import { Database } from '../../dist/apps/server/database/database.js';
 import { ServiceLog } from '../../dist/apps/server/logger.js';
 import { LogsModule } from '../../dist/apps/server/logs/logs.module.js';
 import { LogsService } from '../../dist/apps/server/logs/logs.service.js';
+import { LogWriter } from '../../dist/apps/server/logs/writing/log-writer.js';
 
 const config = new ServerConfig();
 const core = CoreModule.of(config, await Database.open(config), new ServiceLog('warn'));
@@ -14,7 +15,7 @@ const logs = app.get(LogsService);
 const sources = [];
 
 const methods = {
-  trim: (id, before) => logs.trim(id, before),
+  trim: (id, before) => app.get(LogWriter).trim(id, before),
   open: async (id, revision) => sources.push(await logs.historySource(id, revision)) - 1,
   events: async (source) => sources[source].events(await sources[source].kinds()),
 };

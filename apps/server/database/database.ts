@@ -46,6 +46,11 @@ export class Database {
     return this.writes.take(() => this.driver.transaction(work));
   }
 
+  /** Resolves once the writes that were asked for so far are over. */
+  idle(): Promise<void> {
+    return this.writes.take(async () => {});
+  }
+
   /** Gives the space of SQLite's journal, and of vacuumed pages, back to the file system. */
   checkpoint(): Promise<void> {
     return this.writes.take(() => this.driver.checkpoint());

@@ -11,3 +11,20 @@ export class Turns {
     return result;
   }
 }
+
+/** The same for each key by itself. */
+export class TurnsByKey {
+  private readonly busy = new Map<string, { turns: Turns; waiting: number }>();
+
+  async take<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const line = this.busy.get(key) ?? { turns: new Turns(), waiting: 0 };
+    this.busy.set(key, line);
+    line.waiting++;
+    try {
+      return await line.turns.take(work);
+    } finally {
+      line.waiting--;
+      if (line.waiting === 0) this.busy.delete(key);
+    }
+  }
+}

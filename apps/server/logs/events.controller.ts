@@ -1,16 +1,26 @@
 import { Controller, Get, Query, Res } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { Response } from 'express';
+import { z } from 'zod';
 import type { KubernetesEvent } from '#events';
-import { type Page, pageSchema } from '../http/paging.js';
-import { EventsService } from './events.service.js';
+import { decodeCursor, type Page, pageSchema } from '../http/paging.js';
+import { KubernetesEventsService } from './kubernetes-events.service.js';
 import { LogId } from './log-id.pipe.js';
+import { LogReaders } from './reading/log-readers.js';
 import * as schemas from './schemas.js';
+
+const afterIndex = ({ cursor }: { cursor?: string }): number | undefined =>
+  cursor ? decodeCursor(cursor, z.int().min(0)) : undefined;
+const afterObject = ({ cursor }: { cursor?: string }): string | undefined =>
+  cursor ? decodeCursor(cursor, z.string()) : undefined;
 
 @ApiTags('logs')
 @Controller('api/v1/logs/:id')
 export class EventsController {
-  constructor(private readonly service: EventsService) {}
+  constructor(
+    private readonly readers: LogReaders,
+    private readonly reported: KubernetesEventsService,
+  ) {}
 
   @Get('events')
   @ApiOperation({ summary: 'Events in replay order, each with the fields that it changed' })
@@ -29,7 +39,8 @@ export class EventsController {
     @Query({ schema: schemas.eventsQuerySchema }) query: schemas.EventsQuery,
     @Res() response: Response,
   ): Promise<void> {
-    response.type('json').end(await this.service.events(id, query));
+    const beside = await this.reported.beside(id, query);
+    response.type('json').end(await this.readers.askLatest(id, 'events', query, afterIndex(query), beside));
   }
 
   @Get('state')
@@ -43,7 +54,7 @@ export class EventsController {
     @Query({ schema: schemas.stateQuerySchema }) query: schemas.StateQuery,
     @Res() response: Response,
   ): Promise<void> {
-    response.type('json').end(await this.service.state(id, query));
+    response.type('json').end(await this.readers.askLatest(id, 'state', query, afterObject(query)));
   }
 
   @Get('diff')
@@ -54,7 +65,7 @@ export class EventsController {
     @Query({ schema: schemas.diffQuerySchema }) query: schemas.DiffQuery,
     @Res() response: Response,
   ): Promise<void> {
-    const answer = await this.service.diff(id, query);
+    const answer = await this.readers.askLatest(id, 'diff', query, afterObject(query));
     response.type(query.format === 'markdown' ? 'text/markdown; charset=utf-8' : 'json').end(answer);
   }
 
@@ -65,7 +76,7 @@ export class EventsController {
     @LogId() id: string,
     @Query({ schema: schemas.kubernetesEventsQuerySchema }) query: schemas.KubernetesEventsQuery,
   ): Promise<Page<KubernetesEvent>> {
-    return this.service.kubernetesEvents(id, query);
+    return this.reported.page(id, query);
   }
 
   @Get('timeline')
@@ -76,6 +87,6 @@ export class EventsController {
     @Query({ schema: schemas.timelineQuerySchema }) query: schemas.TimelineQuery,
     @Res() response: Response,
   ): Promise<void> {
-    response.type('json').end(await this.service.timeline(id, query));
+    response.type('json').end(await this.readers.askLatest(id, 'timeline', query, afterIndex(query)));
   }
 }

@@ -1,12 +1,12 @@
 import { Injectable, Param, type PipeTransform } from '@nestjs/common';
-import { LogRows } from './store/log-rows.js';
+import { LogRepository } from './store/log.repository.js';
 
 @Injectable()
 class LogIdPipe implements PipeTransform<string, Promise<string>> {
-  constructor(private readonly rows: LogRows) {}
+  constructor(private readonly logs: LogRepository) {}
 
   transform(reference: string): Promise<string> {
-    return this.rows.idOf(reference);
+    return this.logs.idOf(reference);
   }
 }
 

@@ -4,10 +4,10 @@ import type { Request } from 'express';
 import { z } from 'zod';
 import { type Page, type PageQuery, pageSchema } from '../http/paging.js';
 import { LogId } from './log-id.pipe.js';
-import type { NewLog } from './log-writer.js';
 import { LogsService, type LogView } from './logs.service.js';
 import { type AppendQuery, appendQuerySchema, listQuerySchema, logSchema, uploadQuerySchema } from './schemas.js';
 import { UploadsService } from './uploads.service.js';
+import { LogWriter, type NewLog } from './writing/log-writer.js';
 
 const TakesFile = (): MethodDecorator =>
   applyDecorators(
@@ -25,6 +25,7 @@ export class LogsController {
   constructor(
     private readonly logs: LogsService,
     private readonly uploads: UploadsService,
+    private readonly writer: LogWriter,
   ) {}
 
   @Post()
@@ -71,6 +72,6 @@ export class LogsController {
   @HttpCode(204)
   @ApiOperation({ summary: 'Delete a log' })
   remove(@LogId() id: string): Promise<void> {
-    return this.logs.remove(id);
+    return this.writer.remove(id);
   }
 }

@@ -3,35 +3,39 @@ import { HttpAdapterHost } from '@nestjs/core';
 import { Database } from '../database/database.js';
 import { ReconcilersModule } from '../reconcilers/reconcilers.module.js';
 import { EventsController } from './events.controller.js';
-import { EventsService } from './events.service.js';
 import { ExamplesController } from './examples.controller.js';
-import { LogWriter } from './log-writer.js';
+import { KubernetesEventsService } from './kubernetes-events.service.js';
 import { LogsController } from './logs.controller.js';
 import { LogsService } from './logs.service.js';
-import { KubernetesEventRows } from './store/kubernetes-event-rows.js';
-import { LogRows } from './store/log-rows.js';
-import { Segments } from './store/segments.js';
+import { LogReaders } from './reading/log-readers.js';
+import { KeyRepository } from './store/key.repository.js';
+import { KubernetesEventRepository } from './store/kubernetes-event.repository.js';
+import { LogRepository } from './store/log.repository.js';
+import { SegmentRepository } from './store/segment.repository.js';
 import { Sweeper } from './store/sweeper.js';
 import { SuitedReconcilers } from './suited-reconcilers.js';
-import { LogThreads } from './thread/pool.js';
 import { UploadsService } from './uploads.service.js';
+import { LogWriter } from './writing/log-writer.js';
+import { WriterPool } from './writing/writer-pool.js';
 
 @Module({
   imports: [ReconcilersModule],
   controllers: [LogsController, EventsController, ExamplesController],
   providers: [
     LogsService,
-    EventsService,
+    KubernetesEventsService,
     UploadsService,
-    LogWriter,
-    LogRows,
-    KubernetesEventRows,
-    Segments,
-    Sweeper,
-    LogThreads,
     SuitedReconcilers,
+    LogReaders,
+    LogWriter,
+    WriterPool,
+    LogRepository,
+    SegmentRepository,
+    KeyRepository,
+    KubernetesEventRepository,
+    Sweeper,
   ],
-  exports: [LogsService],
+  exports: [LogsService, LogRepository, LogReaders, LogWriter],
 })
 export class LogsModule implements OnApplicationBootstrap {
   constructor(

@@ -3,12 +3,12 @@ import { readdir } from 'node:fs/promises';
 import { Injectable } from '@nestjs/common';
 import type { Request } from 'express';
 import { InputError } from '#limits';
-import { LogWriter, type NewLog } from './log-writer.js';
 import { LogsService, type LogView } from './logs.service.js';
 import { type AppendQuery, logNameSchema } from './schemas.js';
-import { LogRows, nameIn } from './store/log-rows.js';
+import { nameIn } from './store/log.repository.js';
 import { SuitedReconcilers } from './suited-reconcilers.js';
 import { hasBody, refuseField, type Upload, uploadOf } from './upload.js';
+import { LogWriter, type NewLog } from './writing/log-writer.js';
 
 const EXAMPLES = new URL('../../../../examples/logs/', import.meta.url);
 const EXAMPLE_SUFFIX = '.audit.jsonl';
@@ -27,11 +27,11 @@ function creationKeyOf(request: Request): string | undefined {
   return `request ${key}`;
 }
 
+/** Checks a request, and turns it into the files and options that `LogWriter` takes. */
 @Injectable()
 export class UploadsService {
   constructor(
     private readonly logs: LogsService,
-    private readonly rows: LogRows,
     private readonly writer: LogWriter,
     private readonly suited: SuitedReconcilers,
   ) {}
@@ -51,15 +51,9 @@ export class UploadsService {
 
   async append(request: Request, reference: string, { name, sourceCluster }: AppendQuery): Promise<{ stored: number }> {
     const logName = nameIn(reference);
-    const id = logName === undefined ? reference : await this.liveLogNamed(checkedName(logName));
-    const log = await this.logs.head(id);
+    if (logName !== undefined) checkedName(logName);
     if (!hasBody(request)) throw new InputError('The body is empty. Send the events to append.');
-    return { stored: await this.writer.append(log, uploadOf(request, name), sourceCluster) };
-  }
-
-  private async liveLogNamed(name: string): Promise<string> {
-    const live = { name, live: true, keepSecrets: false, creationKey: `name ${name}` };
-    return (await this.rows.idWhere({ name })) ?? this.writer.create(live);
+    return { stored: await this.writer.append(reference, uploadOf(request, name), sourceCluster) };
   }
 
   async examples(): Promise<string[]> {

@@ -6,7 +6,8 @@ import { durationMs, isoTime } from '../background/time.js';
 import { ServerConfig } from '../config.js';
 import { Database } from '../database/database.js';
 import { ServiceLog } from '../logger.js';
-import { LogsService } from '../logs/logs.service.js';
+import { LogRepository } from '../logs/store/log.repository.js';
+import { LogWriter } from '../logs/writing/log-writer.js';
 import { Run, UNFINISHED } from '../runs/run.entity.js';
 import { followedLog } from '../schedules/followed-log.js';
 import { Schedule } from '../schedules/schedule.entity.js';
@@ -25,7 +26,8 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   constructor(
     config: ServerConfig,
     private readonly database: Database,
-    private readonly logs: LogsService,
+    private readonly logs: LogRepository,
+    private readonly writer: LogWriter,
     private readonly webhooks: WebhookSettings,
     private readonly log: ServiceLog,
   ) {
@@ -67,7 +69,7 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
       if (await this.database.read.existsBy(Run, { logId: id, status: In(UNFINISHED) })) continue;
       try {
         // A live log stays, because a sender is configured with its id.
-        await (live ? this.logs.trim(id, cutoff) : this.logs.remove(id));
+        await (live ? this.writer.trim(id, cutoff) : this.writer.remove(id));
         if (!live) this.log.info('old log removed', { logId: id });
       } catch (error) {
         this.log.warn('retention skipped a log', { logId: id, error });

@@ -8,7 +8,7 @@ import { Database } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import { type Page, pageOf } from '../http/paging.js';
 import { notFound, Problem } from '../http/problem.js';
-import { LogsService } from '../logs/logs.service.js';
+import { LogRepository } from '../logs/store/log.repository.js';
 import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
 import type { RunOptions } from '../views.js';
 import type { RunFilter } from './run-schemas.js';
@@ -56,7 +56,7 @@ export class RunsService implements OnModuleDestroy {
   constructor(
     private readonly config: ServerConfig,
     private readonly database: Database,
-    private readonly logs: LogsService,
+    private readonly logs: LogRepository,
     private readonly reconcilers: ReconcilersService,
     private readonly signals: RunSignals,
   ) {}

@@ -7,6 +7,7 @@ import { Database } from '../database/database.js';
 import { isPassing, notFound, Problem } from '../http/problem.js';
 import { ServiceLog } from '../logger.js';
 import { LogsService } from '../logs/logs.service.js';
+import { LogRepository } from '../logs/store/log.repository.js';
 import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
 import { RunResults } from '../runs/run-results.js';
 import { RunSignals } from '../runs/run-signals.js';
@@ -34,6 +35,7 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
   constructor(
     private readonly database: Database,
     private readonly logs: LogsService,
+    private readonly storedLogs: LogRepository,
     private readonly reconcilers: ReconcilersService,
     private readonly runs: RunsService,
     private readonly results: RunResults,
@@ -100,7 +102,7 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
   /** A run to queue, or one that has failed already because there is nothing sound to replay. */
   private async prepare(schedule: Schedule): Promise<Run> {
     const { logId, logName, reconciler, ...options } = schedule.replay;
-    const log = followedLog(schedule.replay, await this.logs.heads());
+    const log = followedLog(schedule.replay, await this.storedLogs.heads());
     if (schedule.window) options.from = isoTime(-durationMs(schedule.window));
     const run = { ...newRun('replay', log, [reconciler], options), scheduleId: schedule.id };
     try {

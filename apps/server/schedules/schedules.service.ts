@@ -5,7 +5,7 @@ import { Database } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import { type Page, pageOf, type PageQuery } from '../http/paging.js';
 import { notFound } from '../http/problem.js';
-import { LogsService } from '../logs/logs.service.js';
+import { LogRepository } from '../logs/store/log.repository.js';
 import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
 import { replayView } from '../runs/run-views.js';
 import { RunsService } from '../runs/runs.service.js';
@@ -24,7 +24,7 @@ function check(schedule: Schedule): void {
 export class SchedulesService {
   constructor(
     private readonly database: Database,
-    private readonly logs: LogsService,
+    private readonly logs: LogRepository,
     private readonly reconcilers: ReconcilersService,
     private readonly runs: RunsService,
   ) {}

@@ -4,7 +4,7 @@ import type { LogRecord, RecordHead } from '#events';
 // Reading one body unpacks its whole block, so blocks are only as large as compression needs.
 const BLOCK_BYTES = 32 * 1024;
 const BLOCK_RECORDS = 500;
-/** Heads are parsed in one call, and a thread that runs out of memory in a large one takes the process with it. */
+/** A page of heads is many blocks, so each must be small even if its records have no bodies. */
 const BLOCK_HEAD_CHARACTERS = 512 * 1024;
 
 export interface PackedBlock {
@@ -19,7 +19,7 @@ function compress(bytes: Buffer): Uint8Array {
     [constants.BROTLI_PARAM_LGWIN]: 18,
     [constants.BROTLI_PARAM_SIZE_HINT]: bytes.length,
   };
-  // A copy, because a message to another thread carries the whole buffer that a view is of.
+  // A copy, because the result is a view that keeps a larger buffer alive.
   return new Uint8Array(brotliCompressSync(bytes, { params }));
 }
 

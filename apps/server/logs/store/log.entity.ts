@@ -22,6 +22,8 @@ export class Log {
   /** Appends and trims so far. */
   @Column('bigint') version!: number;
   @Column('text', { nullable: true }) trimmedBefore!: string | null;
+  /** False for a log of version 0.1.0 until it is next written to: its `KeyIndex` is not stored yet. */
+  @Column('boolean') hasKeys!: boolean;
   @Column('simple-json') tally!: Tally;
   @Column('simple-json') summary!: LogSummary;
   @Column('bigint') summaryVersion!: number;

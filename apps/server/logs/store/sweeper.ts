@@ -1,11 +1,9 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { type EntityManager, type FindOptionsWhere, In, IsNull, LessThan } from 'typeorm';
 import { Database } from '../../database/database.js';
 import { ServiceLog } from '../../logger.js';
-import { Segment } from './segment.entity.js';
+import { SegmentRepository } from './segment.repository.js';
 
 const SWEEP_EVERY_MS = 10 * 60_000;
-const ROWS_PER_WRITE = 200;
 const VACUUM_PAGES_PER_WRITE = 2000;
 
 /** Removes the blocks of failed uploads, deleted logs and trimmed segments, a little at a time. */
@@ -17,6 +15,7 @@ export class Sweeper implements OnModuleInit, OnModuleDestroy {
 
   constructor(
     private readonly database: Database,
+    private readonly segments: SegmentRepository,
     private readonly log: ServiceLog,
   ) {}
 
@@ -30,15 +29,10 @@ export class Sweeper implements OnModuleInit, OnModuleDestroy {
     await this.lastSweep;
   }
 
-  async discard(manager: EntityManager, where: FindOptionsWhere<Segment>): Promise<void> {
-    await manager.update(Segment, where, { discarded: true, logId: null, expiresAt: new Date(0).toISOString() });
-  }
-
   /** Drops those of these segments that no log has; with none named, every upload in progress. */
   async abandon(ids?: string[]): Promise<void> {
-    const where = { logId: IsNull(), ...(ids && { id: In(ids) }) };
-    await this.database.write((manager) => this.discard(manager, where)).catch((error) => this.report(error));
-    await this.sweep();
+    const hasDiscarded = await this.segments.discardDrafts(ids).catch((error) => this.report(error));
+    if (hasDiscarded || !ids) await this.sweep();
   }
 
   /** Never fails: what is left is found by the next sweep. */
@@ -51,30 +45,9 @@ export class Sweeper implements OnModuleInit, OnModuleDestroy {
   }
 
   private async removeExpired(): Promise<void> {
-    const expired = { expiresAt: LessThan(new Date().toISOString()) };
-    while (!this.stopped) {
-      const found = await this.database.read.find(Segment, { where: expired, take: ROWS_PER_WRITE });
-      if (found.length === 0) break;
-      await this.database.write(async (manager) => {
-        const ids = found.map(({ id }) => id);
-        await this.discard(manager, { id: In(ids), ...expired });
-        await this.removeSome(manager, ids);
-      });
-    }
+    let hasMore = true;
+    while (hasMore && !this.stopped) hasMore = await this.segments.removeSomeExpired();
     if (this.database.dialect === 'sqlite') await this.shrinkFile();
-  }
-
-  private async removeSome(manager: EntityManager, ids: string[]): Promise<void> {
-    const chosen = `id IN (${ids.map((_, i) => `$${i + 1}`).join()}) AND discarded`;
-    await manager.query(
-      `DELETE FROM log_blocks WHERE ("segmentId", number) IN (SELECT "segmentId", number FROM log_blocks
-         WHERE "segmentId" IN (SELECT id FROM log_segments WHERE ${chosen}) LIMIT ${ROWS_PER_WRITE})`,
-      ids,
-    );
-    await manager.query(
-      `DELETE FROM log_segments WHERE ${chosen} AND NOT EXISTS (SELECT 1 FROM log_blocks WHERE "segmentId" = id)`,
-      ids,
-    );
   }
 
   private async shrinkFile(): Promise<void> {

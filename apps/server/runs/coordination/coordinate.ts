@@ -52,15 +52,9 @@ async function inChild(task: EngineTask, source: StoredHistory, control: Control
   const heapLimit = `--max-old-space-size=${limits.workerMemoryMb()}`;
   const child: Coordinator = spare.take() ?? new NodeChild(new URL('./coordinator.js', import.meta.url), [heapLimit]);
   const distributions: Promise<BatchResult>[][] = [];
-  // An error loses its class between processes, and the caller treats a database's errors by theirs.
-  let readingFailure: unknown;
-  const noted = (error: unknown): never => {
-    readingFailure = error;
-    throw error;
-  };
   child.answerWith({
-    kinds: () => source.kinds().catch(noted),
-    sendEvents: (kinds) => source.send(kinds, (chunk) => child.remote.receive(chunk)).catch(noted),
+    kinds: () => source.kinds(),
+    sendEvents: (kinds) => source.send(kinds, (chunk) => child.remote.receive(chunk)),
     progress: onProgress,
     distribute(packed, batches) {
       const results = distribute!(Promise.resolve(packed), batches);
@@ -81,7 +75,7 @@ async function inChild(task: EngineTask, source: StoredHistory, control: Control
     return result;
   } catch (error) {
     signal.throwIfAborted();
-    throw readingFailure ?? error;
+    throw error;
   } finally {
     signal.removeEventListener('abort', stop);
     child.answerWith(undefined);

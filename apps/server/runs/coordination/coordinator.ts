@@ -2,7 +2,7 @@
 import { adviceOn, type HistoryEvent } from '#events';
 import { connectToParent, type Remote } from '#processes';
 import { compare, type Progress, replay, type RunControl } from '#replay';
-import { addChunk } from '../../logs/thread/event-chunks.js';
+import { addChunk } from '../../logs/reading/event-chunks.js';
 import { packJob } from '../../workers/packed-job.js';
 import { bounded } from './bounded-progress.js';
 import type { CoordinatorSide, ServerSide } from './protocol.js';

@@ -1,6 +1,6 @@
 import type { BodyAdvice } from '#events';
 import type { BatchResult, Comparison, ReconcilerModule, Report, TrialBatch } from '#replay';
-import type { EventChunk } from '../../logs/thread/event-chunks.js';
+import type { EventChunk } from '../../logs/reading/event-chunks.js';
 import type { RunOptions, RunProgress } from '../../views.js';
 import type { RunType } from '../run.entity.js';
 

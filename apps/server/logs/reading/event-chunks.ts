@@ -6,7 +6,7 @@ const EVENTS_PER_CHUNK = 100;
 /** A `before` that is an earlier event's `after` travels as that event's index, and is shared again on arrival. */
 export type EventChunk = { event: HistoryEvent; beforeIndex?: number }[];
 
-/** Receiving a message blocks a thread for as long as the message is large, so a history travels in pieces. */
+/** Receiving a message blocks a process for as long as the message is large, so a history travels in pieces. */
 export function* chunksOf(events: HistoryEvent[]): Generator<EventChunk> {
   const sent = new Map<KubeObject | undefined, number>();
   for (let start = 0; start < events.length; start += EVENTS_PER_CHUNK)

@@ -3,6 +3,7 @@ import { type EntityManager, LessThan } from 'typeorm';
 import { type KubernetesEvent, printable, type Window } from '#events';
 import { groupKind } from '#kube';
 import { Database } from '../../database/database.js';
+import { insertRows } from '../../database/rows.js';
 import { type Page, pageOf, type PageQuery } from '../../http/paging.js';
 import { StoredKubernetesEvent } from './kubernetes-event.entity.js';
 
@@ -12,8 +13,6 @@ export interface KubernetesEventFilter extends Pick<Window, 'fromTime' | 'toTime
   name?: string;
 }
 
-const ROWS_PER_STATEMENT = 200;
-
 /** The names are made printable, since PostgreSQL takes no NUL in text. */
 function valuesOf(logId: string, event: KubernetesEvent): unknown[] {
   const { id, ref, firstTime = '', time = '', count } = event;
@@ -22,29 +21,29 @@ function valuesOf(logId: string, event: KubernetesEvent): unknown[] {
 }
 
 @Injectable()
-export class KubernetesEventRows {
+export class KubernetesEventRepository {
   constructor(private readonly database: Database) {}
 
   /** Batches may come late, so an Event is replaced only by a later state of it. */
-  async save(manager: EntityManager, logId: string, events: KubernetesEvent[]): Promise<void> {
-    for (let start = 0; start < events.length; start += ROWS_PER_STATEMENT) {
-      const rows = events.slice(start, start + ROWS_PER_STATEMENT).map((event) => valuesOf(logId, event));
-      const tuples = rows.map(
-        (row, index) => `(${row.map((_, column) => `$${index * row.length + column + 1}`).join()})`,
-      );
-      await manager.query(
+  save(manager: EntityManager, logId: string, events: KubernetesEvent[]): Promise<void> {
+    return insertRows(
+      manager,
+      events.map((event) => valuesOf(logId, event)),
+      (values) =>
         `INSERT INTO kubernetes_events ("logId", id, kind, namespace, name, "firstTime", time, count, event)
-         VALUES ${tuples.join()}
+         VALUES ${values}
          ON CONFLICT ("logId", id) DO UPDATE SET time = excluded.time, count = excluded.count, event = excluded.event
          WHERE (excluded.time, excluded.count) > (kubernetes_events.time, kubernetes_events.count)`,
-        rows.flat(),
-      );
-    }
+    );
   }
 
-  /** All of a log's, or those that last happened before a time. */
-  async remove(manager: EntityManager, logId: string, before?: string): Promise<void> {
-    await manager.delete(StoredKubernetesEvent, before ? { logId, time: LessThan(before) } : { logId });
+  async remove(manager: EntityManager, logId: string): Promise<void> {
+    await manager.delete(StoredKubernetesEvent, { logId });
+  }
+
+  /** Those that last happened before a time. */
+  async removeBefore(logId: string, time: string): Promise<void> {
+    await this.database.write((manager) => manager.delete(StoredKubernetesEvent, { logId, time: LessThan(time) }));
   }
 
   async kinds(logId: string): Promise<string[]> {

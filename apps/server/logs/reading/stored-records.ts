@@ -1,9 +1,6 @@
-import type { LogRecord, RecordHead, RecordStore } from '#events';
-import type { Remote } from '#processes';
-import { unpackBodies, unpackHeads } from '../store/block-codec.js';
-import type { Prefix } from '../store/prefix.js';
-import type { BlockAddress, BlockHeads } from '../store/segments.js';
-import type { Host } from './host.js';
+import type { RecordHead, RecordStore } from '#events';
+import { unpackBodies } from '../store/block-codec.js';
+import type { BlockAddress, BlockCursor, BlockHeads, BlockSource } from '../store/blocks.js';
 
 const BLOCKS_PER_QUERY = 100;
 const RECORDS_PER_PAGE = 500;
@@ -21,34 +18,24 @@ const REPEATED_FIELDS = [
   'createdAt',
 ] as const;
 
-export interface BlockPlace extends BlockAddress {
-  revision: number;
+interface BlockPlace extends BlockAddress, BlockCursor {
   /** The position of its first record. */
   first: number;
-}
-
-/** The blocks of a prefix that come after `after`, with their heads unpacked. */
-export async function* blocksOf(
-  host: Remote<Host>,
-  prefix: Prefix,
-  after?: { revision: number; number: number },
-): AsyncGenerator<Omit<BlockHeads, 'heads'> & { heads: RecordHead[] }> {
-  for (let page = await host.heads(prefix, after); page.length > 0; page = await host.heads(prefix, after))
-    for (const block of page) {
-      after = { revision: block.revision, number: block.number };
-      yield { ...block, heads: unpackHeads(block.heads) };
-    }
 }
 
 /** Records by position: the heads in memory, and where in the database each body is. */
 export class StoredRecords {
   readonly heads: RecordHead[] = [];
-  readonly blocks: BlockPlace[] = [];
+  private readonly blocks: BlockPlace[] = [];
   private readonly texts = new Map<string, string>();
 
-  constructor(private readonly fetch: (addresses: BlockAddress[]) => Promise<Uint8Array[]>) {}
+  constructor(private readonly source: BlockSource) {}
 
-  add(place: Omit<BlockPlace, 'first'>, heads: RecordHead[]): void {
+  get lastBlock(): BlockCursor | undefined {
+    return this.blocks.at(-1);
+  }
+
+  add({ heads, ...place }: BlockHeads<RecordHead[]>): void {
     this.blocks.push({ ...place, first: this.heads.length });
     for (const head of heads) this.heads.push(this.withSharedText(head));
   }
@@ -64,7 +51,7 @@ export class StoredRecords {
     return head;
   }
 
-  blockOf(position: number): BlockPlace {
+  private blockOf(position: number): BlockPlace {
     let [low, high] = [0, this.blocks.length - 1];
     while (low < high) {
       const middle = (low + high + 1) >>> 1;
@@ -74,7 +61,7 @@ export class StoredRecords {
     return this.blocks[low]!;
   }
 
-  async bodies(positions: number[]): Promise<(string | undefined)[]> {
+  private async bodies(positions: number[]): Promise<(string | undefined)[]> {
     const wanted = new Map<BlockPlace, number[]>();
     positions.forEach((position, i) => {
       const block = this.blockOf(position);
@@ -84,24 +71,16 @@ export class StoredRecords {
     const bodies = new Array<string | undefined>(positions.length);
     const readFrom = async (start: number): Promise<void> => {
       const group = blocks.slice(start, start + BLOCKS_PER_QUERY);
-      const packed = await this.fetch(group.map(({ segmentId, number }) => ({ segmentId, number })));
+      const packed = await this.source.bodies(group.map(({ segmentId, number }) => ({ segmentId, number })));
       group.forEach((block, i) => {
         const bodyAt = unpackBodies(packed[i]!);
         for (const index of wanted.get(block)!) bodies[index] = bodyAt(positions[index]! - block.first);
       });
     };
-    // The database finds one group while this thread unpacks another.
+    // The database finds one group while this process unpacks another.
     const groups = Math.ceil(blocks.length / BLOCKS_PER_QUERY);
     await Promise.all(Array.from({ length: groups }, (_, group) => readFrom(group * BLOCKS_PER_QUERY)));
     return bodies;
-  }
-
-  async *records(positions: number[]): AsyncGenerator<LogRecord[]> {
-    for (let start = 0; start < positions.length; start += RECORDS_PER_PAGE) {
-      const page = positions.slice(start, start + RECORDS_PER_PAGE);
-      const bodies = await this.bodies(page);
-      yield page.map((position, i) => ({ head: this.heads[position]!, body: bodies[i] }));
-    }
   }
 
   /** The first `count` records, whatever is added later. */

@@ -10,13 +10,13 @@ beforeAll(async () => {
 });
 afterAll(() => server.stop());
 
-test('more uploads than threads take turns, and each log keeps its own events', async () => {
+test('more uploads than readers take turns, and each log keeps its own events', async () => {
   const answers = await Promise.all([1, 2, 3, 4, 5, 6, 7].map((n) => server.post('logs', lines(creations(n, 1)))));
   const states = await Promise.all(answers.map(({ body }) => valuesAt(server, body.id)));
   expect(states.flatMap(Object.keys)).toEqual(['c1', 'c2', 'c3', 'c4', 'c5', 'c6', 'c7']);
 });
 
-test('a log that exhausts its thread is refused by name, and the service goes on', async () => {
+test('a log that exhausts its reader is refused by name, and the service goes on', async () => {
   const before = await rowCounts(server.dataFolder);
   const longNames = Array.from({ length: 600 }, (_, i) => ({
     ...write(i, 'create', `c${i}`),
