@@ -30,7 +30,7 @@ export class LoopGuard {
   private isHalted = false;
   private followsTimer = false;
 
-  constructor(known = NO_KEYS, past?: LoopGuard) {
+  constructor(private readonly done = NO_KEYS, known = NO_KEYS, past?: LoopGuard) {
     this.suspended = past?.suspended ?? NO_KEYS;
     this.looped = past?.looped.size ? past.looped : known;
     this.duels = new Map(past?.duels);
@@ -38,7 +38,7 @@ export class LoopGuard {
 
   /** A driver does not reconcile a key that is held. */
   holds(key: QueueKey): boolean {
-    return this.isHalted || this.suspended.has(key);
+    return this.isHalted || this.suspended.has(key) || this.done.has(key);
   }
 
   /** Whether the key has been writing for so long that its cache must catch up before it is called a loop. */

@@ -1,5 +1,8 @@
 import type { Cluster } from '#cluster';
 import type { Checkpoint, Observation } from './observation.js';
+import { objectOf } from './queries.js';
+
+const WORTH_GOING_BACK = 2000;
 
 /** Rebuilds the cluster at a checkpoint from the writes, so that a trial need keep no copies. Going forward is cheap. */
 export class Playback {
@@ -16,7 +19,17 @@ export class Playback {
       this.cluster = initial.fork();
       this.position = beginning.position;
     }
+    if (position - this.position > writes.length - position + WORTH_GOING_BACK) this.goBackFromEnd(position);
     for (; this.position < position; this.position++) this.cluster.redo(writes[this.position]!);
     return this.cluster;
+  }
+
+  private goBackFromEnd(position: number): void {
+    const later = this.seen.writes.slice(position);
+    // The cluster remembers that a namespace was deleted, and that cannot be undone.
+    if (later.some(({ kind }) => kind === 'Namespace')) return;
+    this.cluster = this.seen.final.fork();
+    this.position = position;
+    for (const write of later.reverse()) this.cluster.restore(objectOf(write), objectOf(write).metadata, write.before);
   }
 }

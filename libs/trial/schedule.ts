@@ -1,4 +1,6 @@
+import type { Cluster } from '#cluster';
 import type { HistoryEvent } from '#events';
+import type { QueueKey } from './controller.js';
 
 const UNTIMED_GAP_MS = 60_000;
 const DEFAULT_START_MS = Date.UTC(2025, 0, 1);
@@ -15,6 +17,8 @@ export interface Schedule {
   startMs: number;
   /** `initial` is the whole cluster, with whatever the reconciler was installed with. */
   isInstalled?: boolean;
+  /** A cluster that `initial` is added to, and the keys whose work is done there and that are not run. */
+  headStart?: { cluster: Cluster; keys: ReadonlySet<QueueKey> };
 }
 
 export function scheduleOf(events: readonly HistoryEvent[]): Schedule {

@@ -78,7 +78,7 @@ export class World {
     this.cluster = session.realCluster?.(from, environment) ?? from.fork(environment);
     this.cluster.onChange = (change) => this.record(change);
     this.disturbances = new Disturbances(setup.choices, setup.recordsMoments);
-    this.loopGuard = new LoopGuard(setup.looping, past?.loopGuard);
+    this.loopGuard = new LoopGuard(schedule.headStart?.keys, setup.looping, past?.loopGuard);
     for (const key of past?.passingRetries ?? []) this.passingRetries.add(key);
     this.seen = past ? continued(past.seen, this.cluster, schedule) : this.blankObservation();
   }

@@ -1,47 +1,44 @@
 import type { KubeObject } from '#kube';
-import { Tree } from './tree.js';
+import { LayeredMap } from './layered-map.js';
 
 type Labels = KubeObject['metadata']['labels'];
 
-/** The prefix under which the keys of all objects with one label are sorted. */
-export const labelTerm = (key: string, value: string): string => `${key}=${value}\0`;
+/** A label that more objects have had selects too little to be worth its list. */
+const MOST_KEYS = 1024;
 
+export const labelTerm = (key: string, value: string): string => `${key}=${value}`;
+
+/** The keys of the objects that have each label. A list is replaced, never changed, so forks share it. */
 export class LabelIndex {
-  constructor(private readonly entries = new Tree<true>()) {}
+  constructor(private readonly keys = new LayeredMap<readonly string[] | 'common'>()) {}
 
   fork(): LabelIndex {
-    return new LabelIndex(this.entries.fork());
+    return new LabelIndex(this.keys.fork());
   }
 
   update(key: string, before: Labels, after: Labels): void {
     if (before === after) return;
-    for (const label in before) {
-      if (before[label] !== after?.[label]) this.entries.delete(labelTerm(label, before[label]!) + key);
-    }
-    for (const label in after) {
-      if (after[label] !== before?.[label]) this.entries.set(labelTerm(label, after[label]!) + key, true);
-    }
+    for (const label in before) if (before[label] !== after?.[label]) this.remove(labelTerm(label, before[label]!), key);
+    for (const label in after) if (after[label] !== before?.[label]) this.add(labelTerm(label, after[label]!), key);
   }
 
-  /**
-   * Visits, in order and until told to stop, the keys from `from` and below `to` that have every term. Each term in
-   * turn leaps to the next key that it has, so the rarest label sets the cost, however common the others are.
-   */
-  scan(terms: string[], from: string, to: string, visit: (key: string) => boolean): void {
-    let key = from;
-    let agreeing = 0;
-    for (let turn = 0; ; turn++) {
-      const term = terms[turn % terms.length]!;
-      const entry = this.entries.keyFrom(term + key);
-      if (!entry?.startsWith(term)) return;
-      const found = entry.slice(term.length);
-      if (found >= to) return;
-      agreeing = found === key ? agreeing + 1 : 1;
-      key = found;
-      if (agreeing < terms.length) continue;
-      if (!visit(key)) return;
-      key += '\0';
-      agreeing = 0;
+  /** The keys that have the rarest of the terms, in no order. Nothing if all of them are common. */
+  candidates(terms: readonly string[]): readonly string[] | undefined {
+    let rarest: readonly string[] | undefined;
+    for (const term of terms) {
+      const keys = this.keys.get(term) ?? [];
+      if (keys !== 'common' && keys.length < (rarest?.length ?? Infinity)) rarest = keys;
     }
+    return rarest;
+  }
+
+  private add(term: string, key: string): void {
+    const keys = this.keys.get(term) ?? [];
+    if (keys !== 'common') this.keys.set(term, keys.length < MOST_KEYS ? [...keys, key] : 'common');
+  }
+
+  private remove(term: string, key: string): void {
+    const keys = this.keys.get(term) ?? [];
+    if (keys !== 'common') this.keys.set(term, keys.filter((other) => other !== key));
   }
 }

@@ -1,6 +1,7 @@
 import { groupKind, type KubeObject, type ObjectKey } from '#kube';
 import type { ListOptions } from '../types.js';
 import { addressesOf } from './addresses.js';
+import { LayeredMap } from './layered-map.js';
 import { Table, tableKey } from './table.js';
 import { Tree } from './tree.js';
 
@@ -18,11 +19,11 @@ export class Store {
   constructor(
     private readonly tables = new Map<string, Table>(),
     /** The id that has each UID, or GONE. */
-    private readonly uids = new Tree<string>(),
+    private readonly uids = new LayeredMap<string>(),
     /** `<owner's UID> <dependent's id>` to that id. */
     private readonly dependents = new Tree<string>(),
     /** The id that holds each cluster IP and node port. */
-    private readonly addresses = new Tree<string>(),
+    private readonly addresses = new LayeredMap<string>(),
     /** What the objects themselves do not tell, such as that a namespace was deleted. */
     readonly notes = new Tree<true>(),
   ) {}
@@ -41,12 +42,12 @@ export class Store {
   }
 
   get(kind: string, key: ObjectKey): KubeObject | undefined {
-    return this.tables.get(kind)?.objects.get(tableKey(key));
+    return this.tables.get(kind)?.get(tableKey(key));
   }
 
   byId(id: string): KubeObject | undefined {
     const slash = id.indexOf('/');
-    return this.tables.get(id.slice(0, slash))?.objects.get(id.slice(slash + 1));
+    return this.tables.get(id.slice(0, slash))?.get(id.slice(slash + 1));
   }
 
   list(kind: string, options: ListOptions): KubeObject[] {

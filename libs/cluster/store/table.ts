@@ -10,6 +10,7 @@ import {
 } from '#kube';
 import type { ListOptions } from '../types.js';
 import { LabelIndex, labelTerm } from './label-index.js';
+import { LayeredMap } from './layered-map.js';
 import { LAST, Tree } from './tree.js';
 
 /** Up to this many objects of a kind, a scan costs less than the upkeep of an index. */
@@ -24,20 +25,25 @@ export class Table {
     readonly owner: object,
     readonly objects = new Tree<KubeObject>(),
     private labels?: LabelIndex,
+    /** Kept beside the labels' index, since a search of a large tree misses the processor's cache at every step. */
+    private byKey?: LayeredMap<KubeObject>,
   ) {}
 
   fork(owner: object): Table {
-    return new Table(owner, this.objects.fork(), this.labels?.fork());
+    return new Table(owner, this.objects.fork(), this.labels?.fork(), this.byKey?.fork());
+  }
+
+  get(key: string): KubeObject | undefined {
+    return (this.byKey ?? this.objects).get(key);
   }
 
   write(key: string, before: KubeObject | undefined, after: KubeObject | undefined): void {
-    if (after) this.objects.set(key, after);
-    else this.objects.delete(key);
-    if (this.labels) this.labels.update(key, before?.metadata.labels, after?.metadata.labels);
-    else if (this.objects.size > INDEX_THRESHOLD) {
-      const labels = (this.labels = new LabelIndex());
-      this.objects.scan('', LAST, (object, each) => labels.update(each, undefined, object.metadata.labels));
+    for (const objects of [this.objects, this.byKey]) {
+      if (after) objects?.set(key, after);
+      else objects?.delete(key);
     }
+    if (this.labels) this.labels.update(key, before?.metadata.labels, after?.metadata.labels);
+    else if (this.objects.size > INDEX_THRESHOLD) this.index();
   }
 
   list({ namespace, labels, fields, limit, after }: ListOptions): KubeObject[] {
@@ -58,8 +64,20 @@ export class Table {
     const terms = (this.labels ? requirements! : [])
       .filter(({ operator, values }) => operator === 'In' && values?.length === 1)
       .map(({ key, values }) => labelTerm(key, values![0]!));
-    if (terms.length > 0) this.labels!.scan(terms, from, prefix + LAST, (key) => visit(this.objects.get(key)!));
+    const keys = this.labels?.candidates(terms)?.filter((key) => key >= from && key.startsWith(prefix));
+    if (keys) keys.sort().every((key) => visit(this.get(key)!));
     else this.objects.scan(from, prefix + LAST, visit);
     return found;
+  }
+
+  private index(): void {
+    const labels = new LabelIndex();
+    const byKey = new LayeredMap<KubeObject>();
+    this.objects.scan('', LAST, (object, key) => {
+      labels.update(key, undefined, object.metadata.labels);
+      byKey.set(key, object);
+    });
+    this.labels = labels;
+    this.byKey = byKey;
   }
 }

@@ -64,6 +64,7 @@ class ReadTracker {
 
   async probeSuspects(at: Checkpoint): Promise<void> {
     for (const [key, unseen] of this.suspects) {
+      this.misses.probed.add(key);
       const { retryAtMs, requeueAtMs = Infinity } = this.latest.get(key) ?? {};
       if (retryAtMs !== undefined || requeueAtMs - at.atMs <= POLLING_MS || at.suspended.has(key)) continue;
       this.suspects.delete(key);

@@ -36,6 +36,8 @@ export interface MissCause extends Pick<Finding, 'delivery' | 'blockers'> {
 /** The misses of one trial. */
 export class Misses {
   findings: Finding[] = [];
+  /** The keys whose reads changed without waking them, whether or not that left anything stale. */
+  readonly probed = new Set<QueueKey>();
   readonly collisions: Finding[] = [];
   /** The findings of keys that are still stale. */
   readonly stale = new Map<QueueKey, Finding[]>();

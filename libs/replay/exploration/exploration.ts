@@ -99,7 +99,7 @@ export class Exploration {
     if (hasRun && survey.abilities.includes('deterministic'))
       this.repeats = await this.task('isDeterministic', main[0]?.places);
     await this.perturb(survey, main, total);
-    this.faults = await this.task('faultsTried', main);
+    if (this.job.perturbations.length > 0) this.faults = await this.task('faultsTried', main);
     if (hasRun) await this.addNews(cuts, (scene) => this.executor.run(this.job, 'cut', scene));
     if (cutsLeftOut > 0)
       this.notChecked.set(

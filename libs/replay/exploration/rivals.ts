@@ -4,6 +4,7 @@ import { asWritten, isControlPlane, isOwnCreation, uniqueBy, type Observation } 
 
 /** The recorded actors who did the reconciler's own work. Replaying their writes would do that work for it. */
 export function rivalsOf({ writes, schedule, reconciles }: Observation): string[] {
+  if (schedule.steps.every(({ event }) => event.actor === undefined)) return [];
   const own = writes.filter(({ by, collected }) => by && !collected);
   const made = new Map(
     own.filter(isOwnCreation).flatMap(({ id, after }) => (after ? [[nameOf(id, after), after] as const] : [])),

@@ -10,7 +10,7 @@ import {
   touches,
   type Invocation,
   type Observation,
-  type Read,
+  type QueueKey, type Read,
 } from '#trial';
 import type { Scenes } from '../workers/tasks.js';
 
@@ -23,7 +23,8 @@ const MOST_SLOW_CUTS = 2;
 export function scenesOf(baseline: Trial, events: readonly HistoryEvent[], trials: number): Scenes {
   const { seen } = baseline;
   const isQuick = baseline.abilities.has('fork');
-  const sliced = isWorthSlicing(seen.schedule) ? slicesOf(baseline, events) : undefined;
+  const deletions = deletionsOfKeys(seen);
+  const sliced = isWorthSlicing(seen.schedule) && (trials > 1 || deletions.size > 0) ? slicesOf(baseline, events) : undefined;
   const affordable = isQuick ? Math.floor((trials - 1) / FEWEST_TRIALS_PER_SHAPE) : 1;
   const tried = sliced?.ranked.slice(0, Math.max(1, affordable));
   const main = (tried ?? [undefined]).map((places, index, all) => ({
@@ -31,7 +32,6 @@ export function scenesOf(baseline: Trial, events: readonly HistoryEvent[], trial
     trials: 1 + Math.ceil((trials - 1 - index) / all.length),
   }));
 
-  const deletions = deletionsOfKeys(seen);
   const everything = [...events.keys()];
   const cuts = (sliced?.ranked ?? [everything]).flatMap((places) =>
     cutsOf(places, events, deletions).map((end) => places.slice(0, end)),
@@ -59,14 +59,19 @@ function slicesOf(
   for (const shape of dependencies.shapes.values()) rarities.set(shape, (rarities.get(shape) ?? 0) + 1);
   const numbers = new Map([...rarities.keys()].map((shape, number) => [shape, number]));
 
-  const slices = new Set<string>();
+  const held = new Set<QueueKey>();
+  let slices = 0;
   const smallest = new Map<string, { places: number[]; shapes: string[] }>();
   for (const key of dependencies.shapes.keys()) {
+    // Its own slice would lie within the one that holds it.
+    if (held.has(key)) continue;
     const ids = dependencies.sliceOf(key);
     if (!ids) return undefined;
+    const keys = dependencies.keysIn(ids);
+    for (const member of keys) held.add(member);
     const places = ['', ...ids].flatMap((id) => placesById.get(id) ?? []).sort((a, b) => a - b);
-    slices.add(places.join());
-    const shapes = [...new Set(dependencies.keysIn(ids).map((member) => dependencies.shapes.get(member)!))];
+    slices++;
+    const shapes = [...new Set(keys.map((member) => dependencies.shapes.get(member)!))];
     const name = shapes
       .map((shape) => numbers.get(shape))
       .sort()
@@ -84,7 +89,7 @@ function slicesOf(
     for (const shape of shapes) covered.add(shape);
     return isNovel;
   });
-  return { slices: slices.size, ranked: [...new Set([...novel, ...sorted])].map(({ places }) => places) };
+  return { slices, ranked: [...new Set([...novel, ...sorted])].map(({ places }) => places) };
 }
 
 /** The events that delete a key's own object, each with the last event after which that key wrote anything before. */

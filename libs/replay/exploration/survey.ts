@@ -7,14 +7,14 @@ import { describeExpectation } from '../expectations.js';
 import { forbiddenObjects } from '../lab/forbidden.js';
 import { canRun } from '../lab/judge.js';
 import type { Lab } from '../lab/lab.js';
-import { creationMarks, type Scenario } from '../scenario.js';
-import type { Survey } from '../workers/tasks.js';
+import { creationMarks } from '../scenario.js';
+import type { ReplayJob, Survey } from '../workers/tasks.js';
 import type { Terrain } from './points.js';
 import { rivalsOf } from './rivals.js';
 
 const DEFAULT_TRIALS = 100;
 
-export async function survey(lab: Lab, { recordedCreations }: Scenario): Promise<Survey> {
+export async function survey(lab: Lab, { scenario, namespaces }: ReplayJob): Promise<Survey> {
   const startedMs = performance.now();
   const baseline = await lab.baseline();
   const elapsedMs = performance.now() - startedMs;
@@ -22,7 +22,7 @@ export async function survey(lab: Lab, { recordedCreations }: Scenario): Promise
   const { seen } = baseline;
   const written = seen.writes.filter(({ by, collected }) => by && !collected);
   const created = written.filter(isOwnCreation);
-  const marks = new Set(created.flatMap((write) => creationMarks(write.id, write.after)));
+  const marks = new Set((scenario.recordedCreations.length > 0 ? created : []).flatMap((write) => creationMarks(write.id, write.after)));
   const seesReconciles = driver.abilities.has('sees-reconciles');
   const latest = [...seen.latest.values()];
   return {
@@ -45,9 +45,9 @@ export async function survey(lab: Lab, { recordedCreations }: Scenario): Promise
     applied: seen.schedule.initial.length + baseline.run.applied - seen.skipped.size,
     skipped: countBy(seen.skipped.values(), (reason) => reason),
     suppliedKinds: [...new Set([...created.map(({ kind }) => kind), ...installedKinds(lab)])],
-    namespaces: namespacesOf(seen),
+    namespaces: namespaces ? namespacesOf(seen) : [],
     rivals: rivalsOf(seen),
-    madeWhatWasRecorded: recordedCreations.some((creation) => creation.marks.some((mark) => marks.has(mark))),
+    madeWhatWasRecorded: scenario.recordedCreations.some((creation) => creation.marks.some((mark) => marks.has(mark))),
     forbidden: forbiddenObjects(lab),
     output: seen.output,
     elapsedMs,

@@ -9,6 +9,7 @@ export interface Forbidden {
 
 /** The logged custom objects that their CRD would refuse. A real server would never have shown them to the reconciler. */
 export function forbiddenObjects(lab: Lab): Forbidden[] {
+  if (lab.given.events.every(({ ref }) => builtinKind(ref))) return [];
   const { after, final } = lab.inputs();
   const found = new Map<string, Forbidden>();
   const empty = final.fork();

@@ -149,7 +149,8 @@ export class Lab implements Source {
     const { schedule, given } = this;
     const { driver } = this.subject;
     const nowMs = driver.abilities.has('virtual-clock') ? schedule.startMs : Date.now();
-    const cluster = new Cluster({ nowMs: () => nowMs, seed: given.seed });
+    const environment = { nowMs: (): number => nowMs, seed: given.seed };
+    const cluster = schedule.headStart?.cluster.fork(environment) ?? new Cluster(environment);
     skipVersions(cluster, variant);
     if (!schedule.isInstalled) {
       driver.install?.(cluster, schedule);

@@ -33,6 +33,7 @@ import type {
 } from './tasks.js';
 
 const MOST_WIDENINGS = 5;
+const MOST_EVENTS_RUN_TWICE = 300;
 
 /** Does the tasks of one job in this thread. */
 export class JobRunner implements Tasks {
@@ -90,7 +91,7 @@ export class JobRunner implements Tasks {
   }
 
   survey(): Promise<Survey> {
-    return survey(this.lab, this.job.scenario);
+    return survey(this.lab, this.job);
   }
 
   async scenes(trials: number): Promise<Scenes> {
@@ -98,7 +99,9 @@ export class JobRunner implements Tasks {
   }
 
   async isDeterministic(places: Scene['places']): Promise<boolean> {
-    const lab = this.labAt({ places });
+    // The start of a long history shows it as well as the whole.
+    const { events } = this.job.scenario;
+    const lab = this.labAt({ places: events.length > MOST_EVENTS_RUN_TWICE ? (places ?? [...events.keys()].slice(0, MOST_EVENTS_RUN_TWICE)) : undefined });
     return fingerprintOf((await lab.baseline()).seen) === fingerprintOf((await lab.run({})).seen);
   }
 
