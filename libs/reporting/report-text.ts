@@ -1,5 +1,5 @@
 import { formatRef, refId } from '../kube/object.js';
-import type { Report } from '../replay/report.js';
+import type { Divergence, Report } from '../replay/report.js';
 import { coverageLines } from './coverage-text.js';
 import { writeDivergence } from './divergence-text.js';
 import { count, firstFew, Page, type Span } from './page.js';
@@ -32,6 +32,16 @@ export function formatReport(report: Report, options: TextOptions = {}): string 
   page.field('fidelity', ...fidelityLines(report));
   writeCoverage(page, report);
   writeTrials(page, report, options.rerun);
+  return page.toString();
+}
+
+/** Of a replay that has not ended, and so has no count of trials. */
+export function formatDivergences(divergences: readonly Divergence[]): string {
+  const page = new Page(false);
+  for (const divergence of divergences) {
+    writeDivergence(page, divergence, divergence.trialsAffected);
+    page.line();
+  }
   return page.toString();
 }
 

@@ -30,7 +30,11 @@ export class LoopGuard {
   private isHalted = false;
   private followsTimer = false;
 
-  constructor(private readonly done = NO_KEYS, known = NO_KEYS, past?: LoopGuard) {
+  constructor(
+    private readonly done = NO_KEYS,
+    known = NO_KEYS,
+    past?: LoopGuard,
+  ) {
     this.suspended = past?.suspended ?? NO_KEYS;
     this.looped = past?.looped.size ? past.looped : known;
     this.duels = new Map(past?.duels);

@@ -10,8 +10,8 @@ import type { Schedule } from './schedule.js';
 
 /** Up to this many events, trials on the whole history are quick and reach every point. */
 const MOST_UNSLICED_EVENTS = 80;
-/** An object that more keys write, or a handler's List that holds more items, is shared by all, and joins no slices. */
-const MOST_WRITERS = 4;
+/** An object that more keys use, or a handler's List that holds more items, is shared by all, and joins no slices. */
+const MOST_USERS = 4;
 const MOST_LISTED = 40;
 /** How many of those a slice takes along all the same, so that they can get in each other's way. */
 const NEIGHBOURS = 2;
@@ -48,6 +48,7 @@ export class Dependencies {
   /** By the id of the object whose events they handled. */
   private readonly ofHandlers = new Map<string, Reach>();
   private readonly keys = new Map<string, QueueKey[]>();
+  private readonly readerCounts = new Map<string, number>();
   private readonly writers = new Map<string, Set<QueueKey>>();
   /** An object's owners and its namespace. */
   private readonly above = new Map<string, string[]>();
@@ -63,6 +64,7 @@ export class Dependencies {
       const { key } = reconciles[0]!;
       const reach = this.reachOf(reconciles);
       this.ofKey.set(key, reach);
+      for (const id of reach.ids) this.readerCounts.set(id, (this.readerCounts.get(id) ?? 0) + 1);
       this.shapes.set(key, [...new Set(reconciles.map(shapeOf))].join('\n'));
       append(this.keys, key.id, key);
     }
@@ -82,12 +84,14 @@ export class Dependencies {
     const ids = new Set([key.id]);
     const keys = new Set<QueueKey>();
     const lists = new Set<string>();
-    const take = (reach: Reach | undefined, isSampled: boolean): void => {
+    const take = (reach: Reach | undefined, mostListed = Infinity): void => {
       for (const id of reach?.ids ?? []) ids.add(id);
       for (const name of reach?.lists ?? []) {
         if (lists.has(name)) continue;
-        if (!isSampled) lists.add(name);
-        for (const id of isSampled ? this.sampleOf(name) : (this.members.get(name) ?? [])) ids.add(id);
+        const members = this.members.get(name) ?? new Set();
+        const isWhole = members.size <= mostListed;
+        if (isWhole) lists.add(name);
+        for (const id of isWhole ? members : this.sampleOf(name)) ids.add(id);
       }
     };
     let present = 0;
@@ -97,9 +101,10 @@ export class Dependencies {
         if (keys.has(other)) continue;
         keys.add(other);
         ids.add(other.id);
-        take(this.ofKey.get(other), false);
+        take(this.ofKey.get(other));
       }
-      take(this.ofHandlers.get(id), true);
+      const isShared = (this.readerCounts.get(id) ?? 0) > MOST_USERS;
+      take(this.ofHandlers.get(id), isShared ? NEIGHBOURS : MOST_LISTED);
       for (const owner of this.above.get(id) ?? []) ids.add(owner);
     }
     return ids;
@@ -112,7 +117,7 @@ export class Dependencies {
   private someWritersOf(id: string): QueueKey[] {
     const writers = this.writers.get(id) ?? new Set();
     const some: QueueKey[] = [];
-    for (const writer of writers) if (some.push(writer) === NEIGHBOURS && writers.size > MOST_WRITERS) break;
+    for (const writer of writers) if (some.push(writer) === NEIGHBOURS && writers.size > MOST_USERS) break;
     return some;
   }
 
@@ -120,19 +125,13 @@ export class Dependencies {
   private sampleOf(name: string): string[] {
     let sample = this.samples.get(name);
     if (sample) return sample;
-    sample = [...(this.members.get(name) ?? [])];
-    if (sample.length > MOST_LISTED) {
-      const alike = groupBy(sample, (id) =>
-        this.keys
-          .get(id)
-          ?.map((key) => this.shapes.get(key))
-          .join(),
-      );
-      sample = alike
-        .sort((a, b) => a.length - b.length)
-        .slice(0, NEIGHBOURS)
-        .map(([first]) => first!);
-    }
+    const shapesOf = (id: string): string | undefined =>
+      this.keys
+        .get(id)
+        ?.map((key) => this.shapes.get(key))
+        .join();
+    const alike = groupBy(this.members.get(name) ?? [], shapesOf).sort((a, b) => a.length - b.length);
+    sample = alike.slice(0, NEIGHBOURS).map(([first]) => first!);
     this.samples.set(name, sample);
     return sample;
   }

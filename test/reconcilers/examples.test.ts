@@ -15,6 +15,11 @@ const EXAMPLES = {
   'deleted-child': { kind: 'history-dependent' },
   'leftover-child': { kind: 'history-dependent' },
   'tug-of-war': { kind: 'hot-loop' },
+  'hasty-cleanup': { kind: 'destructive' },
+  'blind-patch': { kind: 'lost-update' },
+  'remembered-child': { kind: 'unreverted-drift' },
+  'shared-table': { kind: 'collision' },
+  'forgotten-timer': { kind: 'missed-reconcile', cause: 'no-requeue' },
 };
 
 async function run(name: string, version: string) {

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import type { RunControl } from '#replay';
+import { formatDivergences } from '#reporting';
 import { ProgressLine } from './progress.js';
 
 /**
@@ -16,7 +17,10 @@ export async function supervise<T>(
     process.exitCode = 128 + constants.signals[signal];
     if (abort.signal.aborted) process.exit();
     progress.clear();
-    console.error('Interrupted.');
+    const { divergences } = progress;
+    console.error(
+      divergences.length > 0 ? `Interrupted. Found so far:\n\n${formatDivergences(divergences)}` : 'Interrupted.',
+    );
     abort.abort();
   };
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt);

@@ -18,7 +18,8 @@ export class LabelIndex {
 
   update(key: string, before: Labels, after: Labels): void {
     if (before === after) return;
-    for (const label in before) if (before[label] !== after?.[label]) this.remove(labelTerm(label, before[label]!), key);
+    for (const label in before)
+      if (before[label] !== after?.[label]) this.remove(labelTerm(label, before[label]!), key);
     for (const label in after) if (after[label] !== before?.[label]) this.add(labelTerm(label, after[label]!), key);
   }
 
@@ -39,6 +40,10 @@ export class LabelIndex {
 
   private remove(term: string, key: string): void {
     const keys = this.keys.get(term) ?? [];
-    if (keys !== 'common') this.keys.set(term, keys.filter((other) => other !== key));
+    if (keys !== 'common')
+      this.keys.set(
+        term,
+        keys.filter((other) => other !== key),
+      );
   }
 }

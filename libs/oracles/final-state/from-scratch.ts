@@ -1,6 +1,17 @@
 import type { HistoryEvent } from '#events';
 import { objectId, type ObjectRef } from '#kube';
-import { existing, identityOf, inputsOf, withOnly, isControlPlane, isOwnCreation, uniqueBy, withoutClusterIp, type Schedule, type Write } from '#trial';
+import {
+  existing,
+  identityOf,
+  inputsOf,
+  withOnly,
+  isControlPlane,
+  isOwnCreation,
+  uniqueBy,
+  withoutClusterIp,
+  type Schedule,
+  type Write,
+} from '#trial';
 import type { Trial } from '../oracle.js';
 import { compareStates, type Difference } from '../state/compare-states.js';
 import { comparable, finalStateOf, type FinalState } from './final-state.js';
@@ -45,7 +56,9 @@ function scratchSchedule(history: FinalState, redone: ReadonlyMap<string, Object
     );
   };
   const isChild = (id: string): boolean => sinceCreation(id).slice(0, 1).some(isOwnCreation);
-  const { final } = hasHeadStart ? inputsOf(trial.seen.initial, withOnly(trial.seen.schedule, new Set(redone.keys())), 0) : trial.inputs();
+  const { final } = hasHeadStart
+    ? inputsOf(trial.seen.initial, withOnly(trial.seen.schedule, new Set(redone.keys())), 0)
+    : trial.inputs();
   const inputs = hasHeadStart ? [...redone.values()].flatMap((ref) => final.get(ref, ref) ?? []) : final.all();
   const initial = inputs
     .filter((object) => seen.final.get(object, object.metadata) && !isChild(objectId(object)))

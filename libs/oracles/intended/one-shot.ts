@@ -15,7 +15,9 @@ export const oneShot: Excuse = async (difference, { kind, actual }) => {
     ({ id, after }) => hasRunToCompletion(after) && actual.writesTo(id)[0]?.by?.key === key,
   );
   const wasEdited = (actual.lastEdit(key.id)?.position ?? -1) > (actual.lastWrite(difference)?.position ?? -1);
-  if (!ranWork && (wasEdited || kind !== 'history-dependent')) return undefined;
+  const written = actual.lastWrite(difference)?.by;
+  const hadInputs = written?.reads.some(({ id, implied }) => id !== key.id && !implied) ?? false;
+  if (!ranWork && (wasEdited || !hadInputs || kind !== 'history-dependent')) return undefined;
 
   const generation = (parent.metadata.generation ?? 0) + 1;
   const spec = { ...parent['spec'], relistProbe: true };

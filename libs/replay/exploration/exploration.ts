@@ -1,7 +1,6 @@
 import { InputError } from '#limits';
 import { groupBy, type Acceptance } from '#trial';
-import { withOtherParts } from '../divergence.js';
-import type { ReplayOptions, RunControl } from '../options.js';
+import type { Progress, ReplayOptions, RunControl } from '../options.js';
 import type { Coverage, Divergence, Fidelity, Reproduction } from '../report.js';
 import type { Scope } from '../scope.js';
 import type {
@@ -16,6 +15,7 @@ import type {
   TaskValue,
   TrialBatch,
 } from '../workers/tasks.js';
+import { Findings } from './findings.js';
 import { mergeHits } from './hits.js';
 import { WHAT_IF_FILE } from './what-if.js';
 
@@ -27,8 +27,8 @@ const WHAT_IF_TRIALS = 4;
 const WHAT_IF_EVENTS = 40_000;
 const FEWEST_ENDINGS = 12;
 const MOST_ENDINGS = 200;
-/** How many other trials are looked at for further parts of one divergence. */
-const MOST_OTHER_TRIALS = 3;
+/** Trials that take less than this in all are over before another thread has loaded the job. */
+const BRIEF_MS = 1500;
 
 /** The reconciler reached a part of the log that was not loaded, so the exploration must start again. */
 export class ScopeWidened extends Error {}
@@ -53,13 +53,18 @@ export class Exploration {
   readonly accepted = new Map<string, Acceptance>();
   readonly matched = new Set<number>();
   private hits: Hit[] = [];
+  private readonly findings: Findings;
+  /** Set where a second thread would cost more than it saves. */
+  private usesOneThread = false;
 
   constructor(
     readonly job: ReplayJob,
     private readonly executor: Executor,
     private readonly control: RunControl,
     private readonly scope?: Scope,
-  ) {}
+  ) {
+    this.findings = new Findings(job, executor);
+  }
 
   async explore(options: ReplayOptions): Promise<void> {
     await this.untilStopped(() => this.runTrials(options));
@@ -92,8 +97,12 @@ export class Exploration {
     // A reconciler that has nothing to do, or keeps exiting, would do the same in every trial.
     const hasRun = survey.reconciles !== 0 && survey.ending === 'idle';
     const total = hasRun && this.job.perturbations.length > 0 ? (trials ?? survey.defaultTrials) : 1;
-    this.control.onProgress?.({ phase: 'exploring', done: 0, total });
+    this.report('exploring', 0, total);
+    // All that needs the whole history comes first, while one thread alone holds its baseline.
     this.hits = await this.task('trials', { from: 0, to: 1 });
+    await this.findings.note(this.hits);
+    this.report('exploring', 1, total);
+    this.fidelity = await this.task('fidelity');
     const { main, cuts, cutsLeftOut, slices } = await this.task('scenes', total);
     this.slices = slices;
     if (hasRun && survey.abilities.includes('deterministic'))
@@ -106,7 +115,6 @@ export class Exploration {
         'deleted objects',
         `The state before a deletion was judged at ${cuts.length} of ${cuts.length + cutsLeftOut} places. Reach the others with --to.`,
       );
-    this.fidelity = await this.task('fidelity');
     if (drift) this.hits.push(...(await this.task('drift')));
     if (whatIf && hasRun) await this.whatIf(survey);
   }
@@ -115,9 +123,11 @@ export class Exploration {
     const startedMs = performance.now();
     // Only the thread that ran a trial that does not repeat can explain it.
     const distribute = abilities.includes('deterministic') ? this.control.distribute : undefined;
-    // The baseline ran cold, and so overstates the cost of the rest several times over.
     const share = (scenes[0]?.places?.length ?? Infinity) / this.job.scenario.events.length;
-    const affordable = Math.ceil((10 * BATCH_MS) / Math.max(elapsedMs * Math.min(1, share), 1));
+    const trialMs = elapsedMs * Math.min(1, share);
+    this.usesOneThread = share < 1 && total * trialMs < BRIEF_MS;
+    // The baseline ran cold, and so overstates the cost of the rest several times over.
+    const affordable = Math.ceil((10 * BATCH_MS) / Math.max(trialMs, 1));
     const size = Math.max(
       2 * parallel - 1,
       Math.ceil(total / MOST_BATCHES),
@@ -136,9 +146,11 @@ export class Exploration {
     let done = 1;
     const sizes = batches.map(({ from, to }) => to - from);
     for await (const result of results) {
-      hits.push(...this.absorb(result));
+      const found = this.absorb(result);
+      hits.push(...found);
+      await this.findings.note(found);
       done += sizes.shift()!;
-      this.control.onProgress?.({ phase: 'exploring', done, total });
+      this.report('exploring', done, total);
     }
     // Only a whole pass counts, or what is reported would depend on how the trials were split.
     this.hits = mergeHits([...this.hits, ...hits]);
@@ -168,6 +180,7 @@ export class Exploration {
     const isNew = (hit: Hit): boolean =>
       !this.hits.some(({ id, severity }) => id === hit.id && (severity === 'error' || hit.severity === 'warning'));
     const news = mergeHits(hits).filter(isNew);
+    await this.findings.note(news);
     this.hits = [
       ...this.hits.filter(({ id }) => !news.some((hit) => hit.id === id)),
       ...news.map((hit) => ({ ...hit, trials: Math.min(hit.trials, this.trials) })),
@@ -178,8 +191,8 @@ export class Exploration {
     const wholes = this.hits.filter(({ part }) => part === undefined);
     const total = wholes.length;
     let done = 0;
-    if (total > 0) this.control.onProgress?.({ phase: 'shrinking', done, total });
-    for await (const divergence of this.inOrder(wholes, (hit) => this.divergenceAt(hit))) {
+    if (total > 0) this.report('shrinking', done, total);
+    for await (const divergence of this.inOrder(wholes, (hit) => this.findings.finish(hit, this.hits))) {
       if (divergence) this.divergences.push(divergence);
       else
         this.doubts.set(
@@ -187,25 +200,12 @@ export class Exploration {
           'A trial diverged once and not when it was run again, so it is not reported. Look for state or randomness outside ctx.',
         );
       done++;
-      this.control.onProgress?.({ phase: 'shrinking', done, total, divergences: this.divergences });
+      this.report('shrinking', done, total);
     }
   }
 
-  private async divergenceAt(hit: Hit): Promise<Divergence | undefined> {
-    const { value: first } = await this.executor.run(this.job, 'explain', hit);
-    if (!first) return undefined;
-    const { value: smallest } = await this.executor.run(this.job, 'shrink', first);
-    let explained = first;
-    let looks = 0;
-    for (const other of this.hits) {
-      const { id, severity, part } = other;
-      if (id !== hit.id || severity !== hit.severity || part === undefined || explained.marks.flat().includes(part))
-        continue;
-      if (++looks > MOST_OTHER_TRIALS) break;
-      const { value } = await this.executor.run(this.job, 'explain', other);
-      if (value) explained = withOtherParts(explained, value);
-    }
-    return { ...explained.divergence, ...smallest, trialsAffected: hit.trials, whatIf: hit.site.ending !== undefined };
+  private report(phase: Progress['phase'], done: number, total: number): void {
+    this.control.onProgress?.({ phase, done, total, divergences: this.findings.soFar });
   }
 
   private async task<N extends TaskName>(name: N, ...args: Parameters<Tasks[N]>): Promise<TaskValue<N>> {
@@ -230,7 +230,7 @@ export class Exploration {
 
   /** Keeps every thread busy, and gives the results in the order of the items. */
   private async *inOrder<I, R>(items: readonly I[], start: (item: I) => Promise<R>): AsyncGenerator<R> {
-    const ahead = this.executor.threads === 1 ? 1 : 2 * this.executor.threads;
+    const ahead = this.executor.threads === 1 || this.usesOneThread ? 1 : 2 * this.executor.threads;
     const running: Promise<R>[] = [];
     for (const item of items) {
       running.push(...settled([start(item)]));

@@ -10,7 +10,8 @@ import {
   touches,
   type Invocation,
   type Observation,
-  type QueueKey, type Read,
+  type QueueKey,
+  type Read,
 } from '#trial';
 import type { Scenes } from '../workers/tasks.js';
 
@@ -24,7 +25,8 @@ export function scenesOf(baseline: Trial, events: readonly HistoryEvent[], trial
   const { seen } = baseline;
   const isQuick = baseline.abilities.has('fork');
   const deletions = deletionsOfKeys(seen);
-  const sliced = isWorthSlicing(seen.schedule) && (trials > 1 || deletions.size > 0) ? slicesOf(baseline, events) : undefined;
+  const sliced =
+    isWorthSlicing(seen.schedule) && (trials > 1 || deletions.size > 0) ? slicesOf(baseline, events) : undefined;
   const affordable = isQuick ? Math.floor((trials - 1) / FEWEST_TRIALS_PER_SHAPE) : 1;
   const tried = sliced?.ranked.slice(0, Math.max(1, affordable));
   const main = (tried ?? [undefined]).map((places, index, all) => ({

@@ -22,7 +22,9 @@ export async function survey(lab: Lab, { scenario, namespaces }: ReplayJob): Pro
   const { seen } = baseline;
   const written = seen.writes.filter(({ by, collected }) => by && !collected);
   const created = written.filter(isOwnCreation);
-  const marks = new Set((scenario.recordedCreations.length > 0 ? created : []).flatMap((write) => creationMarks(write.id, write.after)));
+  const marks = new Set(
+    (scenario.recordedCreations.length > 0 ? created : []).flatMap((write) => creationMarks(write.id, write.after)),
+  );
   const seesReconciles = driver.abilities.has('sees-reconciles');
   const latest = [...seen.latest.values()];
   return {

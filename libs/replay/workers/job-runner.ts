@@ -101,7 +101,12 @@ export class JobRunner implements Tasks {
   async isDeterministic(places: Scene['places']): Promise<boolean> {
     // The start of a long history shows it as well as the whole.
     const { events } = this.job.scenario;
-    const lab = this.labAt({ places: events.length > MOST_EVENTS_RUN_TWICE ? (places ?? [...events.keys()].slice(0, MOST_EVENTS_RUN_TWICE)) : undefined });
+    const lab = this.labAt({
+      places:
+        events.length > MOST_EVENTS_RUN_TWICE
+          ? (places ?? [...events.keys()].slice(0, MOST_EVENTS_RUN_TWICE))
+          : undefined,
+    });
     return fingerprintOf((await lab.baseline()).seen) === fingerprintOf((await lab.run({})).seen);
   }
 
