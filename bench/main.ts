@@ -19,7 +19,7 @@ const [first, checkout] = words;
 if (first === 'release' && checkout && words.length === 2) {
   // npm runs a script in the project's folder, and keeps the caller's in INIT_CWD.
   const folder = resolve(process.env.INIT_CWD ?? '', checkout);
-  if (isBuilt(folder)) console.log(`${machine}\n\n${benchRelease(folder)}`);
+  if (isBuilt(folder)) console.log(`${machine}\n\n${await benchRelease(folder)}`);
   else fail(`${folder} is not a built checkout of Relist. Run \`npm run setup\` there.`);
 } else if (words.every((name) => parts.has(name))) {
   console.log(machine);

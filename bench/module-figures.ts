@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Progress, ReplayOptions, Report, RunControl } from '#replay';
+import { THIS_CHECKOUT } from './command.js';
 import { cpuSecondsOf, watchPeakMib } from './process-usage.js';
 import { largeLog, smallLog } from './workloads.js';
 
@@ -20,7 +21,6 @@ export interface LargeReplayFigures {
 }
 
 const SELF = fileURLToPath(import.meta.url);
-const THIS_CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 const TRIALS_PER_THREAD = 32_000;
 
 const libraryPath = (checkout: string, name: string): string => join(checkout, 'dist/libs', name, 'index.js');

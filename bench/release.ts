@@ -1,12 +1,16 @@
+import { ONE_PASS, timeReplay } from './command.js';
 import { measureLargeReplay, measureTrials } from './module-figures.js';
 import { spread } from './spread.js';
+import { ingressesLog } from './workloads.js';
 
 const ROUNDS = 5;
 
 /** By what is measured, with its unit. Less is better. */
 type Costs = Record<string, number>;
 
-const WORKLOADS: Record<string, (checkout?: string) => Costs> = {
+type Measure = (checkout?: string) => Costs | Promise<Costs>;
+
+const WORKLOADS: Record<string, Measure> = {
   'A trial, in one thread'(checkout) {
     const { perSecond, perCpuSecond } = measureTrials(1, checkout);
     return { 'time, µs': 1e6 / perSecond, 'CPU time, µs': 1e6 / perCpuSecond };
@@ -14,6 +18,10 @@ const WORKLOADS: Record<string, (checkout?: string) => Costs> = {
   'A baseline of 1,000 Ingresses and Services'(checkout) {
     const { seconds, cpuSeconds, peakMib } = measureLargeReplay(1000, checkout);
     return { 'time, ms': 1000 * seconds, 'CPU time, ms': 1000 * cpuSeconds, 'peak memory, MiB': peakMib };
+  },
+  async 'One pass of the command over 5,000 Ingresses'(checkout) {
+    const { seconds, peakMib } = await timeReplay(ingressesLog(5000), ONE_PASS, checkout);
+    return { 'time, ms': 1000 * seconds, 'peak memory, MiB': peakMib };
   },
 };
 
@@ -23,10 +31,13 @@ interface Round {
 }
 
 /** The side that goes first alternates, and each ratio is taken within a round, because a machine's speed drifts. */
-function takeTurns(measure: (checkout?: string) => Costs, other: string): Round[] {
-  return Array.from({ length: ROUNDS }, (_, round) =>
-    round % 2 === 0 ? { ours: measure(), theirs: measure(other) } : { theirs: measure(other), ours: measure() },
-  );
+async function takeTurns(measure: Measure, other: string): Promise<Round[]> {
+  const rounds: Round[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    if (round % 2 === 0) rounds.push({ ours: await measure(), theirs: await measure(other) });
+    else rounds.push({ theirs: await measure(other), ours: await measure() });
+  }
+  return rounds;
 }
 
 function describeCost(name: string, rounds: Round[]): string {
@@ -37,10 +48,10 @@ function describeCost(name: string, rounds: Round[]): string {
 }
 
 /** Compares this tree with the built checkout in `other`. */
-export function benchRelease(other: string): string {
+export async function benchRelease(other: string): Promise<string> {
   const lines = [`This tree against ${other}: the median of ${ROUNDS} rounds, and their range`];
   for (const [title, measure] of Object.entries(WORKLOADS)) {
-    const rounds = takeTurns(measure, other);
+    const rounds = await takeTurns(measure, other);
     lines.push(title, ...Object.keys(rounds[0]!.ours).map((name) => describeCost(name, rounds)));
   }
   return lines.join('\n');

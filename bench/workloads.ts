@@ -43,3 +43,25 @@ export function largeLog(ingresses: number): string {
       .flatMap(([namespace, name]) => recreated(service(namespace, name))),
   ]);
 }
+
+/** Ten Ingresses to a namespace, and one of another class. Then one Service of each namespace is made again. */
+export function ingressesLog(ingresses: number): string {
+  const namespaces = Array.from({ length: ingresses / 10 }, (_, index) => `team-${index}`);
+  const pairsNamed = (name: string): object[] =>
+    namespaces.flatMap((namespace) => [service(namespace, name), ingress(namespace, name, 'tailscale', name)]);
+  return logOf([
+    ...Array.from({ length: 10 }, (_, index) => pairsNamed(`app-${index}`)).flat(),
+    ingress(`team-${Math.floor(namespaces.length / 2)}`, 'nginx', 'nginx', 'app-0'),
+    ...namespaces.flatMap((namespace) => recreated(service(namespace, 'app-0'))),
+  ]);
+}
+
+/** For examples/reconcilers/fallible-handler.ts: of all the Releases, one comes before its Template. */
+export function buriedLog(objects: number): string {
+  const pair = (namespace: string, name: string): object[] => [
+    { apiVersion: 'example.com/v1', kind: 'Template', metadata: { namespace, name }, spec: { chart: 'c-1' } },
+    { apiVersion: 'example.com/v1', kind: 'Release', metadata: { namespace, name }, spec: { template: name } },
+  ];
+  const pairs = Array.from({ length: objects / 2 }, (_, index) => pair(`team-${(2 * index) % 100}`, `app-${index}`));
+  return logOf(pairs.toSpliced(objects / 4, 0, pair('shop', 'checkout').reverse()).flat());
+}

@@ -24,11 +24,12 @@ export class Notes {
   /** The places of the `expect` entries that have covered something. */
   readonly matched = new Set<number>();
 
-  accept(kind: string, object: ObjectRef | undefined, path: string, reason: string): void {
+  /** It is counted under `heading`, if that is a field above it. */
+  accept(kind: string, object: ObjectRef | undefined, path: string, reason: string, heading = path): void {
     this.accepted.set(`${kind} ${object && refId(object)} ${path} ${reason}`, {
       kind,
       object: object?.kind,
-      path,
+      path: heading,
       reason,
     });
   }

@@ -20,7 +20,7 @@ test.each([
 
   expect(outline(report)).toEqual(expected);
   expect(report.accepted).toEqual(
-    covered ? [{ ...entry, object: 'ConfigMap', path: 'data.size', count: covered }] : [],
+    covered ? [{ ...entry, object: 'ConfigMap', path: more.path ?? 'data.size', count: covered }] : [],
   );
   expect(report.warnings.some((warning) => warning.includes('matched nothing'))).toBe(covered === 0);
 });

@@ -54,8 +54,9 @@ export async function findingsOf(differences: Blamed[], comparing: Described): P
   if (differences.length === 0) return findings;
   const explanations = await explain(differences, comparing);
   for (const difference of differences) {
-    const { reason, isCertain } = explanations.get(difference) ?? {};
-    if (reason && isCertain) comparing.baseline.notes.accept(comparing.kind, difference.ref, difference.path, reason);
+    const { reason, isCertain, path } = explanations.get(difference) ?? {};
+    if (reason && isCertain)
+      comparing.baseline.notes.accept(comparing.kind, difference.ref, difference.path, reason, path);
     else findings.set(difference, findingOf(difference, comparing, reason));
   }
   return findings;

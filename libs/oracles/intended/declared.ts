@@ -14,7 +14,7 @@ export const declared: Excuse = ({ ref, path }, { kind, actual, expected }) => {
     path,
     () => lastVersion(actual.repaired, ref) ?? lastVersion(expected.repaired, ref),
   );
-  return entry && certainly(entry.reason);
+  return entry && { ...certainly(entry.reason), path: entry.path };
 };
 
 /** The findings, less the fields and the subjects that an entry covers. Those are counted as accepted. */
@@ -23,7 +23,7 @@ export function withoutDeclared(trial: Trial, findings: Finding[]): Finding[] {
   return findings.flatMap((finding) => {
     const isLeft = (ref: ObjectRef | undefined, path: string): boolean => {
       const entry = covering(trial, finding, ref, path, () => ref && lastVersion(trial, ref));
-      if (entry) trial.notes.accept(finding.kind, ref, path, entry.reason);
+      if (entry) trial.notes.accept(finding.kind, ref, path, entry.reason, entry.path);
       return !entry;
     };
     if (finding.changes.length === 0) return isLeft(finding.subject, '') ? finding : [];

@@ -25,6 +25,8 @@ export interface Explanation {
   reason: string;
   /** The difference is accepted and counted. Otherwise a bug could look the same, and it is a warning. */
   isCertain: boolean;
+  /** The field that it is about, if that is above the difference. */
+  path?: string;
 }
 
 export type Excuse = (
