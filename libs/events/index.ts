@@ -1,7 +1,7 @@
 export type { TimeRange } from './coverage.js';
 export type { Finding } from './findings/finding.js';
 export * from './history-event.js';
-export type { EventView } from './history/changes.js';
+export { changesBetween, type EventView } from './history/changes.js';
 export * from './history/history.js';
 export { mainManager } from './history/managers.js';
 export * from './ingest.js';

@@ -36,6 +36,7 @@ export const ORACLES: readonly Oracle[] = [
 
 export { crashOf } from './crash.js';
 export { finalStateOf, writtenState } from './final-state/final-state.js';
+export { fromScratch } from './final-state/from-scratch.js';
 export { remade } from './final-state/inherited.js';
 export { dependenciesOf } from './final-state/narrowed.js';
 export { withoutDeclared } from './intended/declared.js';

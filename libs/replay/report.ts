@@ -3,6 +3,7 @@ import type { KubeObject, ObjectRef, ObjectType } from '#kube';
 import type { Delivery, DivergenceKind, FieldChange, Trigger } from '#oracles';
 import type { Expectation } from '#sdk';
 import type { Choice, Perturbation } from '#trial';
+import type { TrialTimeline } from './timeline-types.js';
 
 export type { Delivery, DivergenceKind, FieldChange, Trigger };
 
@@ -77,6 +78,8 @@ export interface Divergence {
   changes: FieldChange[];
   /** The last steps of the smallest reproduction, with the module's own `ctx.log` lines. */
   trace?: string[];
+  /** The same trial for a picture, beside the run that it is judged against. Version 0.1.0 stored none. */
+  timeline?: TrialTimeline;
   /** Whether a real API server shows it too, if one was asked. */
   confirmed?: boolean;
   /** If it could be intended, the `expect` entry that would accept it. */

@@ -1,12 +1,13 @@
 import { refId } from '#kube';
 import { InputError } from '#limits';
-import type { Finding } from '#oracles';
+import type { Finding, Trial } from '#oracles';
 import { Notes, perturbationsOf, type Choice } from '#trial';
 import { idOfFinding, marksOf, reproductionOf, type Explained } from '../divergence.js';
 import { check } from '../lab/judge.js';
 import { Lab } from '../lab/lab.js';
 import type { Case, LabSession } from '../lab/setting.js';
 import type { Divergence } from '../report.js';
+import { timelineOf } from '../timeline.js';
 import { shrink, type Candidate } from './shrink.js';
 
 /** Reconciles and events that shrinking one divergence may take: for a module, some seconds' worth. */
@@ -15,7 +16,7 @@ const LEAST_ATTEMPTS = 40;
 const TRACE_LINES = 60;
 const EXCUSABLE = new Set(['history-dependent', 'order-dependent', 'fault-dependent']);
 
-export type Shrunk = Pick<Divergence, 'reproduction' | 'needs' | 'minimal' | 'trace'>;
+export type Shrunk = Pick<Divergence, 'reproduction' | 'needs' | 'minimal' | 'trace' | 'timeline'>;
 
 export function caseOf({ events, identities, definitions, invariants, expect, standIns, seed, drift }: Case): Case {
   return { seed, events, identities, definitions, invariants, expect, standIns, drift };
@@ -66,19 +67,24 @@ export async function shrinkDivergence(
   const holds = guess !== undefined && (await shows(guess, false));
   if (guess && !holds) session.work = attempts = 0;
   const { given, choices, isMinimal } = holds ? guess : await search(false);
+  // With the names that the rest of the report uses.
+  const traced = await traceOf(labFor({ ...given, identities: reproduction.identities }), choices);
   return {
     reproduction: reproductionOf(id, subject.driver, given, choices),
     needs: perturbationsOf(choices),
     minimal: isMinimal,
-    // With the names that the rest of the report uses.
-    trace: await traceOf(labFor({ ...given, identities: reproduction.identities }), choices),
+    trace: traced?.lines,
+    timeline: traced && (await timelineOf(traced.trial, divergence)),
   };
 }
 
-export async function traceOf(lab: Lab, choices: readonly Choice[]): Promise<string[] | undefined> {
+export async function traceOf(
+  lab: Lab,
+  choices: readonly Choice[],
+): Promise<{ trial: Trial; lines: string[] } | undefined> {
   if (lab.given.drift) return undefined;
   const lines: string[] = [];
-  await lab.run({ choices }, { trace: lines });
+  const trial = await lab.run({ choices }, { trace: lines });
   // Retries and polls repeat themselves for an hour; twice is enough to show it.
   const counts = new Map<string, number>();
   const steps = lines.join('\0').split(lab.subject.driver.abilities.has('sees-reconciles') ? /\0(?! )/ : '\0');
@@ -87,5 +93,5 @@ export async function traceOf(lab: Lab, choices: readonly Choice[]): Promise<str
     counts.set(step, (counts.get(step) ?? 0) + 1);
     return counts.get(step)! <= 2;
   });
-  return news.flatMap((step) => step.split('\0')).slice(-TRACE_LINES);
+  return { trial, lines: news.flatMap((step) => step.split('\0')).slice(-TRACE_LINES) };
 }

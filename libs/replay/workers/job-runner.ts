@@ -177,7 +177,7 @@ export class JobRunner implements Tasks {
     for (let attempts = memo ? ATTEMPTS : 1; attempts > 0 && divergences.length === 0; attempts--) {
       const lab = this.lab.withCase(caseOf(reproduction));
       const findings = await this.judge.verdictOn(await check(lab, choices), lab, choices);
-      const trace = findings.length > 0 ? await traceOf(lab, choices) : undefined;
+      const trace = findings.length > 0 ? (await traceOf(lab, choices))?.lines : undefined;
       for (const alike of groupBy(findings, (finding) => idOfFinding(driver.name, finding)))
         divergences.push({ ...(await explained(alike, lab, choices)).divergence, trace, minimal: undefined });
     }
