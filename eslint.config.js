@@ -17,7 +17,7 @@ const layers = {
   cluster: ['limits', 'kube', 'cel'],
   'stand-ins': ['kube', 'cluster'],
   'kube-http': ['limits', 'kube', 'cluster'],
-  wasm: ['limits', 'kube', 'cluster', 'kube-http'],
+  wasm: ['limits', 'kube', 'sdk', 'cluster', 'kube-http'],
   'go-build': ['limits', 'processes', 'wasm'],
   init: ['limits', 'kube', 'kube-yaml'],
   'kube-client': ['limits', 'kube'],
@@ -27,6 +27,7 @@ const layers = {
   // Drivers and clusters know no oracle, and oracles know no driver.
   runtime: ['kube', 'sdk', 'cluster', 'trial'],
   programs: ['limits', 'kube', 'events', 'cluster', 'trial', 'kube-http', 'kube-yaml', 'processes'],
+  'wasm-driver': ['limits', 'kube', 'sdk', 'cluster', 'trial', 'kube-http', 'runtime', 'programs', 'wasm'],
   confirm: ['limits', 'kube', 'cluster', 'kube-http', 'real-cluster'],
   oracles: ['kube', 'sdk', 'events', 'cluster', 'stand-ins', 'trial'],
   replay: [
@@ -39,6 +40,7 @@ const layers = {
     'oracles',
     'runtime',
     'programs',
+    'wasm-driver',
     'cel',
     'stand-ins',
     'confirm',

@@ -79,7 +79,10 @@ export class DirectServer {
       answersInProtobuf: true,
     };
     this.stopFollowing = followChanges(this.context, ({ kind }) => (this.heldKinds.has(kind) ? Infinity : 0));
-    for (const watch of saved?.watches ?? []) resumeWatch(this.context, watch, this.responderFor(watch.id));
+    for (const { id, request, from } of saved?.watches ?? []) {
+      // A cluster that was rebuilt without its Events has used fewer versions.
+      resumeWatch(this.context, { request, from: Math.min(from, cluster.resourceVersion) }, this.responderFor(id));
+    }
   }
 
   get openWatches(): OpenWatch[] {
@@ -111,6 +114,12 @@ export class DirectServer {
   lagBehind(changes: readonly Change[]): void {
     this.context.watches.rewind(changes);
     for (const { kind } of changes) this.hold(kind);
+  }
+
+  /** Tells the watches of changes that were made behind the cluster's back. */
+  announce(changes: readonly Change[]): void {
+    const { cluster, watches } = this.context;
+    for (const change of changes) watches.publish({ ...change, resourceVersion: cluster.resourceVersion + 1 }, 0);
   }
 
   /** The changes that are being held, oldest first within a kind. */

@@ -1,4 +1,4 @@
-import type { Exit, Invocation, Observation } from '#trial';
+import type { Exit, Failure, Invocation, Observation } from '#trial';
 import { eachInvocation } from './each-invocation.js';
 import { placeOf, triggerOf, type Finding } from './finding.js';
 import type { Oracle } from './oracle.js';
@@ -15,26 +15,30 @@ function crashesIn(seen: Observation): Finding[] {
 }
 
 /** `what` completes "The reconcile of … ". */
-export function crashOf(invocation: Invocation, { cause, what }: { cause: string; what: string }): Finding {
+export function crashOf(invocation: Invocation, { cause, what, location, stack }: Required<Failure>['panic']): Finding {
   return {
     kind: 'crash',
     cause,
     severity: 'error',
     ...placeOf(invocation),
     changes: [],
+    location,
+    stack,
     marks: [/\(at (.+)\)$/.exec(what)?.[1] ?? ''],
     summarize: (subjects) =>
       invocation.key ? `The reconcile of ${subjects} ${what}.` : `The module, handed ${subjects}, ${what}.`,
   };
 }
 
-function exitOf({ cause, message, atMs, event }: Exit): Finding {
+function exitOf({ cause, message, location, stack, atMs, event }: Exit): Finding {
   const trigger = triggerOf(event);
   return {
     kind: 'crash',
     cause,
     severity: 'error',
     trigger,
+    location,
+    stack,
     changes: [],
     fromMs: atMs,
     shownBy: event,

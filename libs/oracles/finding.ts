@@ -1,6 +1,6 @@
 import type { HistoryEvent } from '#events';
 import { formatRef, refOf, type ObjectKey, type ObjectRef, type ObjectType } from '#kube';
-import { objectOf, type Invocation, type Request, type Write } from '#trial';
+import { objectOf, type Invocation, type Place, type Request, type Write } from '#trial';
 
 export const DIVERGENCE_KINDS = [
   'missed-reconcile',
@@ -58,7 +58,7 @@ export interface Field {
 }
 
 /** One subject going wrong once, in one trial. */
-export interface Finding {
+export interface Finding extends Place {
   kind: DivergenceKind;
   cause: string;
   severity: Severity;

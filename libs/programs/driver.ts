@@ -4,8 +4,9 @@ import { createCredentials } from '#kube-http';
 import { PERTURBATIONS, type Driver } from '#trial';
 import { install } from './install.js';
 import { ProgramInstance } from './instance.js';
-import { programOf, type ProgramModule } from './program.js';
+import { programOf } from './program.js';
 import type { ProgramContext } from './running-program.js';
+import type { ProgramModule } from './settings.js';
 
 /** Runs a controller's own binary. It is seen only through its requests, and runs on real threads and the real clock. */
 export function programDriver(module: ProgramModule, allowNetwork = false): Driver {
@@ -34,7 +35,7 @@ export function programDriver(module: ProgramModule, allowNetwork = false): Driv
   };
 }
 
-async function digestOf(executable: string): Promise<string> {
+export async function digestOf(executable: string): Promise<string> {
   const hash = createHash('sha256');
   try {
     for await (const chunk of createReadStream(executable)) hash.update(chunk as Buffer);

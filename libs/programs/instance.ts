@@ -1,8 +1,8 @@
 import { groupKind, objectId, refOf, type KubeObject } from '#kube';
 import { serveCluster, type ApiCall, type ClusterServer, type Fault } from '#kube-http';
-import { enumerate, isLock, isPeering, labelOf } from '#trial';
+import { isLock, isPeering, labelOf } from '#trial';
 import type { Ending, Instance, QueueMetrics, Restart, World } from '#trial';
-import { causeIn, kindsMissedIn, lastLineWith, linesOf } from './output.js';
+import { causeIn, lastLineWith, linesOf } from './output.js';
 import { RunningProgram, type ProgramContext } from './running-program.js';
 import { isChatter, isWrite, Traffic } from './traffic.js';
 
@@ -88,11 +88,7 @@ export class ProgramInstance implements Instance {
       this.release();
     }
     if (!this.world.setup.recordsMoments) return;
-    const unserved = enumerate([...kindsMissedIn(this.world.seen.output ?? ''), ...this.traffic.unserved], 5);
-    if (unserved)
-      this.world.warn(
-        `The program asked for ${unserved}, which the cluster does not serve. If it needs that, list the CRDs in \`manifests\`.`,
-      );
+    this.traffic.warnOfUnserved();
     if (this.context.program.allowNetwork)
       this.world.warn('The program ran without the sandbox, and could reach the network.');
   }

@@ -7,9 +7,9 @@ import type { Ending, World } from '#trial';
 import { IdleClock, POLL_MS, SLOW_POLL_MS } from './idle-clock.js';
 import { findLoop } from './loops.js';
 import { scrape, type ScrapedMetrics } from './metrics.js';
-import { kindsMissedIn, tailOf } from './output.js';
 import type { Program } from './program.js';
 import { launch, type Launch } from './sandbox/launch.js';
+import { startFailure } from './start-failure.js';
 import type { Traffic } from './traffic.js';
 
 /** Between two looks at an empty queue: enough for an event to get from the socket to a handler. */
@@ -84,18 +84,7 @@ export class RunningProgram {
 
   /** An error that ends with what the program last said. */
   #failure(what: string, advice: string): InputError {
-    const { output } = this.launched.process;
-    const lines = tailOf(output).map((line) => `\n  ${printable(line)}`);
-    const unserved = [...kindsMissedIn(output), ...this.traffic.unserved].slice(0, 3).map(printable).join(', ');
-    const { lastMissing } = this.traffic;
-    return new InputError(
-      `${this.context.program.title} ${what}. ${advice}` +
-        (unserved
-          ? ` It asked for ${unserved}, which the cluster does not serve: list its CRDs in \`manifests\`.`
-          : '') +
-        (lastMissing ? ` It looked for ${printable(lastMissing)}: if it needs that, add it to \`manifests\`.` : '') +
-        (lines.length > 0 ? ` Its output ends:${lines.join('')}` : ' It printed nothing.'),
-    );
+    return startFailure(`${this.context.program.title} ${what}. ${advice}`, this.launched.process.output, this.traffic);
   }
 
   /** A patient wait also outlasts short timers and retries. A finding is reported only if it survives one. */

@@ -1,7 +1,8 @@
 import type { Change } from '#cluster';
 import { diff, formatKey, isMap, type KubeObject } from '#kube';
 import type { ApiCall, ApiOutcome } from '#kube-http';
-import { differsOnlyInTime, isEventKind, isLock, traceLine, type Request, type World } from '#trial';
+import { differsOnlyInTime, enumerate, isEventKind, isLock, traceLine, type Request, type World } from '#trial';
+import { kindsMissedIn } from './output.js';
 
 const MOST_UNSERVED = 100;
 const BOOKKEEPING = /^metadata\.(resourceVersion|generation|managedFields)/;
@@ -35,20 +36,36 @@ export class Traffic {
     if (this.unserved.size < MOST_UNSERVED) this.unserved.add(path.split('?')[0]!);
   }
 
-  record(call: ApiCall, outcome: ApiOutcome): void {
+  warnOfUnserved(): void {
+    const unserved = enumerate([...kindsMissedIn(this.world.seen.output ?? ''), ...this.unserved], 5);
+    if (unserved)
+      this.world.warn(
+        `The program asked for ${unserved}, which the cluster does not serve. If it needs that, list the CRDs in \`manifests\`.`,
+      );
+  }
+
+  /** False for a call that does not count. */
+  count(call: ApiCall, outcome: ApiOutcome): boolean {
     const { world } = this;
-    if (isChatter(call.kind, call.body) || (call.name && isLock(call.kind, outcome.object))) return;
+    if (isChatter(call.kind, call.body) || (call.name && isLock(call.kind, outcome.object))) return false;
     const name = call.name ?? (call.body as Partial<KubeObject> | undefined)?.metadata?.name;
     const target = `${[call.type.kind, call.subresource].filter(Boolean).join('/')} ${formatKey({ namespace: call.namespace, name: name ?? '*' })}`;
     const line = `${call.verb} ${target}`;
     this.recentCalls.set(line, (this.recentCalls.get(line) ?? 0) + 1);
-    world.seen.requestedKinds.add(call.kind);
     world.use(call.type, !isWrite(call));
     if (call.verb === 'watch') world.seen.watchedKinds.add(call.kind);
     if (outcome.injected) this.injectedFaults++;
     if (outcome.injected || !outcome.changes.every(isHeartbeat)) this.news++;
     if (outcome.code >= 400 && (isWrite(call) || outcome.code !== 404)) this.failedCalls++;
     if (call.verb === 'get' && outcome.code === 404) this.lastMissing = target;
+    return true;
+  }
+
+  /** For a program that is seen only through its requests. */
+  record(call: ApiCall, outcome: ApiOutcome): void {
+    const { world } = this;
+    if (!this.count(call, outcome)) return;
+    world.seen.requestedKinds.add(call.kind);
     if (!isWrite(call)) return;
 
     const invocation = world.begin(undefined);
@@ -74,7 +91,7 @@ export class Traffic {
   }
 }
 
-function requestOf(call: ApiCall, { error, injected, object: stored }: ApiOutcome): Request {
+export function requestOf(call: ApiCall, { error, injected, object: stored }: ApiOutcome): Request {
   const { type, namespace, body, verb } = call;
   const sent =
     isMap(body) && isMap(body['metadata'])

@@ -3,6 +3,7 @@ import type { DivergenceKind } from '#oracles';
 import { startRealCluster, type RealCluster } from '#real-cluster';
 import type { Chosen } from './lab/setting.js';
 import type { ReconcilerModule } from './modules/catalog.js';
+import { isProcess } from './modules/evaluate.js';
 import type { Placement, RunControl } from './options.js';
 import type { Divergence, Report } from './report.js';
 import { buildScenario } from './scenario.js';
@@ -80,7 +81,7 @@ export async function confirmDivergences(
       const attempt = (): Promise<Outcome<RealTrial>> =>
         runner.run(reproduction, [...new Set([kind, 'rejected-write' as const])]);
       let outcome = await attempt();
-      for (let attempts = 1; module.program && attempts < ATTEMPTS_FOR_PROGRAM && !shows(outcome); attempts++)
+      for (let attempts = 1; isProcess(module) && attempts < ATTEMPTS_FOR_PROGRAM && !shows(outcome); attempts++)
         outcome = await attempt();
       const [surprise] = shows(outcome)
         ? []

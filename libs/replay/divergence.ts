@@ -117,6 +117,8 @@ export function divergenceOf(
     blockers: sortedRefs(findings.flatMap(({ blockers }) => blockers ?? [])),
     orderings: first.orderings,
     delivery: first.delivery,
+    location: first.location ?? first.request?.location,
+    stack: first.stack,
     needs: perturbationsOf(choices),
     trialsAffected: 1,
     whatIf: false,

@@ -5,7 +5,7 @@ import { perturbationsOf, type Driver } from '#trial';
 import { confirmDivergences } from './confirm.js';
 import { Exploration, ScopeWidened } from './exploration/exploration.js';
 import type { ReconcilerModule } from './modules/catalog.js';
-import { describe, versionsOf } from './modules/evaluate.js';
+import { describe, isProcess, versionsOf } from './modules/evaluate.js';
 import type { Placement, ReplayOptions, RunControl } from './options.js';
 import type { Report, Reproduction } from './report.js';
 import { checkedOptions } from './schemas.js';
@@ -73,7 +73,7 @@ export async function withExecutor<T>(
   const loaded = subjects.filter((subject) => 'code' in subject);
   const inThread = subjects.find((subject) => !('code' in subject)) as Reconciler | Driver | undefined;
   // Copies of a program run side by side in one thread, which mostly waits.
-  const threads = loaded.some(({ program }) => program) ? 1 : control.threads;
+  const threads = loaded.some(isProcess) ? 1 : control.threads;
   const { modules, executor } = inThread
     ? await inThisThread(inThread)
     : { modules: loaded, executor: new WorkerPool({ ...control, threads }) };

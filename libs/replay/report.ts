@@ -2,7 +2,7 @@ import type { HistoryEvent } from '#events';
 import type { KubeObject, ObjectRef, ObjectType } from '#kube';
 import type { Delivery, DivergenceKind, FieldChange, Trigger } from '#oracles';
 import type { Expectation } from '#sdk';
-import type { Choice, Perturbation } from '#trial';
+import type { Choice, Perturbation, SourceLocation } from '#trial';
 import type { TrialTimeline } from './timeline-types.js';
 
 export type { Delivery, DivergenceKind, FieldChange, Trigger };
@@ -80,6 +80,10 @@ export interface Divergence {
   trace?: string[];
   /** The same trial for a picture, beside the run that it is judged against. Version 0.1.0 stored none. */
   timeline?: TrialTimeline;
+  /** The line that is most likely at fault, where the driver can tell. */
+  location?: SourceLocation;
+  /** Of a Go operator's crash. */
+  stack?: string;
   /** Whether a real API server shows it too, if one was asked. */
   confirmed?: boolean;
   /** If it could be intended, the `expect` entry that would accept it. */

@@ -1,8 +1,9 @@
 import { FieldSet, Noise } from '#oracles';
-import { moduleDriver, withCompanions } from '#runtime';
-import type { Reconciler } from '#sdk';
+import { alongside, moduleDriver, withCompanions } from '#runtime';
+import type { Outside, Reconciler } from '#sdk';
 import type { Driver } from '#trial';
 import type { Subject } from './lab/setting.js';
+import { isProcess } from './modules/evaluate.js';
 import type { ReplayJob } from './workers/tasks.js';
 
 /** Picks the driver for a module's definition. */
@@ -14,11 +15,21 @@ export async function subjectOf(
   const members = withCompanions(reconciler);
   const invariants = members.flatMap((member) => member.invariants ?? []);
   const expect = members.flatMap((member) => member.expect ?? []);
-  // Imported on use, so that a module's replay does not pay for the HTTP server and its tables.
-  const driver = module.program
-    ? (await import('#programs')).programDriver(module, allowNetwork)
-    : moduleDriver(reconciler);
+  const driver = module.program ? await driverOfProgram(members, module, allowNetwork) : moduleDriver(reconciler);
   return { ...subjectWith(driver), invariants, expect, standIns: reconciler.standIns ?? driver.needsStandIns ?? false };
+}
+
+/** These drivers are imported on use, so that a module's replay does not pay for the HTTP server and its tables. */
+async function driverOfProgram(
+  [definition, ...companions]: Reconciler[],
+  module: ReplayJob['modules'][number],
+  allowNetwork?: boolean,
+): Promise<Driver> {
+  const { actor, outside } = definition as Reconciler & { outside?: Outside };
+  const driver = isProcess(module)
+    ? (await import('#programs')).programDriver(module, allowNetwork)
+    : await (await import('#wasm-driver')).wasmDriver({ ...module, actor, outside });
+  return companions.length > 0 ? alongside(driver, companions) : driver;
 }
 
 export function subjectWith(driver: Driver): Subject {

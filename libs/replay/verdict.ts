@@ -3,6 +3,7 @@ import { formatRef, type ObjectRef } from '#kube';
 import { enumerate, groupBy, PERTURBATIONS, type Ability, type Acceptance } from '#trial';
 import type { Exploration } from './exploration/exploration.js';
 import type { ReconcilerModule } from './modules/catalog.js';
+import { isProcess } from './modules/evaluate.js';
 import type { Accepted, Divergence, Report } from './report.js';
 import type { Scope } from './scope.js';
 import type { Survey } from './workers/tasks.js';
@@ -195,7 +196,7 @@ function notCheckedOf(
     if (gap && !survey.abilities.includes(ability as Ability)) gaps.push(gap);
   for (const { name, needs } of survey.oraclesLeftOut)
     gaps.push([name, `It needs a driver with the ability ${enumerate(needs)}.`]);
-  if (module.program && survey.reconciles === null)
+  if (isProcess(module) && survey.reconciles === null)
     gaps.push(['failing', 'Without a `metricsUrl`, only errors that the server gave can be seen.']);
   if (module.program) gaps.push(['webhooks', 'Its admission and conversion webhooks are never called.']);
   if (survey.waiting.length > 0)

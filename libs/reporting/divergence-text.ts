@@ -5,6 +5,7 @@ import { changeLines, shortened } from './change-text.js';
 import { count, firstFew, type Page, type Span } from './page.js';
 
 const TRACE_LINES = 12;
+const STACK_LINES = 11;
 const PAST_TENSE = { create: 'created', update: 'updated', delete: 'deleted' };
 
 /** `missed-reconcile/early-return`, or the kind alone when the cause adds nothing. */
@@ -13,12 +14,14 @@ export function titleOf({ kind, cause }: Divergence): string {
 }
 
 export function writeDivergence(page: Page, divergence: Divergence, trials: number, file?: string): void {
-  const { severity, summary, trigger, blockers, orderings, trace = [] } = divergence;
+  const { severity, summary, trigger, blockers, orderings, location, stack, trace = [] } = divergence;
   page.line([severity === 'error' ? 'red' : 'yellow', `${severity}[${titleOf(divergence)}]`], ['bold', `: ${summary}`]);
   if (trigger?.line) page.line(['cyan', '       --> '], `${trigger.file}:${trigger.line}`);
 
   page.field(divergence.kind === 'missed-reconcile' ? 'stale' : 'subject', ...subjectLines(divergence));
   if (trigger) page.field('trigger', triggerText(trigger));
+  if (location) page.field('code', [`${location.file}:${location.line}`, ['dim', `  ${location.function}`]]);
+  page.field('stack', ...(stack?.replaceAll('\t', '  ').split('\n').slice(0, STACK_LINES) ?? []));
   page.field('watch', ...deliveryLines(divergence));
   page.field('blocker', ...firstFew(blockers, (blocker) => [formatRef(blocker)]));
   if (orderings) page.field('orders', `${orderings.affected} of ${orderings.tried} List orders are affected`);

@@ -39,6 +39,8 @@ export class Manager implements Instance, Host {
     readonly world: World,
     private readonly wirings: readonly Wiring[],
     saved?: SavedManager,
+    /** It runs beside a program, and leaves restarts and broken watches to that. */
+    private readonly isCompanion = false,
   ) {
     this.indexes = wirings.flatMap(({ reconciler }) => reconciler.indexes ?? []);
     this.cache = new Cache(world.cluster, world.disturbances);
@@ -58,6 +60,10 @@ export class Manager implements Instance, Host {
 
   get hasTimers(): boolean {
     return !this.timers.isEmpty;
+  }
+
+  get nextTimerMs(): number | undefined {
+    return this.timers.nextMs;
   }
 
   save(): SavedManager {
@@ -151,7 +157,7 @@ export class Manager implements Instance, Host {
     this.notices = [];
     this.cache.reset();
     this.cache.rewind(unseen);
-    world.restarted();
+    if (!this.isCompanion) world.restarted();
     const watched = new Map(this.wirings.flatMap(({ subscriptions }) => [...subscriptions]));
     for (const [kind, subscriptions] of watched) {
       const { source } = subscriptions[0]!;
@@ -164,7 +170,7 @@ export class Manager implements Instance, Host {
   /** An informer that lists again compares what it had with what there is, and so sees nothing in between. */
   private relistIfDue(): void {
     const { world } = this;
-    const relist = world.disturbances.take('relist');
+    const relist = !this.isCompanion && world.disturbances.take('relist');
     if (!relist) return;
     world.trace?.push('the watches break');
     world.goOnUnseen(relist.events);
@@ -268,6 +274,7 @@ export class Manager implements Instance, Host {
   private pause(label: string): boolean {
     const { disturbances, seen } = this.world;
     const { length } = seen.writes;
+    if (this.isCompanion) return false;
     disturbances.ticks++;
     disturbances.offer(label, false);
     return this.disturb() || seen.writes.length > length;
@@ -276,7 +283,7 @@ export class Manager implements Instance, Host {
   /** True if the process restarted. */
   private disturb(): boolean {
     const { world } = this;
-    const restart = world.disturbances.takeRestart();
+    const restart = !this.isCompanion && world.disturbances.takeRestart();
     if (world.disturbances.take('timing')) world.applyEarly();
     this.cache.receiveDue();
     if (!restart) return false;

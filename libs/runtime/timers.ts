@@ -35,7 +35,11 @@ export class Timers {
   }
 
   get isEmpty(): boolean {
-    return !this.sorted.some((timer) => this.backoffs.get(timer.key)?.timer === timer);
+    return this.nextMs === undefined;
+  }
+
+  get nextMs(): number | undefined {
+    return this.sorted.findLast((timer) => this.backoffs.get(timer.key)?.timer === timer)?.atMs;
   }
 
   /** Sets the key's timer from what its reconcile returned, and notes it on the reconcile. */

@@ -144,3 +144,32 @@ export interface Reconciler {
   /** Throwing retries, after 5 ms doubling to 1,000 s, unless it is a `TerminalError`. */
   reconcile(key: ObjectKey, ctx: Context): Result | void | Promise<Result | void>;
 }
+
+export interface OutsideRequest {
+  method: string;
+  url: string;
+  /** By lower-case name. */
+  headers: Record<string, string>;
+  body: string;
+}
+
+export interface OutsideResponse {
+  /** 200 unless given. */
+  status?: number;
+  headers?: Record<string, string>;
+  /** Text and bytes are sent as they are, and anything else as JSON. */
+  body?: unknown;
+}
+
+export interface OutsideContext {
+  /** Lasts for the trial, through the operator's restarts. */
+  memory: Context['memory'];
+  /** The virtual clock. */
+  now(): Date;
+}
+
+/** Plays the services that an operator in WebAssembly calls. Nothing means that the connection is refused. */
+export type Outside = (
+  request: OutsideRequest,
+  ctx: OutsideContext,
+) => OutsideResponse | undefined | Promise<OutsideResponse | undefined>;

@@ -40,9 +40,13 @@ export interface Instance {
   /** `virtual-clock`: moves the clock to the next timer and fires it. False if none is due by then. */
   fireTimer?(byMs: number): boolean;
   readonly hasTimers?: boolean;
+  /** `virtual-clock`: whether it is in the middle of something, such as a reconcile that sleeps. */
+  readonly isBusy?: boolean;
 
   /** `fork`: its state, for any number of other instances to start from. It may be asked for after `stop`. */
   save?(): unknown;
+  /** `fork`: called before a paused run goes on, since other instances may have run meanwhile. */
+  resume?(): void;
   /** `fork`: false if a fresh instance would reconcile a key just as this one does. */
   readonly remembers?: boolean;
   /** `fork`: puts a key on the queue. */

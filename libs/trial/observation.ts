@@ -42,6 +42,20 @@ export interface Read {
   items: readonly KubeObject[];
   /** Not a read but a write, which takes the object to stay as written. */
   implied: boolean;
+  location?: SourceLocation;
+}
+
+/** A line of the reconciler's own code. */
+export interface SourceLocation {
+  file: string;
+  line: number;
+  function: string;
+}
+
+/** Where it crashed, if that is known. */
+export interface Place {
+  location?: SourceLocation;
+  stack?: string;
 }
 
 export type Verb = 'get' | 'list' | 'create' | 'update' | 'patch' | 'apply' | 'delete';
@@ -61,6 +75,7 @@ export interface Request {
   injected?: true;
   /** It was refused after the caller had read something out of date. */
   raced?: boolean;
+  location?: SourceLocation;
 }
 
 export interface Failure {
@@ -72,7 +87,7 @@ export interface Failure {
   /** The reconciler has asked for no retry. */
   isTerminal?: boolean;
   /** Set for what Go would panic on. `what` completes "The reconcile of … ". */
-  panic?: { cause: string; what: string };
+  panic?: Place & { cause: string; what: string };
 }
 
 /** One run of the reconciler's own code: a reconcile, a map function or a filter. */
@@ -125,7 +140,7 @@ export interface Checkpoint {
   /** How many keys were waiting for a retry, and how many of those after a fault or a race. */
   retries: number;
   passingRetries: number;
-  /** Whether the stand-ins had more to do. */
+  /** Whether the stand-ins had more to do, or the reconciler was in the middle of something. */
   isBusy: boolean;
   /** The keys that were kept out of the queue, because they loop. */
   suspended: ReadonlySet<QueueKey>;
@@ -142,7 +157,7 @@ export interface Loop {
 }
 
 /** A crash that cannot be put down to one reconcile. */
-export interface Exit {
+export interface Exit extends Place {
   cause: string;
   message: string;
   atMs: number;

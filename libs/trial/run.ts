@@ -12,6 +12,8 @@ import type { Step } from './schedule.js';
 import { World, type WorldSetup } from './world.js';
 
 const TAIL_MS = 3_600_000;
+/** What the last event sets off, such as a rollout, can be disturbed for this long. */
+const LAST_FAULTS_MS = 60_000;
 /** How long an event waits for a name that a terminating object holds. */
 const NAME_WAIT_MS = 600_000;
 const MOST_WAITS = 30;
@@ -98,7 +100,10 @@ export class Run {
   async *stepwise(): AsyncGenerator<Checkpoint> {
     this.instance = await this.setup.driver.start(this.world, this.past?.save() ?? this.setup.saved);
     try {
-      yield* this.checkpoints();
+      for await (const checkpoint of this.checkpoints()) {
+        yield checkpoint;
+        this.instance.resume?.();
+      }
     } finally {
       await this.instance.stop();
     }
@@ -121,9 +126,11 @@ export class Run {
       yield await this.settle();
     }
 
-    world.disturbances.paused = true;
     this.standIns?.resume();
     const endMs = world.nowMs + Math.max(tailMs, this.standIns ? STAND_IN_MS : 0);
+    const calmFromMs = Math.min(endMs, world.nowMs + LAST_FAULTS_MS);
+    while (this.fireTimer(calmFromMs)) yield await this.settle();
+    world.disturbances.paused = true;
     while (this.fireTimer(endMs)) yield await this.settle();
     if (patient && world.seen.ending === 'idle') yield await this.settle(true);
     world.nowMs = Math.max(world.nowMs, endMs);
@@ -134,7 +141,7 @@ export class Run {
     seen.ending = await this.instance.settle(patient);
     const checkpoint = this.world.checkpoint(this.instance);
     const last = seen.checkpoints.at(-1);
-    if (last && isSameMoment(last, checkpoint)) return last;
+    if (last && isSameMoment(last, checkpoint) && last.isBusy === checkpoint.isBusy) return last;
     seen.checkpoints.push(checkpoint);
     return checkpoint;
   }
@@ -201,7 +208,7 @@ export class Run {
     return this.made;
   }
 
-  /** Lets retries after a fault run, and gives a terminating object time to free its name. */
+  /** Lets retries after a fault run and a sleeping reconcile end, and gives a terminating object time to free its name. */
   private async *waitFor(event: HistoryEvent): AsyncGenerator<Checkpoint> {
     const { world } = this;
     const { seen, disturbances } = world;
@@ -211,8 +218,8 @@ export class Run {
     for (let waits = 0; waits < MOST_WAITS; waits++) {
       const [retrying] = world.passingRetries;
       const retryAtMs = retrying && seen.latest.get(retrying)?.retryAtMs;
-      if (retryAtMs === undefined && !this.holderOf(event)) break;
-      if (!this.fireTimer(retryAtMs ?? limitMs)) break;
+      if (retryAtMs === undefined && !this.holderOf(event) && !this.instance.isBusy) break;
+      if (!this.fireTimer(Math.max(retryAtMs ?? 0, limitMs))) break;
       yield await this.settle();
     }
     disturbances.paused = false;

@@ -7,7 +7,7 @@ import type { Controller, QueueKey } from './controller.js';
 import { Disturbances } from './disturbances.js';
 import { isEventKind, isLock } from './locks.js';
 import { LoopGuard } from './loop-guard.js';
-import type { Checkpoint, Invocation, Observation, Read, Reconcile, Write } from './observation.js';
+import type { Checkpoint, Invocation, Observation, Place, Read, Reconcile, Write } from './observation.js';
 import { failedByChance, objectOf, POLLING_MS } from './queries.js';
 import type { Schedule } from './schedule.js';
 import type { Session } from './session.js';
@@ -30,6 +30,8 @@ export interface WorldSetup {
   /** Collects a line for each step, for a person to read. */
   trace?: string[];
   recordsMoments?: boolean;
+  /** Set for an experiment on a copy of a trial's cluster: what has been changed there, unknown to any watch. */
+  differences?: readonly Change[];
   /** The trial whose cluster it starts on. Its writes so far are the first of this one's. */
   after?: { seen: Observation; at: Checkpoint };
 }
@@ -153,11 +155,11 @@ export class World {
     if (invocation.argument && invocation.writes.length > 0) this.loopGuard.afterHandlerWrote(this.seen);
   }
 
-  crashed(cause: string, message: string): void {
-    this.seen.exits.push({ cause, message, atMs: this.nowMs, event: this.event });
+  crashed(cause: string, message: string, { location, stack }: Place = {}): void {
+    this.seen.exits.push({ cause, message, location, stack, atMs: this.nowMs, event: this.event });
   }
 
-  checkpoint(instance?: Partial<Pick<Checkpoint, 'remembers' | 'metrics'>>): Checkpoint {
+  checkpoint(instance?: Partial<Pick<Checkpoint, 'remembers' | 'metrics' | 'isBusy'>>): Checkpoint {
     const { writes, reconciles, retrying } = this.seen;
     return {
       position: writes.length,
@@ -167,7 +169,7 @@ export class World {
       starts: this.starts,
       retries: retrying.size,
       passingRetries: this.passingRetries.size,
-      isBusy: this.standIns?.nextDueMs !== undefined,
+      isBusy: this.standIns?.nextDueMs !== undefined || instance?.isBusy === true,
       suspended: this.loopGuard.suspended,
       remembers: instance?.remembers ?? false,
       metrics: instance?.metrics,

@@ -31,6 +31,11 @@ export interface StartOptions extends Surroundings {
 export interface RestoreOptions extends Surroundings {
   /** Without one, the guest goes on exactly as the original would have. */
   seed?: number;
+  /**
+   * For a cluster that was rebuilt: what has changed in it, for the watches to bring. The date may then be any, and no
+   * timer comes nearer for it.
+   */
+  differences?: readonly Change[];
 }
 
 /** A guest at one moment. Any guest of the same program and settings in this thread can restore it, any number of times. */
@@ -114,6 +119,11 @@ export class Guest {
     return this.process.network.server;
   }
 
+  /** Whether a response or a watch event has yet to reach Go. */
+  get hasUndelivered(): boolean {
+    return this.process.network.hasResponse;
+  }
+
   get memoryBytes(): number {
     return this.process.memory.usedBytes;
   }
@@ -162,11 +172,14 @@ export class Guest {
 
   /** Ends any process, and goes on from the snapshot. The cluster must be as it was then, and the clock no earlier. */
   restore({ resourceVersion, state }: Snapshot, options: RestoreOptions): void {
-    if (options.cluster.resourceVersion !== resourceVersion) {
+    const { differences } = options;
+    if (!differences && options.cluster.resourceVersion !== resourceVersion) {
       throw new Error(`The snapshot is of version ${resourceVersion}, not ${options.cluster.resourceVersion}.`);
     }
-    const process = this.replaceProcess(options, state);
+    const startedAtMs = differences ? Math.floor(options.nowMs()) - state.uptimeMs : state.startedAtMs;
+    const process = this.replaceProcess(options, { ...state, startedAtMs });
     if (options.seed !== undefined) process.reseed(options.seed);
+    if (differences) process.network.server.announce(differences);
   }
 
   /** Puts off Go's next collection as far as it can be. Worth its cost before a snapshot that is restored often. */

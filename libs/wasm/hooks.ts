@@ -1,23 +1,8 @@
 import type { Cluster } from '#cluster';
 import type { ObjectKey } from '#kube';
 import type { ApiCall, Fault, ServerHooks } from '#kube-http';
+import type { OutsideRequest, OutsideResponse } from '#sdk';
 import type { CachedList, Sighting } from './sightings.js';
-
-export interface OutsideRequest {
-  method: string;
-  url: string;
-  /** By lower-case name. */
-  headers: Record<string, string>;
-  body: string;
-}
-
-export interface OutsideResponse {
-  /** 200 unless given. */
-  status?: number;
-  headers?: Record<string, string>;
-  /** Text and bytes are sent as they are, and anything else as JSON. */
-  body?: unknown;
-}
 
 /**
  * `intercept` and `outside` run while Go is blocked and before the request has had any effect. They may write to the
@@ -26,7 +11,7 @@ export interface OutsideResponse {
 export interface GuestHooks extends Omit<ServerHooks, 'intercept' | 'watchDelayMs'> {
   intercept?(call: ApiCall, from: { by?: number; isInformer: boolean }): Fault | undefined | Promise<Fault | undefined>;
   /** Answers requests to any host but the API server. Nothing means that the connection is refused. */
-  outside?(request: OutsideRequest): OutsideResponse | undefined | Promise<OutsideResponse | undefined>;
+  outside?(request: OutsideRequest, by: number | undefined): OutsideResponse | undefined | Promise<OutsideResponse | undefined>;
   onSighting?(sighting: Sighting): void;
   /** Which of a cached List's items to return, and in what order. They come sorted, and nothing leaves them so. */
   orderCachedList?(list: CachedList): readonly ObjectKey[] | undefined;

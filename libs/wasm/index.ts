@@ -4,3 +4,4 @@ export type * from './hooks.js';
 export { readPodFiles, type PodSettings } from './pod.js';
 export * from './program.js';
 export type * from './sightings.js';
+export { locationInStack } from './source-locations.js';

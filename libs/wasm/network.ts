@@ -1,8 +1,9 @@
 import { DirectServer, type ApiCall, type ApiOutcome, type Fault } from '#kube-http';
 import type { DirectState, ExtraKind, ResponseHead, ResponsePart } from '#kube-http';
 import { InputError } from '#limits';
+import type { OutsideResponse } from '#sdk';
 import type { OwnCode } from './build-info.js';
-import type { GuestHooks, OutsideResponse, Surroundings } from './hooks.js';
+import type { GuestHooks, Surroundings } from './hooks.js';
 import type { Fields, Message } from './message.js';
 import { API_HOST, podCredentials } from './pod.js';
 import { byOf, type Sight } from './sight.js';
@@ -177,7 +178,7 @@ export class Network {
   }
 
   private async askOutside({ id, context, method, url, headers, body }: Request): Promise<void> {
-    const answer = await this.hooks.outside?.({ method, url, headers: { ...headers }, body: body.toString() });
+    const answer = await this.hooks.outside?.({ method, url, headers: { ...headers }, body: body.toString() }, byOf(context));
     if (this.isClosed) return;
     this.isMidRequest = true;
     const response = answer ? encodeAnswer(answer, `${method} ${url}`) : { head: REFUSED, body: '' };

@@ -75,7 +75,7 @@ export class Sight {
       case 'controller':
         return wiring.addController(message.text(1));
       case 'queue':
-        return wiring.addQueue(context, message.text(1));
+        return wiring.addQueue(context, message.text(1), message.flag(2));
       case 'handler':
         return wiring.addHandler(message.number(1), context);
       case 'for':
@@ -169,10 +169,10 @@ export class Sight {
   }
 
   private startReconcile(controller: number, key: ObjectKey): number {
-    const { name, type } = this.state.wiring.controller(controller);
+    const { name, type, dropsTimers } = this.state.wiring.controller(controller);
     if (this.hooks.mayReconcile?.(name, key) === false) return 0;
     const id = this.nextId();
-    const started: ReconcileStarted = { what: 'reconcile-started', id, controller: name, key, type };
+    const started: ReconcileStarted = { what: 'reconcile-started', id, controller: name, key, type, dropsTimers };
     this.state.reconciles.set(id, { started, controller, readClock: false, drewRandom: false });
     this.hooks.onSighting?.(started);
     return id;

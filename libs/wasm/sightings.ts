@@ -46,6 +46,8 @@ export interface ReconcileStarted {
   controller: string;
   key: ObjectKey;
   type?: ObjectType;
+  /** The priority queue holds a key once, so this run takes the place of any that was due later. */
+  dropsTimers: boolean;
 }
 
 /** In a plain work queue, `AddRateLimited` of the key in hand is an `error` without a message. */

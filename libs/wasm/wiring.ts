@@ -10,6 +10,7 @@ interface Informer {
 interface Controller {
   readonly name: string;
   readonly hasQueue: boolean;
+  readonly dropsTimers?: boolean;
   readonly forGoType?: string;
   readonly typeRead?: ObjectType;
   readonly typeQueued?: ObjectType;
@@ -52,19 +53,19 @@ export class Wiring {
     return this.informers.get(context)?.type;
   }
 
-  addController(wanted: string, hasQueue = false): number {
+  addController(wanted: string): number {
     let name = wanted;
     for (let count = 2; this.contextOf(name) !== undefined; count++) name = `${wanted}#${count}`;
     const context = this.nextContext();
-    this.controllers.set(context, { name, hasQueue });
+    this.controllers.set(context, { name, hasQueue: false });
     return context;
   }
 
   /** The first queue that is made in a controller's context is that controller's. Any other is a controller of its own. */
-  addQueue(context: number, name: string): number {
+  addQueue(context: number, name: string, dropsTimers: boolean): number {
     const owner = this.controllers.get(context);
-    if (!owner || owner.hasQueue) return this.addController(name || 'queue', true);
-    this.controllers.set(context, { ...owner, hasQueue: true });
+    if (!owner || owner.hasQueue) return this.addQueue(this.addController(name || 'queue'), name, dropsTimers);
+    this.controllers.set(context, { ...owner, hasQueue: true, dropsTimers });
     return context;
   }
 
@@ -74,16 +75,17 @@ export class Wiring {
     if (controller) this.controllers.set(context, { ...evidence, ...controller });
   }
 
-  controller(context: number): ControllerInfo & { hasQueue: boolean } {
+  controller(context: number): ControllerInfo & { hasQueue: boolean; dropsTimers: boolean } {
     const {
       name = 'controller',
       hasQueue = false,
+      dropsTimers = false,
       forGoType,
       typeRead,
       typeQueued,
     } = this.controllers.get(context) ?? {};
     const declared = [...this.informers.values()].find(({ goType, type }) => type && goType === forGoType);
-    return { name, hasQueue, type: declared?.type ?? typeRead ?? typeQueued };
+    return { name, hasQueue, dropsTimers, type: declared?.type ?? typeRead ?? typeQueued };
   }
 
   contextOf(controller: string): number | undefined {

@@ -43,7 +43,7 @@ function unsharedInformer(mentions: string, objectType: string, handler: string)
 function workQueue(type: string, constructor: string, name: string): Edit[] {
   const edit = (functionName: string, code: string): Edit => ({ package: WORKQUEUE, function: [functionName], code });
   return [
-    edit(constructor, `defer func() { relistsight.Queue($result1, ${name}, $result1.Add) }()`),
+    edit(constructor, `defer func() { relistsight.Queue($result1, ${name}, $result1.Add, false) }()`),
     edit(`${type}.Add`, 'if !relistsight.Queued($receiver, $parameter1, 0, false) { return }'),
     edit(
       'delayingType.AddAfter',

@@ -100,7 +100,7 @@ export const controllerRuntimeHooks: Hook[] = [
     without: "the keys in controller-runtime's priority queue cannot be seen or woken",
     variants: [
       [
-        inPriorityQueue('New', 'defer func() { relistsight.Queue($result1, $parameter1, $result1.Add) }()'),
+        inPriorityQueue('New', 'defer func() { relistsight.Queue($result1, $parameter1, $result1.Add, true) }()'),
         inPriorityQueue(
           'priorityqueue.AddWithOpts',
           `relistKept := $parameter2[:0:0];

@@ -30,7 +30,7 @@ export async function findCause(trial: Trial, at: Checkpoint, key: QueueKey, wri
   const failed = maps.map(failedRequest).find((request) => request !== undefined);
   if (failed) {
     const reason = `${describeRequest(failed)} failed in the ${kind} watch's map, and the event was lost`;
-    return { cause: 'swallowed-error', reason, delivery };
+    return { cause: 'swallowed-error', reason, delivery, location: failed.location };
   }
 
   const lists = listsIn(handlings);
@@ -54,7 +54,7 @@ export async function findCause(trial: Trial, at: Checkpoint, key: QueueKey, wri
   const reason = thrown
     ? `the ${kind} watch's map threw "${thrown.message}"`
     : `${kind} objects are watched, but that one is not mapped to the key that read it`;
-  return { cause: 'not-mapped', reason, delivery: { ...delivery, list: lists[0]?.items.map(refOf) } };
+  return { cause: 'not-mapped', reason, delivery: { ...delivery, list: lists[0]?.items.map(refOf) }, location: lists[0]?.location };
 }
 
 async function findEarlyReturn(
@@ -71,6 +71,7 @@ async function findEarlyReturn(
       cause: 'early-return',
       reason: `the ${delivery.watch.kind} watch's map gives up when its List holds ${enumerate(blockers.map(formatRef))}`,
       blockers,
+      location: tried.list.location,
       delivery: { ...delivery, list: outermost.list.items.map(refOf) },
     });
     const explain: SeenCause['explain'] = async (missed) => {

@@ -27,7 +27,7 @@ export interface Staleness {
 }
 
 /** Why a change did not wake a key. */
-export interface MissCause extends Pick<Finding, 'delivery' | 'blockers'> {
+export interface MissCause extends Pick<Finding, 'delivery' | 'blockers' | 'location'> {
   cause: 'no-watch' | 'filtered' | 'early-return' | 'not-mapped' | 'swallowed-error' | 'unfinished';
   /** Completes "… went stale when something was changed: ". */
   reason: string;
@@ -67,7 +67,7 @@ export class Misses {
 export function missedWrite(
   staleness: Staleness,
   write: Write,
-  { cause, reason, delivery, blockers }: MissCause,
+  { cause, reason, delivery, blockers, location }: MissCause,
 ): Finding {
   const what = `${formatRef(refOf(objectOf(write)))} was ${actionOf(write)}d${byWhom(write, staleness.key)}`;
   const finding = described(staleness);
@@ -76,6 +76,7 @@ export function missedWrite(
     cause,
     delivery,
     blockers,
+    location,
     // One watch or one loop is at fault, whichever fields show it.
     marks: cause === 'no-watch' || cause === 'early-return' ? undefined : finding.marks,
     triggerKind: write.kind,
@@ -91,6 +92,7 @@ export function swallowedError(staleness: Staleness, reconcile: Invocation, fail
   return {
     ...described(staleness),
     cause: 'swallowed-error',
+    location: failed.location,
     trigger,
     fromMs,
     summarize: (subjects) =>

@@ -121,8 +121,9 @@ export class Exploration {
 
   private async perturb({ elapsedMs, parallel, abilities }: Survey, scenes: Scene[], total: number): Promise<void> {
     const startedMs = performance.now();
-    // Only the thread that ran a trial that does not repeat can explain it.
-    const distribute = abilities.includes('deterministic') ? this.control.distribute : undefined;
+    // Only the thread that ran a trial that does not repeat can explain it, and only this machine has a program's files.
+    const isPortable = abilities.includes('deterministic') && !this.job.modules.some(({ program }) => program);
+    const distribute = isPortable ? this.control.distribute : undefined;
     const share = (scenes[0]?.places?.length ?? Infinity) / this.job.scenario.events.length;
     const trialMs = elapsedMs * Math.min(1, share);
     this.usesOneThread = share < 1 && total * trialMs < BRIEF_MS;

@@ -1,5 +1,5 @@
-import type { Cluster } from '#cluster';
-import type { KubeObject } from '#kube';
+import type { Change, Cluster } from '#cluster';
+import { groupKind, refId, type KubeObject } from '#kube';
 import {
   seesInside,
   type Continuation,
@@ -191,9 +191,15 @@ export class FinishedTrial implements Trial {
   ): RunSetup {
     const { driver, session, seed: ownSeed } = this.run.setup;
     const initial = this.stateAt(at);
-    for (const { ref, object } of edits) initial.restore(ref, ref, object);
+    const differences: Change[] = [];
+    for (const { ref, object: after } of edits) {
+      const before = initial.get(ref, ref);
+      initial.restore(ref, ref, after);
+      const { resourceVersion } = initial;
+      if (before ?? after) differences.push({ kind: groupKind(ref), id: refId(ref), before, after, resourceVersion });
+    }
     const schedule = { initial: [], steps, startMs: atMs ?? at.atMs };
-    return { driver, session, schedule, initial, seed: seed ?? ownSeed + SEED_STEP, choices, overrideList, tailMs: 0 };
+    return { driver, session, schedule, initial, seed: seed ?? ownSeed + SEED_STEP, choices, overrideList, differences, tailMs: 0 };
   }
 
   /** Keeping a copy of the reconciler at every checkpoint would cost more than running it there again. */

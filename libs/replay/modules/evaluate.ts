@@ -13,8 +13,17 @@ export interface Description {
   actor: string[];
   /** What it and its companions watch, its own kind first. */
   kinds: ObjectType[];
-  /** The whole definition of a module that names a `command`. */
-  program?: { command: string[]; [setting: string]: unknown };
+  /** The whole definition of a module that names a `command` or a `wasm` file. */
+  program?: Record<string, unknown>;
+}
+
+/** Whether it runs on real threads and the real clock. */
+export function isProcess({ program }: { program?: object }): boolean {
+  return program !== undefined && !('wasm' in program);
+}
+
+function namesProgram(definition: Reconciler): boolean {
+  return 'command' in definition || 'wasm' in definition;
 }
 
 /** Runs a bundle's top level, and gives its versions, oldest first. */
@@ -85,7 +94,13 @@ function validate(reconciler: Reconciler, seen: Set<Reconciler>): void {
   if (reconciler.expect)
     checked(z.array(expectationSchema), reconciler.expect, `"${reconciler.name}" has a bad \`expect\` entry`);
   need(typeof (reconciler.standIns ?? false) === 'boolean', '`standIns` to be true or false');
-  if ('command' in reconciler) return;
+  for (const companion of reconciler.alongside ?? []) {
+    validate(companion, seen);
+    need(!namesProgram(companion), 'models in `alongside`, since only one program can run in a replay');
+  }
+  if ('outside' in reconciler)
+    need('wasm' in reconciler && typeof reconciler.outside === 'function', '`outside` to be a function, beside `wasm`');
+  if (namesProgram(reconciler)) return;
   need((reconciler.queue ?? 'priority') === 'priority', "`queue` to be 'priority', or left out");
   reconciler.indexes?.forEach((index, place) =>
     need(
@@ -93,7 +108,7 @@ function validate(reconciler: Reconciler, seen: Set<Reconciler>): void {
       `an apiVersion, a kind, a \`field\` and a \`values\` function in indexes[${place}]`,
     ),
   );
-  need(isSource(reconciler.for), '`for: { apiVersion, kind }`, or a `command`');
+  need(isSource(reconciler.for), '`for: { apiVersion, kind }`, a `wasm` file or a `command`');
   need(typeof reconciler.reconcile === 'function', 'a `reconcile` function');
   reconciler.owns?.forEach((source, index) => need(isSource(source), `an apiVersion and a kind in owns[${index}]`));
   reconciler.watches?.forEach((watch, index) =>
@@ -102,7 +117,6 @@ function validate(reconciler: Reconciler, seen: Set<Reconciler>): void {
       `an apiVersion, a kind and a \`map\` function in watches[${index}]`,
     ),
   );
-  for (const companion of reconciler.alongside ?? []) validate(companion, seen);
 }
 
 export function describe(reconciler: Reconciler): Description {
@@ -110,9 +124,9 @@ export function describe(reconciler: Reconciler): Description {
   const members = new Set([reconciler]);
   for (const member of members) for (const companion of member.alongside ?? []) members.add(companion);
   const actor = [...new Set([...members].flatMap((member) => member.actor ?? []))];
-  if ('command' in reconciler) {
+  if (namesProgram(reconciler)) {
     const program = JSON.parse(
-      JSON.stringify({ ...Object.getPrototypeOf(reconciler), ...reconciler }),
+      JSON.stringify({ ...Object.getPrototypeOf(reconciler), ...reconciler, alongside: undefined }),
     ) as Description['program'];
     return { name, version: version!, description, actor, kinds: [], program };
   }

@@ -24,9 +24,10 @@ var (
 )
 
 // Queue registers a new work queue. add is its Add method, through which the host wakes a key.
-func Queue(original any, name string, add any) {
+// In one that dropsTimers, an item that is added at once takes the place of its waiting self.
+func Queue(original any, name string, add any, dropsTimers bool) {
 	created := &queue{
-		id:      wire.Text(wire.Call("queue", name)),
+		id:      wire.Text(wire.Call("queue", name, strconv.FormatBool(dropsTimers))),
 		add:     reflect.ValueOf(add),
 		unusual: map[string]any{},
 		taken:   map[any]*reconcile{},
