@@ -47,6 +47,7 @@ const layers = {
     'real-cluster',
     'processes',
   ],
+  check: ['limits', 'kube', 'sdk', 'events', 'trial', 'oracles', 'replay', 'reporting'],
   reporting: [],
   testing: [],
 };

@@ -29,12 +29,18 @@ export interface HistoryEvent {
   bodiless?: true;
 }
 
+/** Sequence numbers, both included. */
+export interface Stretch {
+  first: number;
+  last: number;
+}
+
 /** A fixed log, from files or from the database. */
 export interface HistorySource {
   /** The `groupKind` of everything that has an event. */
   kinds(): Promise<string[]>;
-  /** The events of those kinds, in replay order. */
-  events(kinds: readonly string[]): Promise<HistoryEvent[]>;
+  /** The events of those kinds, in replay order. Before a `stretch`, only those that the state at its start rests on. */
+  events(kinds: readonly string[], stretch?: Stretch): Promise<HistoryEvent[]>;
   /** How to get the bodies that the log lacks for a `groupKind`, in words that fit its source. It ends in a command. */
   adviceForMissingBodies?(kind: string): string;
 }

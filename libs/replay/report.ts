@@ -42,6 +42,8 @@ export interface Reproduction {
   standIns?: boolean;
   /** The events are a recorded state, to be reconciled once. */
   drift?: true;
+  /** It is of a check, so no reconciler runs: the events show it by themselves, in a log that ends at `endTime`. */
+  check?: { endTime?: string; graceSeconds?: number };
 }
 
 /** One of the separate faults under one id. */
@@ -86,6 +88,8 @@ export interface Divergence {
   stack?: string;
   /** Whether a real API server shows it too, if one was asked. */
   confirmed?: boolean;
+  /** The log shows it by itself, with no reconciler. */
+  inLog?: true;
   /** If it could be intended, the `expect` entry that would accept it. */
   expect?: Expectation;
   /** False if shrinking stopped before nothing more could be dropped. */
@@ -105,6 +109,8 @@ export interface Coverage {
   faults: Partial<Record<Perturbation, { points: number; tried: number }>>;
   /** The reconciler's workloads that nothing ever made ready. */
   waiting: ObjectRef[];
+  /** Of a check: the stretch of the log that it looked at, and the kinds of divergence that could show in it. */
+  log?: { from?: string; to?: string; sought: DivergenceKind[] };
   /** For a long history: how many slices and shapes it has, and how many of the shapes had trials. `faults` is of those. */
   slices?: { slices: number; shapes: number; tried: number };
 }

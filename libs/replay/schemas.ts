@@ -86,14 +86,20 @@ const reproductionSchema = z.object({
         line: z.int(),
         time: z.string().optional(),
         action: z.enum(['exists', 'create', 'update', 'delete']),
-        ref: objectType.extend({ name: text, namespace: z.string().optional() }),
+        ref: objectType.extend({ name: z.string(), namespace: z.string().optional() }),
         before: kubeObject.optional(),
         after: kubeObject.optional(),
+        refusal: z.object({ code: z.int(), reason: z.string(), message: z.string() }).optional(),
+        bodiless: z.literal(true).optional(),
       })
-      .refine(({ action, after }) => after !== undefined || action === 'update' || action === 'delete', {
-        path: ['after'],
-        error: 'is needed to create an object',
-      }),
+      .refine(
+        ({ action, after, refusal, bodiless }) =>
+          (after ?? refusal ?? bodiless) || action === 'update' || action === 'delete',
+        {
+          path: ['after'],
+          error: 'is needed to create an object',
+        },
+      ),
   ),
   choices: z.array(
     z.discriminatedUnion('perturbation', [
@@ -114,6 +120,7 @@ const reproductionSchema = z.object({
   invariants: z.array(invariantSchema),
   expect: z.array(expectationSchema).optional(),
   standIns: z.boolean().optional(),
+  check: z.object({ endTime: text.optional(), graceSeconds: z.number().min(0).optional() }).optional(),
 });
 
 export function checked<T>(schema: z.ZodType<T>, value: unknown, what: string): T {

@@ -1,6 +1,7 @@
 // What an exploration allows one to conclude, and what it does not.
 import { formatRef, type ObjectRef } from '#kube';
 import { enumerate, groupBy, PERTURBATIONS, type Ability, type Acceptance } from '#trial';
+import { celInvariant } from './cel-invariant.js';
 import type { Exploration } from './exploration/exploration.js';
 import type { ReconcilerModule } from './modules/catalog.js';
 import { isProcess } from './modules/evaluate.js';
@@ -143,8 +144,8 @@ function fidelityDoubts(fidelity: Report['fidelity'], least: number): string[] {
   ];
 }
 
-function warningsAboutRun({ survey, warnings, flaky, divergences, repeats }: Exploration): string[] {
-  const found = [...warnings].sort();
+function warningsAboutRun({ survey, job, warnings, flaky, divergences, repeats }: Exploration): string[] {
+  const found = [...warnings, ...job.invariants.flatMap((rule) => celInvariant(rule).warnings)].sort();
   for (const [id, note] of flaky) if (!divergences.some((divergence) => divergence.id === id)) found.push(note);
   for (const { ref, message } of survey?.forbidden.slice(0, MOST_FORBIDDEN) ?? [])
     found.push(`The log's ${formatRef(ref)} is forbidden by its CRD, and was replayed all the same: ${message}.`);

@@ -54,8 +54,29 @@ const FOR_KIND: Record<DivergenceKind, string> = {
   crash: 'Look for an absent object or optional field that is read without a check, or a loop that has no way out.',
 };
 
+/** For what a check finds, by cause or else by kind. Its reader runs the cluster, and may not own the code. */
+const IN_LOG = new Map([
+  [
+    'rejected-write',
+    'Read the refusal. Grant the permission, raise the quota or mend the object that it names, or stop the client that keeps trying.',
+  ],
+  [
+    'self-triggering',
+    'The writer reacts to its own writes. It should write only when something differs, and keep clocks out of what it writes.',
+  ],
+  ['fighting', 'Give the field one owner: take it out of the manifest, or tell one of the writers to ignore it.'],
+  [
+    'finalizer',
+    'Find the controller that owns the finalizer, and see that it runs and can finish. Removing the finalizer by hand skips its cleanup.',
+  ],
+  ['grace-period', "Check the Pod's node. If it is gone for good, delete the Node, and its Pods go with it."],
+]);
+const FOR_RULE_IN_LOG =
+  'Mend the object, or narrow the rule if this state is intended. If it only takes longer to pass, allow it a longer grace period.';
+
 /** The usual fix. */
-export function adviceFor({ kind, cause }: Pick<Divergence, 'kind' | 'cause'>): string {
+export function adviceFor({ kind, cause, inLog }: Pick<Divergence, 'kind' | 'cause' | 'inLog'>): string {
+  if (inLog) return kind === 'invariant' ? FOR_RULE_IN_LOG : (IN_LOG.get(cause) ?? IN_LOG.get(kind) ?? FOR_KIND[kind]);
   const forCause = kind === 'missed-reconcile' ? FOR_MISS.get(cause) : undefined;
   return forCause ?? FOR_KIND[kind];
 }

@@ -82,7 +82,7 @@ function writeUpgrade(page: Page, step: UpgradeStep): void {
   page.line();
 }
 
-function conclusion({ regressed, versions, upgrades = [] }: Comparison, first: Report, last: Report): Span[] {
+export function conclusion({ regressed, versions, upgrades = [] }: Comparison, first: Report, last: Report): Span[] {
   if (regressed) {
     const isNew = last.divergences.some(({ id, severity }) => severity === 'error' && !has(first, id));
     const why = isNew ? `${nameOf(last)} has an error that ${nameOf(first)} lacks` : 'a change of version goes wrong';

@@ -3,6 +3,7 @@ import type { Divergence, Part, Trigger } from '../replay/report.js';
 import { adviceFor, expectText } from './advice.js';
 import { changeLines, shortened } from './change-text.js';
 import { count, firstFew, type Page, type Span } from './page.js';
+import { isTimed } from './wording.js';
 
 const TRACE_LINES = 12;
 const STACK_LINES = 11;
@@ -19,7 +20,7 @@ export function writeDivergence(page: Page, divergence: Divergence, trials: numb
   if (trigger?.line) page.line(['cyan', '       --> '], `${trigger.file}:${trigger.line}`);
 
   page.field(divergence.kind === 'missed-reconcile' ? 'stale' : 'subject', ...subjectLines(divergence));
-  if (trigger) page.field('trigger', triggerText(trigger));
+  if (trigger) page.field('trigger', triggerText(trigger, divergence.inLog && divergence.kind === 'rejected-write'));
   if (location) page.field('code', [`${location.file}:${location.line}`, ['dim', `  ${location.function}`]]);
   page.field('stack', ...(stack?.replaceAll('\t', '  ').split('\n').slice(0, STACK_LINES) ?? []));
   page.field('watch', ...deliveryLines(divergence));
@@ -36,8 +37,10 @@ export function writeDivergence(page: Page, divergence: Divergence, trials: numb
         .map((step): Span[] => [['dim', shortened(step)]]),
     );
   }
-  page.field('seen', ...seenLines(divergence, trials));
-  page.field('needs', needsText(divergence));
+  if (!divergence.inLog) {
+    page.field('seen', ...seenLines(divergence, trials));
+    page.field('needs', needsText(divergence));
+  }
   page.field('usual fix', adviceFor(divergence));
   if (divergence.expect) page.field('if meant', `add to \`expect\`: ${expectText(divergence.expect)}`);
   page.field('id', `${divergence.id}${file ? `, saved as ${file}` : ''}`);
@@ -64,10 +67,11 @@ function withoutRepeats(trace: string[]): string[] {
   });
 }
 
-function subjectLines({ subjects, occurrences, kind }: Divergence): (Span[] | string)[] {
+function subjectLines({ subjects, occurrences, kind, inLog }: Divergence): (Span[] | string)[] {
   return firstFew(subjects, (subject) => {
     const occurrence = occurrences.find((other) => refId(other.subject) === refId(subject));
-    if (!occurrence || kind !== 'missed-reconcile') return [formatRef(subject)];
+    const hasSpan = occurrence && (inLog ? isTimed(occurrence) : kind === 'missed-reconcile');
+    if (!hasSpan) return [formatRef(subject)];
     const span = `  from ${occurrence.staleFrom} ${occurrence.staleUntil ? `until ${occurrence.staleUntil}` : 'on'}`;
     return [[formatRef(subject), ['dim', span]]];
   });
@@ -82,8 +86,8 @@ function partLines({ summary, trigger }: Part): (Span[] | string)[] {
   ];
 }
 
-function triggerText({ object, action, actor, time, sequence }: Trigger): Span[] {
-  const what = `${formatRef(object)} ${action ? `was ${PAST_TENSE[action]}` : 'changed'}${actor ? ` by ${actor}` : ''}`;
+function triggerText({ object, action, actor, time, sequence }: Trigger, wasRefused = false): Span[] {
+  const what = `${formatRef(object)} ${action ? `was ${wasRefused ? 'to be ' : ''}${PAST_TENSE[action]}` : 'changed'}${actor ? ` by ${actor}` : ''}`;
   return [what, ['dim', `  event ${sequence}${time ? `, ${time}` : ''}`]];
 }
 

@@ -1,6 +1,7 @@
 import { printable } from '../events/printable.js';
 import type { Divergence, Report } from '../replay/report.js';
 import { titleOf, writeDivergence } from './divergence-text.js';
+import { isCheck } from './no-reconciler.js';
 import { Page } from './page.js';
 import { nameOf } from './report-text.js';
 
@@ -17,7 +18,7 @@ function suite(report: Report): string[] {
     ? element('error', { message: 'inconclusive' }, notes)
     : element('system-out', {}, notes);
   const cases = [
-    testCase(report, 'replay', outcome),
+    testCase(report, isCheck(report.reconciler) ? 'check' : 'replay', outcome),
     ...report.divergences.map((found) => testCase(report, `${titleOf(found)} ${found.id}`, finding(found, report))),
   ];
   const totals = {

@@ -2,6 +2,7 @@ import { formatRef, refId } from '../kube/object.js';
 import type { Divergence, Report } from '../replay/report.js';
 import { coverageLines } from './coverage-text.js';
 import { writeDivergence } from './divergence-text.js';
+import { isCheck, subjectName } from './no-reconciler.js';
 import { count, firstFew, Page, type Span } from './page.js';
 
 export interface TextOptions {
@@ -46,7 +47,7 @@ export function formatDivergences(divergences: readonly Divergence[]): string {
 }
 
 export function nameOf({ reconciler }: Report): string {
-  return `${reconciler.name}@${reconciler.version}`;
+  return subjectName(reconciler);
 }
 
 export function writeNotes(page: Page, notes: string[]): void {
@@ -74,16 +75,18 @@ export function writeCoverage(page: Page, { coverage, notChecked = [], accepted 
   page.field('unchecked', ...notChecked.map(({ check, reason }): Span[] => [check, ['dim', `  ${reason}`]]));
 }
 
-export function writeTrials(page: Page, { trials, seed, perturbations }: Report, rerun?: string): void {
-  page.field('trials', `${trials.toLocaleString('en-US')}, with ${perturbations.join(', ') || 'no perturbation'}`);
-  page.field('seed', String(seed));
+export function writeTrials(page: Page, { reconciler, trials, seed, perturbations }: Report, rerun?: string): void {
+  if (!isCheck(reconciler)) {
+    page.field('trials', `${trials.toLocaleString('en-US')}, with ${perturbations.join(', ') || 'no perturbation'}`);
+    page.field('seed', String(seed));
+  }
   if (rerun) page.field('run again', rerun);
 }
 
-function eventsText({ events: { replayed, skipped } }: Report): string {
+export function eventsText({ reconciler, events: { replayed, skipped } }: Report): string {
   const reasons = Object.entries(skipped).filter(([, amount]) => amount > 0);
   const list = reasons.map(([reason, amount]) => `${amount} ${reason}`).join(', ');
-  return `${replayed} replayed${list && `; skipped ${list}`}`;
+  return `${replayed} ${isCheck(reconciler) ? 'checked' : 'replayed'}${list && `; skipped ${list}`}`;
 }
 
 function fidelityLines({ fidelity }: Report): (Span[] | string)[] {

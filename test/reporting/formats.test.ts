@@ -1,6 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import type { Divergence, Report } from '#replay';
-import { formatComparison, formatJunit, formatReport, shellCommand } from '#reporting';
+import {
+  comparisonMarkdown,
+  formatComparison,
+  formatJunit,
+  formatReport,
+  reportMarkdown,
+  shellCommand,
+} from '#reporting';
 
 function reportWith(text: string, overrides: Partial<Divergence> = {}): Report {
   const object = { apiVersion: 'v1', kind: text, namespace: text, name: text };
@@ -59,6 +66,20 @@ test('control characters from a log reach no output raw, and start no line', () 
     expect(text).toContain('forged');
     expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
     expect(text).not.toMatch(/^forged/m);
+  }
+});
+
+test('in Markdown, text from a log stays inside code', () => {
+  const report = reportWith('``\n# forged <b>[a](b)');
+  const [{ subjects, changes, summary }] = report.divergences as [Divergence];
+  const upgrades = [{ from: summary, to: summary, refused: [], deleted: subjects, restarted: [] }];
+  const comparison = { versions: [report, report], introduced: [], fixed: [], changes, upgrades, regressed: true };
+
+  for (const markdown of [reportMarkdown(report, { rerun: summary }), comparisonMarkdown(comparison)]) {
+    const outsideCode = markdown.replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/gs, '');
+    expect(markdown).toContain('forged');
+    expect(outsideCode).toMatch(/^# Relist: (diverged|regressed)\n[^]*## What was checked/);
+    expect(outsideCode).not.toMatch(/forged|[<[`]/);
   }
 });
 

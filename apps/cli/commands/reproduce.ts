@@ -4,7 +4,7 @@ import { addRunFlags, REF_HELP, type RunFlags } from '../replaying/flags.js';
 export function registerReproduce(program: Command): void {
   const command = program
     .command('reproduce')
-    .description('run a reproduction that replay --out wrote')
+    .description('run a reproduction that replay or check wrote with --out')
     .argument('<file>', 'the reproduction')
     .option('--reconciler <ref>', `${REF_HELP}, instead of the one that the file names`);
 

@@ -1,11 +1,22 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { sourceClusterOption } from '../log-flags.js';
 
-export interface RunFlags {
-  cluster: 'simulated' | 'real';
-  allowNetwork?: boolean;
+export interface OutputFlags {
   json?: boolean;
   junit?: string;
+  markdown?: string;
+  out?: string;
+}
+
+export interface RunFlags extends OutputFlags {
+  cluster: 'simulated' | 'real';
+  allowNetwork?: boolean;
+}
+
+export interface CheckFlags extends OutputFlags, Pick<ReplayFlags, 'from' | 'to' | 'namespace' | 'invariants'> {
+  graceSeconds?: number;
+  keepSecrets?: boolean;
+  sourceCluster?: string;
 }
 
 export interface ReplayFlags extends RunFlags {
@@ -26,7 +37,6 @@ export interface ReplayFlags extends RunFlags {
   keepSecrets?: boolean;
   sourceCluster?: string;
   threads?: number;
-  out?: string;
 }
 
 export const REF_HELP = 'NAME[@VERSION] or PATH[@VERSION]';
@@ -35,13 +45,13 @@ export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-function commaSeparated(value: string, earlier: string[] = []): string[] {
+export function commaSeparated(value: string, earlier: string[] = []): string[] {
   const items = value.split(',').map((item) => item.trim());
   if (items.includes('')) throw new InvalidArgumentError('Give one or more names, separated by commas.');
   return [...earlier, ...items];
 }
 
-function wholeNumberFrom(least: number): (value: string) => number {
+export function wholeNumberFrom(least: number): (value: string) => number {
   return (value) => {
     if (/^\d+$/.test(value) && Number.isSafeInteger(Number(value)) && Number(value) >= least) return Number(value);
     throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
@@ -59,11 +69,17 @@ export function addRunFlags(command: Command): Command {
     '--cluster <kind>',
     'real also tries each divergence on an etcd and kube-apiserver that Relist starts',
   );
-  return command
+  command
     .addOption(cluster.choices(['simulated', 'real']).default('simulated'))
-    .option('--allow-network', 'run a program even where it cannot be cut off from the network')
+    .option('--allow-network', 'run a program even where it cannot be cut off from the network');
+  return addOutputFlags(command);
+}
+
+export function addOutputFlags(command: Command): Command {
+  return command
     .option('--json', 'print one JSON document instead of text')
-    .option('--junit <file>', 'also write the result as JUnit XML');
+    .option('--junit <file>', 'also write the result as JUnit XML')
+    .option('--markdown <file>', 'also write the result as Markdown, for a ticket or a pull request');
 }
 
 /** What `replay` and `compare` both take. */

@@ -1,9 +1,10 @@
-import { readHistory, type History } from '#events';
+import { readHistory, type History, type ReadOptions } from '#events';
 import { InputError } from '#limits';
 import { loadReconciler, parseExpectations, parseInvariants, PERTURBATIONS, replayOptionsSchema } from '#replay';
 import type { ReconcilerModule, ReplayOptions } from '#replay';
-import { parseFile, prepareFile, prepareFolder } from './files.js';
+import { parseFile } from './files.js';
 import type { ReplayFlags } from './flags.js';
+import { prepareOutputs } from './outputs.js';
 import { ProgressLine } from './progress.js';
 
 export interface Inputs {
@@ -21,14 +22,14 @@ export async function readInputs(logs: string[], flags: ReplayFlags): Promise<In
   const options = { ...optionsOf(flags), cluster: flags.cluster, allowNetwork: flags.allowNetwork };
   const modules: ReconcilerModule[] = [];
   for (const ref of flags.reconciler) modules.push(await loadModule(ref));
-  if (flags.out !== undefined) prepareFolder(flags.out);
-  if (flags.junit !== undefined) prepareFile(flags.junit);
+  prepareOutputs(flags);
+  return { history: await readLogs(logs, flags), modules, options };
+}
 
+export async function readLogs(logs: string[], { keepSecrets, sourceCluster }: ReadOptions): Promise<History> {
   const progress = new ProgressLine();
   try {
-    const { keepSecrets, sourceCluster } = flags;
-    const history = await readHistory(logs, { keepSecrets, sourceCluster, onProgress: progress.onRecords });
-    return { history, modules, options };
+    return await readHistory(logs, { keepSecrets, sourceCluster, onProgress: progress.onRecords });
   } finally {
     progress.clear();
   }

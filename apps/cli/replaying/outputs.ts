@@ -1,17 +1,18 @@
 import { join, relative, resolve, sep } from 'node:path';
 import { printable, printableJson } from '#events';
 import type { ReconcilerModule, Report } from '#replay';
-import { formatJunit, shellCommand, type TextOptions } from '#reporting';
-import { writeFile } from './files.js';
-import type { RunFlags } from './flags.js';
+import { formatJunit, isCheck, shellCommand, type TextOptions } from '#reporting';
+import { prepareFile, prepareFolder, writeFile } from './files.js';
+import type { OutputFlags } from './flags.js';
 
 export interface Outcome {
-  /** One for each of `modules`. */
+  /** One for each of `modules`, of which a check has none. */
   reports: Report[];
   modules: ReconcilerModule[];
   /** What `--json` prints. */
   document: unknown;
   text(options: TextOptions): string;
+  markdown(options: TextOptions): string;
   hasFailed: boolean;
   rerun: string;
 }
@@ -30,8 +31,13 @@ export function commandLine(seedToAdd?: number): string {
   ]);
 }
 
+export function prepareOutputs({ out, junit, markdown }: OutputFlags): void {
+  if (out !== undefined) prepareFolder(out);
+  for (const file of [junit, markdown]) if (file !== undefined) prepareFile(file);
+}
+
 /** Prints the result, writes the files that were asked for, and sets the exit code. */
-export function deliver(outcome: Outcome, flags: RunFlags & { out?: string }): void {
+export function deliver(outcome: Outcome, flags: OutputFlags): void {
   const { reports, modules, rerun } = outcome;
   const files = new Map<string, string>();
   try {
@@ -40,6 +46,7 @@ export function deliver(outcome: Outcome, flags: RunFlags & { out?: string }): v
       saveProgramOutput(flags.out, reports);
     }
     if (flags.junit !== undefined) writeFile(flags.junit, formatJunit(reports));
+    if (flags.markdown !== undefined) writeFile(flags.markdown, outcome.markdown({ rerun, files }));
   } finally {
     // A full disk must not cost the result of a long run.
     const options = { colour: usesColour(), description: modules.at(-1)?.description, rerun, files };
@@ -49,7 +56,8 @@ export function deliver(outcome: Outcome, flags: RunFlags & { out?: string }): v
   const unjudged = reports.filter(({ verdict }) => verdict === 'inconclusive');
   process.exitCode = outcome.hasFailed ? 1 : unjudged.length > 0 ? 2 : 0;
   if (process.exitCode !== 2) return;
-  console.error(`error: the replay is inconclusive.${flags.json || !process.stdout.isTTY ? causes(unjudged) : ''}`);
+  const what = unjudged.some(({ reconciler }) => isCheck(reconciler)) ? 'check' : 'replay';
+  console.error(`error: the ${what} is inconclusive.${flags.json || !process.stdout.isTTY ? causes(unjudged) : ''}`);
 }
 
 function causes(reports: Report[]): string {

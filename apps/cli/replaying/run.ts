@@ -1,12 +1,22 @@
 import { dirname, resolve } from 'node:path';
-import { compare, parseReproduction, replay, reproduce } from '#replay';
+import { check, reproduceCheck } from '#check';
+import { InputError } from '#limits';
+import { compare, parseInvariants, parseReproduction, replay, reproduce } from '#replay';
 import type { ReconcilerModule, Report, Reproduction } from '#replay';
-import { formatComparison, formatReport } from '#reporting';
-import { parseFile, prepareFile } from './files.js';
-import type { ReplayFlags, RunFlags } from './flags.js';
-import { loadModule, readInputs } from './inputs.js';
-import { commandLine, deliver, hasError, type Outcome } from './outputs.js';
+import { comparisonMarkdown, formatComparison, formatReport, reportMarkdown } from '#reporting';
+import { parseFile } from './files.js';
+import type { CheckFlags, ReplayFlags, RunFlags } from './flags.js';
+import { loadModule, readInputs, readLogs } from './inputs.js';
+import { commandLine, deliver, hasError, prepareOutputs, type Outcome } from './outputs.js';
 import { supervise } from './supervise.js';
+
+export async function runCheck(logs: string[], flags: CheckFlags): Promise<void> {
+  const { from, to, namespace, graceSeconds } = flags;
+  const invariants = flags.invariants === undefined ? undefined : parseFile(flags.invariants, parseInvariants);
+  prepareOutputs(flags);
+  const report = await check(await readLogs(logs, flags), { from, to, namespace, invariants, graceSeconds });
+  deliver(outcomeOf(report, undefined, commandLine()), flags);
+}
 
 export async function runReplay(logs: string[], flags: ReplayFlags): Promise<void> {
   const { history, modules, options } = await readInputs(logs, flags);
@@ -29,6 +39,7 @@ export async function runCompare(logs: string[], flags: ReplayFlags & { upgrade?
     modules,
     document: comparison,
     text: (textOptions) => formatComparison(comparison, textOptions),
+    markdown: (textOptions) => comparisonMarkdown(comparison, textOptions),
     hasFailed: regressed,
     rerun: commandLine(flags.seed === undefined ? versions[0]?.seed : undefined),
   };
@@ -37,8 +48,13 @@ export async function runCompare(logs: string[], flags: ReplayFlags & { upgrade?
 
 export async function runReproduce(file: string, flags: RunFlags & { reconciler?: string }): Promise<void> {
   const reproduction = parseFile(file, parseReproduction);
+  prepareOutputs(flags);
+  if (reproduction.check) {
+    if (flags.reconciler !== undefined || flags.cluster === 'real')
+      throw new InputError(`${file} is from a check, which runs nothing. Leave out --reconciler and --cluster.`);
+    return deliver(outcomeOf(await reproduceCheck(reproduction), undefined, commandLine()), flags);
+  }
   const module = await loadModule(flags.reconciler ?? recordedRef(reproduction, file));
-  if (flags.junit !== undefined) prepareFile(flags.junit);
   const report = await supervise((control) =>
     reproduce(reproduction, module, { ...control, cluster: flags.cluster, allowNetwork: flags.allowNetwork }),
   );
@@ -53,12 +69,13 @@ function addWarnings(report: Report, fromReading: readonly string[]): void {
   report.warnings = [...new Set([...report.warnings, ...fromReading])];
 }
 
-function outcomeOf(report: Report, module: ReconcilerModule, rerun: string): Outcome {
+function outcomeOf(report: Report, module: ReconcilerModule | undefined, rerun: string): Outcome {
   return {
     reports: [report],
-    modules: [module],
+    modules: module ? [module] : [],
     document: report,
     text: (options) => formatReport(report, options),
+    markdown: (options) => reportMarkdown(report, options),
     hasFailed: hasError(report),
     rerun,
   };

@@ -4,5 +4,6 @@ export * from '../../../libs/reporting/advice.js';
 export * from '../../../libs/reporting/coverage-text.js';
 export * from '../../../libs/reporting/excerpts.js';
 export * from '../../../libs/reporting/standing.js';
+export * from '../../../libs/reporting/no-reconciler.js';
+export * from '../../../libs/reporting/wording.js';
 export * from '../../../libs/trial/choice.js';
-export * from '../../server/divergences/wording.js';

@@ -2,6 +2,7 @@ import type { ObjectRef } from '#kube';
 import type { HistoryEvent } from '../history-event.js';
 import type { Entry } from '../history/entry.js';
 import { printable } from '../printable.js';
+import type { RecordHead } from '../record.js';
 
 /** Trouble that the log shows by itself, with no reconciler. */
 export interface Finding {
@@ -19,22 +20,44 @@ export interface Finding {
   to?: string;
 }
 
-export interface Evidence {
-  entries: readonly Entry[];
-  /** What came before them, where they are a window of the log. */
-  earlier: readonly Entry[];
-  /** The latest time at which the log still knows the cluster. */
-  endTime?: string;
-  load(entries: readonly Entry[]): Promise<HistoryEvent[]>;
+/** What a detector may know of an event without loading its bodies. */
+export interface Clue extends Pick<
+  Entry,
+  'sequence' | 'time' | 'id' | 'ref' | 'action' | 'actor' | 'refusal' | 'bodiless' | 'heldSince' | 'graceEndsAt'
+> {
+  record: { head: Pick<RecordHead, 'file' | 'line'> & Partial<Pick<RecordHead, 'source'>> };
 }
 
-export type Detector = (evidence: Evidence) => Promise<Finding[]>;
+export interface Evidence {
+  entries: readonly Clue[];
+  /** What came before them, where they are a window of the log. */
+  earlier: readonly Clue[];
+  /** The latest time at which the log still knows the cluster. */
+  endTime?: string;
+  load(entries: readonly Clue[]): Promise<HistoryEvent[]>;
+  /** Of several runs of writes, those that count, in the order in which to try them. All of them unless given. */
+  select?(runs: Clue[][]): Clue[][];
+}
 
-export function actorsOf(entries: readonly Entry[]): string[] {
+/** A finding with what it rests on. */
+export interface Trouble extends Finding {
+  entries: readonly Clue[];
+  /** What sets it apart from other trouble of its kind with objects of one kind. It stays the same as the log grows. */
+  signature: string[];
+}
+
+export type Detector = (evidence: Evidence) => Promise<Trouble[]>;
+
+export function actorsOf(entries: readonly Clue[]): string[] {
   return [...new Set(entries.flatMap(({ actor }) => actor ?? []))];
 }
 
-export function findingOf(kind: Finding['kind'], summary: string, entries: readonly Entry[]): Finding {
+/** Each node has a user of its own, but they all run one program. */
+export function roleOf(actor = ''): string {
+  return actor.replace(/^system:node:.*/, 'system:node');
+}
+
+export function findingOf(kind: Finding['kind'], summary: string, entries: readonly Clue[]): Finding {
   const { ref, sequence, time, record } = entries[0]!;
   const { file, line } = record.head;
   const span = { from: time, to: entries.at(-1)!.time };

@@ -1,18 +1,20 @@
 import { formatRef, type KubeObject } from '#kube';
 import type { HistoryEvent } from '../history-event.js';
 import { withChanges, withoutBookkeeping } from '../history/changes.js';
-import { groupBy, type Entry } from '../history/entry.js';
+import { groupBy } from '../history/entry.js';
 import { formatDuration } from '../time.js';
-import { actorsOf, findingOf, type Detector, type Evidence, type Finding } from './finding.js';
+import { actorsOf, findingOf, roleOf, type Clue, type Detector, type Evidence, type Trouble } from './finding.js';
 
 /** A run of writes to one object, with no longer pause than `pauseMs`, that is a loop if it passes the test. */
 interface Pattern {
   pauseMs: number;
   minWrites: number;
-  test(run: Entry[], sample: () => Promise<HistoryEvent[]>): Promise<boolean>;
+  test(run: Clue[], sample: () => Promise<HistoryEvent[]>): Promise<boolean>;
 }
 
 const SAMPLE_SIZE = 60;
+/** Whoever makes a smaller share of the writes only happened to edit the object during the loop. */
+const MAIN_WRITER_SHARE = 0.2;
 const TIMES = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?/g;
 const CONTROL_PLANE = /^system:(kube-|node:|apiserver|serviceaccount:kube-system:)|^kube(let|-)/;
 
@@ -39,7 +41,7 @@ const PATTERNS: Pattern[] = [
 /** An object rewritten or fought over without pause. */
 export const findHotLoops: Detector = async (evidence) => {
   const writes = evidence.entries.filter(({ action, refusal, ref }) => action !== 'exists' && !refusal && ref.name);
-  const findings: Finding[] = [];
+  const findings: Trouble[] = [];
   for (const entries of groupBy(writes, ({ id }) => id).values()) {
     const finding = await loopIn(entries, evidence);
     if (finding) findings.push(finding);
@@ -47,10 +49,10 @@ export const findHotLoops: Detector = async (evidence) => {
   return findings;
 };
 
-async function loopIn(entries: Entry[], { load }: Evidence): Promise<Finding | undefined> {
+async function loopIn(entries: Clue[], { load, select = (runs) => runs }: Evidence): Promise<Trouble | undefined> {
   for (const { pauseMs, minWrites, test } of PATTERNS) {
     if (entries.length < minWrites) continue;
-    for (const run of runsOf(entries, pauseMs)) {
+    for (const run of select(runsOf(entries, pauseMs))) {
       let loaded: Promise<HistoryEvent[]> | undefined;
       const sample = (): Promise<HistoryEvent[]> => (loaded ??= load(run.slice(-SAMPLE_SIZE)));
       if (run.length < minWrites || !(await test(run, sample))) continue;
@@ -60,8 +62,8 @@ async function loopIn(entries: Entry[], { load }: Evidence): Promise<Finding | u
   return undefined;
 }
 
-function runsOf(entries: Entry[], pauseMs: number): Entry[][] {
-  const runs: Entry[][] = [];
+function runsOf(entries: Clue[], pauseMs: number): Clue[][] {
+  const runs: Clue[][] = [];
   let lastMs = NaN;
   for (const entry of entries) {
     const ms = Date.parse(entry.time ?? '');
@@ -72,12 +74,12 @@ function runsOf(entries: Entry[], pauseMs: number): Entry[][] {
   return runs;
 }
 
-function takesTurns(run: Entry[]): boolean {
+function takesTurns(run: Clue[]): boolean {
   return run.filter(({ actor }, index) => index > 0 && actor !== run[index - 1]!.actor).length >= run.length * 0.6;
 }
 
-function isOutsideRewrite({ actor = '', record, bodiless }: Entry): boolean {
-  if (bodiless && /leader|lock|election/.test(record.ref.name)) return false;
+function isOutsideRewrite({ actor = '', ref, record, bodiless }: Clue): boolean {
+  if (bodiless && /leader|lock|election/.test(ref.name)) return false;
   return !CONTROL_PLANE.test(actor) && record.head.source !== 'manifests';
 }
 
@@ -97,7 +99,7 @@ function isLeaderLock(object: KubeObject | undefined): boolean {
   return object?.metadata.annotations?.['control-plane.alpha.kubernetes.io/leader'] !== undefined;
 }
 
-function describe(run: Entry[], sample: HistoryEvent[]): Finding {
+function describe(run: Clue[], sample: HistoryEvent[]): Trouble {
   const [first, last] = [run[0]!, run.at(-1)!];
   const span = first.time && last.time ? ` in ${formatDuration(Date.parse(last.time) - Date.parse(first.time))}` : '';
   const actors = actorsOf(run.slice(-SAMPLE_SIZE / 10))
@@ -105,9 +107,12 @@ function describe(run: Entry[], sample: HistoryEvent[]): Finding {
     .join(' and ');
   const paths = [...new Set(sample.slice(-4).flatMap((event) => withChanges(event).changes.map(({ path }) => path)))];
   const fields = paths.length > 0 ? `, changing ${paths.slice(0, 3).join(', ')}` : '';
-  return findingOf(
-    'hot-loop',
-    `${formatRef(first.ref)} was written ${run.length} times${span}${actors && ` by ${actors}`}${fields}.`,
-    run,
-  );
+  const summary = `${formatRef(first.ref)} was written ${run.length} times${span}${actors && ` by ${actors}`}${fields}.`;
+  return { ...findingOf('hot-loop', summary, run), entries: run, signature: mainWriters(run.slice(-SAMPLE_SIZE)) };
+}
+
+function mainWriters(writes: Clue[]): string[] {
+  const byRole = [...groupBy(writes, ({ actor }) => roleOf(actor))];
+  const main = byRole.filter(([, own]) => own.length >= writes.length * MAIN_WRITER_SHARE);
+  return main.map(([role]) => role).sort();
 }

@@ -1,15 +1,14 @@
 import { formatRef, type KubeObject } from '#kube';
 import { listOf, mapOf, textOf } from '../formats/format.js';
-import type { Entry } from '../history/entry.js';
 import { UNKNOWN_TIME } from '../history/object-story.js';
 import { formatDuration, wholeSeconds } from '../time.js';
-import { findingOf, type Detector } from './finding.js';
+import { findingOf, type Clue, type Detector } from './finding.js';
 
 const MIN_HELD_MS = 5 * 60_000;
 
 /** An object is still there at the end of the log, long after its deletion was due. */
 export const findStuckDeletions: Detector = async ({ earlier, entries, endTime = '', load }) => {
-  const waiting = new Map<string, { first: Entry; last: Entry; dueAt: string }>();
+  const waiting = new Map<string, { first: Clue; last: Clue; dueAt: string }>();
   for (const entry of earlier.concat(entries)) {
     if (entry.refusal) continue;
     const dueAt = entry.heldSince ?? entry.graceEndsAt;
@@ -24,15 +23,21 @@ export const findStuckDeletions: Detector = async ({ earlier, entries, endTime =
     const object = events[index]!.after!;
     const later = formatDuration(overdueMs(dueAt));
     const summary = last.heldSince
-      ? `was deleted at ${wholeSeconds(dueAt)}, and ${later} later is still held by ${finalizersOf(object)}`
+      ? `was deleted at ${wholeSeconds(dueAt)}, and ${later} later is still held by ${finalizersOf(object).join(', ')}`
       : `was to be gone by ${wholeSeconds(dueAt)}, and ${later} later is still terminating${nodeOf(object)}`;
-    return { ...findingOf('stuck-deletion', `${formatRef(last.ref)} ${summary}.`, [first]), from: dueAt, to: endTime };
+    return {
+      ...findingOf('stuck-deletion', `${formatRef(last.ref)} ${summary}.`, [first]),
+      from: dueAt,
+      to: endTime,
+      entries: [...new Set([first, last])],
+      signature: last.heldSince ? finalizersOf(object).sort() : [],
+    };
   });
 };
 
-function finalizersOf({ metadata, spec }: KubeObject): string {
+function finalizersOf({ metadata, spec }: KubeObject): string[] {
   const finalizers = [...listOf(metadata.finalizers), ...listOf(mapOf(spec).finalizers)];
-  return finalizers.filter((name) => typeof name === 'string').join(', ');
+  return finalizers.filter((name) => typeof name === 'string');
 }
 
 function nodeOf({ spec }: KubeObject): string {

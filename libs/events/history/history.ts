@@ -1,6 +1,7 @@
 import { groupKind, type KubeObject } from '#kube';
+import type { Evidence } from '../findings/finding.js';
 import { findFindings } from '../findings/index.js';
-import type { HistoryEvent, HistorySource } from '../history-event.js';
+import type { HistoryEvent, HistorySource, Stretch } from '../history-event.js';
 import { namesKind, sameKind } from '../kind-names.js';
 import type { KubernetesEvent } from '../kubernetes-events.js';
 import type { BodyAdvice } from '../missing-bodies.js';
@@ -52,8 +53,9 @@ export class History implements HistorySource {
 
   private constructor(
     private readonly store: RecordStore,
-    private readonly tally: Tally,
+    readonly tally: Tally,
     private readonly timeline: Timeline,
+    private readonly recordCount: number,
     private readonly reported: readonly KubernetesEvent[],
   ) {
     this.entries = timeline.entries;
@@ -69,7 +71,8 @@ export class History implements HistorySource {
     for await (const page of store.heads()) for (const head of page) heads.push(head);
     const load = async (entry: Entry): Promise<KubeObject | undefined> =>
       (await loadObjects([entry], store, new Map())).get(entry);
-    const history = new History(store, tally, await buildTimeline(heads, tally, load), kubernetesEvents);
+    const timeline = await buildTimeline(heads, tally, load);
+    const history = new History(store, tally, timeline, heads.length, kubernetesEvents);
     await history.inferActors();
     return history;
   }
@@ -111,14 +114,15 @@ export class History implements HistorySource {
   }
 
   /** A kind that the log names only by its plural comes back spelled as it was asked for. */
-  async events(kinds: readonly string[]): Promise<HistoryEvent[]> {
+  async events(kinds: readonly string[], stretch?: Stretch): Promise<HistoryEvent[]> {
     const respelled = new Map<string, string>();
     for (const guess of this.timeline.refs.guessed) {
       const asked = kinds.find((kind) => kind !== guess && sameKind(kind, guess));
       if (asked) respelled.set(guess, asked.split('.', 1)[0]!);
     }
     const wanted = new Set([...kinds, ...respelled.keys()]);
-    const events = await this.load(this.entries.filter(({ ref }) => wanted.has(groupKind(ref))));
+    const entries = stretch ? this.entriesOf(stretch) : this.entries;
+    const events = await this.load(entries.filter(({ ref }) => wanted.has(groupKind(ref))));
     for (const event of events) {
       const kind = respelled.get(groupKind(event.ref));
       if (kind) event.ref = { ...event.ref, kind };
@@ -223,18 +227,39 @@ export class History implements HistorySource {
     return [...positions].sort((a, b) => a - b);
   }
 
-  private async summarise(window?: Window): Promise<LogSummary> {
+  /** The first event that the records which arrived last gave rise to. Past the end, if there is none. */
+  firstFromLast(records: number): number {
+    const oldRecords = this.recordCount - records;
+    const first = this.entries.find(({ record, action }) => record.position >= oldRecords && action !== 'exists');
+    return first?.sequence ?? this.entries.length + 1;
+  }
+
+  /** What the detectors of findings work on. */
+  evidence(window?: Window): Evidence {
     const { first = 1, last = this.entries.length, toTime } = window ?? {};
     const lastKnown = [this.tally.to, this.tally.observedAt].sort().findLast(Boolean);
     const isCutShort = toTime ? toTime < (lastKnown ?? '') : last < this.entries.length;
-    const findings = await findFindings({
+    return {
       entries: this.entries.slice(first - 1, last),
       earlier: this.entries.slice(0, Math.min(first - 1, last)),
       endTime: isCutShort ? toTime : lastKnown,
-      load: (entries) => this.load(entries),
-    });
+      load: (clues) => this.load(clues.map(({ sequence }) => this.entries[sequence - 1]!)),
+    };
+  }
+
+  private async summarise(window?: Window): Promise<LogSummary> {
+    const { first = 1, last = this.entries.length } = window ?? {};
+    const findings = await findFindings(this.evidence(window));
     const summary = summarise(this.timeline, this.tally, this.latestAt(last).size, findings);
     return window ? narrowed(summary, this.entries.slice(first - 1, last), window) : summary;
+  }
+
+  private entriesOf({ first, last }: Stretch): Entry[] {
+    const latest = this.latestAt(first - 1);
+    const outdates = ({ id, sequence, bodiless }: Entry): boolean =>
+      bodiless === true && sequence > (latest.get(id)?.sequence ?? Infinity);
+    const state = this.entries.slice(0, first - 1).filter((entry) => latest.get(entry.id) === entry || outdates(entry));
+    return state.concat(this.entries.slice(first - 1, last));
   }
 
   private latestAt(sequence: number): Map<string, Entry> {

@@ -1,6 +1,6 @@
 // The pages import this too, so it must load nothing that needs Node.
-import type { Divergence, DivergenceKind, Occurrence } from '#replay';
-import type { Perturbation } from '#trial';
+import type { Divergence, DivergenceKind, Occurrence } from '../replay/report.js';
+import type { Perturbation } from '../trial/choice.js';
 
 export interface Wording {
   title: string;
@@ -165,9 +165,23 @@ const UNSEEN_FAULTS = new Map([
   ['early-return', 'It acts on the event once the blocker is taken out of the cluster.'],
 ]);
 
-export function wordingOf({ kind, cause, delivery }: Pick<Divergence, 'kind' | 'cause' | 'delivery'>): Wording {
-  if (kind === 'invariant') return { ...KINDS.invariant, title: `The invariant ${cause} is broken` };
-  if (kind !== 'missed-reconcile') return KINDS[kind];
+/** What a check finds, which no reconciler is there to be blamed for. */
+const IN_LOG: Partial<Record<DivergenceKind, Partial<Wording>>> = {
+  'rejected-write': {
+    title: 'The API server keeps refusing a write',
+    fault: 'One client was refused again and again, for one reason.',
+    causeLabel: 'Status',
+  },
+  'hot-loop': { title: 'An object is rewritten without pause', fault: 'The writes lead nowhere new.' },
+  'stuck-deletion': { fault: 'The object is still there, long after it was to be gone.' },
+  invariant: { fault: 'The cluster stayed in a state where the rule is false.' },
+};
+
+export function wordingOf(divergence: Pick<Divergence, 'kind' | 'cause' | 'delivery' | 'inLog'>): Wording {
+  const { kind, cause, delivery, inLog } = divergence;
+  const general = { ...KINDS[kind], ...(inLog && IN_LOG[kind]) };
+  if (kind === 'invariant') return { ...general, title: `The invariant ${cause} is broken` };
+  if (kind !== 'missed-reconcile') return general;
   const wording = { ...KINDS[kind], ...MISSES.get(cause) };
   return delivery ? wording : { ...wording, fault: UNSEEN_FAULTS.get(cause) ?? wording.fault };
 }
