@@ -58,7 +58,7 @@ export class Resolution {
   private async isAnothersToResolve(run: Run, seenBy: string | null, reconciler: string): Promise<boolean> {
     if (run.scheduleId === null || seenBy === null || seenBy === run.scheduleId) return false;
     const other = await this.database.read.findOneBy(Schedule, { id: seenBy, paused: false });
-    return other !== null && splitReference(other.replay.reconciler).name === reconciler;
+    return other !== null && splitReference(other.replay.reconciler!).name === reconciler;
   }
 
   /**

@@ -104,7 +104,7 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
     const { logId, logName, reconciler, ...options } = schedule.replay;
     const log = followedLog(schedule.replay, await this.storedLogs.heads());
     if (schedule.window) options.from = isoTime(-durationMs(schedule.window));
-    const run = { ...newRun('replay', log, [reconciler], options), scheduleId: schedule.id };
+    const run = { ...newRun('replay', log, [reconciler!], options), scheduleId: schedule.id };
     try {
       const missing = logId
         ? `The log ${logId} has been deleted.`
@@ -112,7 +112,7 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
       const fault = log ? feedFault(await this.logs.get(log.id), schedule, Date.parse(run.createdAt)) : missing;
       if (fault) throw new InputError(fault);
       this.runs.checkOptions(options);
-      return { ...run, reconcilers: [await this.reconcilers.pin(reconciler)] };
+      return { ...run, reconcilers: [await this.reconcilers.pin(reconciler!)] };
     } catch (error) {
       if (isPassing(error) || !(error instanceof InputError || error instanceof Problem)) throw error;
       return { ...run, status: 'failed', error: error.message, finishedAt: run.createdAt };

@@ -75,7 +75,7 @@ export class SchedulesService {
   /** A name pattern may match nothing yet, and a reconciler without a version follows the module's last. */
   private async checkReplay(replay: ScheduledReplay): Promise<void> {
     this.runs.checkOptions(replay);
-    await this.reconcilers.pin(replay.reconciler, 'replay.reconciler');
+    await this.reconcilers.pin(replay.reconciler!, 'replay.reconciler');
     if (replay.logId !== undefined) await this.logs.head(replay.logId);
   }
 
