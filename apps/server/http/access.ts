@@ -16,6 +16,19 @@ const SECURITY_HEADERS = {
   'Cross-Origin-Resource-Policy': 'same-origin',
 };
 
+/** For a browser whose prompt was cancelled. It stands alone, since the pages' own files need the token too. */
+const TOKEN_PAGE = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Token needed · Relist</title>
+<body style="max-width: 34rem; margin: 15vh auto; padding: 0 1rem; font: 1rem/1.55 system-ui, sans-serif">
+<h1>Relist needs its token</h1>
+<p>Give the value of <code>RELIST_TOKEN</code> as the password, with any user name. Whoever runs this server has it.</p>
+<p><a href="">Try again</a></p>
+`;
+
 function parseUrl(text: string): URL | undefined {
   return URL.canParse(text) ? new URL(text) : undefined;
 }
@@ -91,6 +104,7 @@ export function accessRules(config: ServerConfig): RequestHandler {
         checkUrl(request));
     if (!problem) return next();
     if (problem.status === 401) response.set('WWW-Authenticate', ['Bearer realm="Relist"', 'Basic realm="Relist"']);
-    sendProblem(response, problem);
+    if (problem.status === 401 && request.accepts(['json', 'html']) === 'html') response.status(401).send(TOKEN_PAGE);
+    else sendProblem(response, problem);
   };
 }

@@ -2,7 +2,7 @@ import { Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { type Page, pageSchema } from '../http/paging.js';
-import type { LogView } from './logs.service.js';
+import type { LogView } from './views.js';
 import { logSchema } from './schemas.js';
 import { UploadsService } from './uploads.service.js';
 

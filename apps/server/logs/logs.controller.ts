@@ -4,9 +4,10 @@ import type { Request } from 'express';
 import { z } from 'zod';
 import { type Page, type PageQuery, pageSchema } from '../http/paging.js';
 import { LogId } from './log-id.pipe.js';
-import { LogsService, type LogView } from './logs.service.js';
+import { LogsService } from './logs.service.js';
 import { type AppendQuery, appendQuerySchema, listQuerySchema, logSchema, uploadQuerySchema } from './schemas.js';
 import { UploadsService } from './uploads.service.js';
+import type { LogView } from './views.js';
 import { LogWriter, type NewLog } from './writing/log-writer.js';
 
 const TakesFile = (): MethodDecorator =>

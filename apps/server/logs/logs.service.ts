@@ -7,8 +7,9 @@ import { MAX_LAG_MS, mayLag } from './lag.js';
 import { addChunk } from './reading/event-chunks.js';
 import { type Deliver, LogReaders } from './reading/log-readers.js';
 import type { Log } from './store/log.entity.js';
-import { headOf, type LogHead, LogRepository } from './store/log.repository.js';
+import { headOf, LogRepository } from './store/log.repository.js';
 import { SuitedReconcilers } from './suited-reconcilers.js';
+import type { LogView } from './views.js';
 
 export interface StoredHistory extends HistorySource {
   revision: number;
@@ -17,8 +18,6 @@ export interface StoredHistory extends HistorySource {
   /** `events` in pieces, for passing on to another process. */
   send(kinds: readonly string[], deliver: Deliver): Promise<void>;
 }
-
-export type LogView = LogHead & LogSummary & { reconcilers: string[]; stale?: true };
 
 /** How long a request waits for a growing log's summary, before it takes the last one. */
 const PATIENCE_MS = 2000;

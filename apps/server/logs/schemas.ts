@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { pageQuerySchema } from '../http/paging.js';
+import type { TimelineView } from './views.js';
 
 const flag = z.stringbool().default(false);
 const counts = z.record(z.string(), z.int());
@@ -171,9 +172,9 @@ const markSchema = z.object({
   events: z.int(),
   created: z.literal(true).optional(),
   deleted: z.literal(true).optional(),
+  recreated: z.literal(true).describe("It was deleted, and is there again at the bucket's end").optional(),
   refused: z.literal(true).optional(),
 });
-export type Mark = z.infer<typeof markSchema>;
 
 export const timelineSchema = z.object({
   firstSequence: z.int(),
@@ -184,5 +185,4 @@ export const timelineSchema = z.object({
   items: z.array(z.object({ ref: refSchema, events: z.int(), marks: z.array(markSchema) })),
   next: z.string().nullable(),
   warnings: warningsSchema,
-});
-export type Timeline = z.infer<typeof timelineSchema>;
+}) satisfies z.ZodType<TimelineView>;

@@ -3,11 +3,12 @@ import { readdir } from 'node:fs/promises';
 import { Injectable } from '@nestjs/common';
 import type { Request } from 'express';
 import { InputError } from '#limits';
-import { LogsService, type LogView } from './logs.service.js';
+import { LogsService } from './logs.service.js';
 import { type AppendQuery, logNameSchema } from './schemas.js';
 import { nameIn } from './store/log.repository.js';
 import { SuitedReconcilers } from './suited-reconcilers.js';
 import { hasBody, refuseField, type Upload, uploadOf } from './upload.js';
+import type { LogView } from './views.js';
 import { LogWriter, type NewLog } from './writing/log-writer.js';
 
 const EXAMPLES = new URL('../../../../examples/logs/', import.meta.url);

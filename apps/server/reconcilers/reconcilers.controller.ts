@@ -2,7 +2,8 @@ import { Controller, Get, Query } from '@nestjs/common';
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
 import { pageOfArray } from '../http/array-page.js';
 import { type Page, type PageQuery, pageQuerySchema } from '../http/paging.js';
-import { ReconcilersService, type ReconcilerView } from './reconcilers.service.js';
+import { ReconcilersService } from './reconcilers.service.js';
+import type { ReconcilerView } from './views.js';
 
 @ApiTags('reconcilers')
 @Controller('api/v1/reconcilers')

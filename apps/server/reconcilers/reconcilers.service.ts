@@ -4,8 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { InputError } from '#limits';
 import { listReconcilers, loadReconciler, type ReconcilerListing, type ReconcilerModule } from '#replay';
 import { ServerConfig } from '../config.js';
-
-export type ReconcilerView = Omit<ReconcilerListing, 'path'>;
+import type { ReconcilerView } from './views.js';
 
 /** A burst of requests shares one reading of the folder. */
 const LISTING_LIFE_MS = 1000;

@@ -4,6 +4,7 @@ import type { LogSummary, Window } from '#events';
 import { objectId } from '#kube';
 import { encodeCursor } from '../../http/cursor.js';
 import type { DiffQuery, EventsQuery, KubernetesEventsQuery, StateQuery, TimelineQuery } from '../schemas.js';
+import type { DiffPage, EventPage } from '../views.js';
 import { chunksOf, type EventChunk } from './event-chunks.js';
 import { timelineOf } from './timeline.js';
 
@@ -57,7 +58,7 @@ export class Questions {
     const events = await history.view(found.slice(0, query.limit));
     const items = query.bodies ? events : events.map((event) => ({ ...event, before: undefined, after: undefined }));
     const next = found.length > query.limit ? encodeCursor(found[query.limit - 1]) : null;
-    return encoded({ items, next, kubernetesEvents }, history, query);
+    return encoded({ items, next, kubernetesEvents } satisfies EventPage, history, query);
   }
 
   async state(history: History, query: StateQuery, after?: string): Promise<Uint8Array> {
@@ -72,7 +73,8 @@ export class Questions {
     const diff = await diffOf(history, { ...query, after });
     const warnings = [...history.allWarnings, ...(await history.filterWarnings(query))];
     if (query.format === 'markdown') return Buffer.from(diffMarkdown(diff, warnings));
-    return Buffer.from(JSON.stringify({ ...diff, next: diff.next ? encodeCursor(diff.next) : null, warnings }));
+    const page: DiffPage = { ...diff, next: diff.next ? encodeCursor(diff.next) : null, warnings };
+    return Buffer.from(JSON.stringify(page));
   }
 
   timeline(history: History, query: TimelineQuery, after?: number): Promise<Uint8Array> {

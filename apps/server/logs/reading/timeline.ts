@@ -1,7 +1,8 @@
 import type { History, OutlineEntry } from '#events';
 import { formatRef } from '#kube';
 import { encodeCursor } from '../../http/cursor.js';
-import type { Mark, Timeline, TimelineQuery } from '../schemas.js';
+import type { TimelineQuery } from '../schemas.js';
+import type { Mark, TimelineView } from '../views.js';
 
 /** One object's sequence numbers, ascending. */
 type Lane = number[];
@@ -26,14 +27,19 @@ function marksOf(entries: OutlineEntry[], bucketOf: (sequence: number) => number
     const mark = marks.at(-1)!;
     mark.events++;
     if (refusal) mark.refused = true;
-    else if (action === 'create') mark.created = true;
-    else if (action === 'delete' || gone) mark.deleted = true;
+    else if (action === 'create') {
+      mark.created = true;
+      mark.recreated = mark.deleted;
+    } else if (action === 'delete' || gone) {
+      mark.deleted = true;
+      mark.recreated = undefined;
+    }
   }
   return marks;
 }
 
 /** Reads no bodies, and its size depends on `buckets` and `limit` alone. */
-export function timelineOf(history: History, query: TimelineQuery, after = -1): Timeline {
+export function timelineOf(history: History, query: TimelineQuery, after = -1): TimelineView {
   const entryAt = (sequence: number): OutlineEntry => history.outline[sequence - 1]!;
   const { first, last } = history.windowOf(query);
   const length = Math.max(0, last - first + 1);
@@ -49,7 +55,7 @@ export function timelineOf(history: History, query: TimelineQuery, after = -1): 
   const isActor = history.matcher({ actor: query.actor });
   const isShown = (sequence: number): boolean =>
     sequence >= first && sequence <= last && (!query.actor || isActor(entryAt(sequence)));
-  const timeline: Timeline = {
+  const timeline: TimelineView = {
     firstSequence: first,
     lastSequence: last,
     bucketSize,
