@@ -43,7 +43,7 @@ function isDeletion({ before, after }: Write): boolean {
   return before !== undefined && !before.metadata.deletionTimestamp && (!after || !!after.metadata.deletionTimestamp);
 }
 
-function isOwnDeletion(write: Write): boolean {
+export function isOwnDeletion(write: Write): boolean {
   return write.by !== undefined && !write.collected && isDeletion(write);
 }
 

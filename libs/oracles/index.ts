@@ -1,4 +1,5 @@
 import { crash } from './crash.js';
+import { crowdedOut } from './crowded-out.js';
 import { destructive } from './destructive.js';
 import { failing } from './failing.js';
 import { historyDependent } from './history-dependent.js';
@@ -11,6 +12,8 @@ import { noRequeue } from './no-requeue.js';
 import type { Oracle } from './oracle.js';
 import { faultDependent, orderDependent } from './perturbation-dependent.js';
 import { rejectedWrite } from './rejected-write.js';
+import { repeatedWork } from './repeated-work.js';
+import { slowLoop } from './slow-loop.js';
 import { stuckDeletion } from './stuck-deletion.js';
 import { unrevertedDrift } from './unreverted-drift.js';
 
@@ -20,6 +23,7 @@ export const ORACLES: readonly Oracle[] = [
   rejectedWrite,
   lostStatus,
   hotLoop,
+  slowLoop,
   missedReconcile,
   noRequeue,
   collision,
@@ -29,7 +33,9 @@ export const ORACLES: readonly Oracle[] = [
   historyDependent,
   orderDependent,
   faultDependent,
+  repeatedWork,
   destructive,
+  crowdedOut,
   lostUpdate,
   unrevertedDrift,
 ];

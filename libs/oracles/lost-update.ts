@@ -11,16 +11,23 @@ export const lostUpdate: Oracle = {
     if (trial.choices.length === 0) return [];
     const edits = new Map<string, Write[]>();
     const findings: Finding[] = [];
+    const hasRivals = trial.seen.controllers.length > 1 && trial.abilities.has('sees-reads');
     for (const write of trial.seen.writes) {
       if (!write.before || !write.after) edits.delete(write.id);
-      else if (!write.by && !write.byStandIn) append(edits, write.id, write);
-      else if (write.by)
-        for (const edit of edits.get(write.id) ?? [])
-          if (mayHaveReadEarlier(write, edit, trial)) findings.push(...(await undone(edit, write, trial)));
+      if (!write.before || !write.after || write.byStandIn) continue;
+      for (const edit of write.by ? (edits.get(write.id) ?? []) : [])
+        if (isSomebodyElses(edit, write) && mayHaveReadEarlier(write, edit, trial))
+          findings.push(...(await undone(edit, write, trial)));
+      if (!write.by || hasRivals) append(edits, write.id, write);
     }
     return findings;
   },
 };
+
+/** Another controller of the same operator is somebody else too. */
+function isSomebodyElses(edit: Write, write: Write): boolean {
+  return !edit.by || edit.by.key?.controller !== write.by?.key?.controller;
+}
 
 function mayHaveReadEarlier(write: Write, edit: Write, { abilities, choices }: Trial): boolean {
   // After a rewind it may as well have taken the old value from an old spec.
@@ -28,11 +35,30 @@ function mayHaveReadEarlier(write: Write, edit: Write, { abilities, choices }: T
   return write.by!.reads.some((read) => read.position <= edit.position && touches(edit, read));
 }
 
+/** Writers share a list of names, such as the finalizers, item by item. */
+function byItem(field: FieldDiff): FieldDiff[] {
+  const [before, after] = [field.before ?? [], field.after ?? []];
+  if (!isNames(before) || !isNames(after)) return [field];
+  const pathOf = (name: string): string => `${field.path}[${name}]`;
+  return [
+    ...before
+      .filter((name) => !after.includes(name))
+      .map((name) => ({ path: pathOf(name), before: name, after: undefined })),
+    ...after
+      .filter((name) => !before.includes(name))
+      .map((name) => ({ path: pathOf(name), before: undefined, after: name })),
+  ];
+}
+
+function isNames(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === 'string');
+}
+
 async function undone(edit: Write, write: Write, trial: Trial): Promise<Finding[]> {
   const { seen } = trial;
   const object = refOf(edit.after!);
   const between = (one: Write['before'], other: Write['after']): FieldDiff[] =>
-    one && other ? fieldsChanged(one, other, seen.final.kindOf(object)?.schema) : [];
+    one && other ? fieldsChanged(one, other, seen.final.kindOf(object)?.schema).flatMap(byItem) : [];
   const isAmong = (fields: FieldDiff[], path: string): boolean => fields.some((field) => overlaps(field.path, path));
   const written = between(write.before, write.after);
   const stillNew = between(edit.before, write.after);
@@ -46,12 +72,15 @@ async function undone(edit: Write, write: Write, trial: Trial): Promise<Finding[
       .slice(position + 1)
       .flatMap((later) => (later.by && later.id === edit.id ? between(later.before, later.after) : []));
   const baseline = (await trial.baseline()).seen;
-  const same = baseline.writes.find(({ by, event, id }) => !by && event === edit.event && id === edit.id);
+  const same = baseline.writes.find(
+    ({ by, event, id }) => by?.key === edit.by?.key && event === edit.event && id === edit.id,
+  );
   // The field is the reconciler's own if the baseline writes it too, and no loss if it is put right again.
   const own = same ? [...ownWritesAfter(baseline, same.position), ...ownWritesAfter(seen, write.position)] : reverted;
   const lost = reverted.filter(({ path }) => !isAmong(own, path));
   if (!lost[0]) return [];
-  const whose = edit.event?.actor ? `${edit.event.actor}'s` : "somebody else's";
+  const author = edit.by ? edit.by.key?.controller.name : edit.event?.actor;
+  const whose = author ? `${author}'s` : "somebody else's";
   const what = `${whose} change to ${lost[0].path} of ${formatRef(object)}`;
   return [
     {

@@ -8,6 +8,7 @@ import { blame, findingsOf } from './final-state/state-difference.js';
 import { withoutNoise } from './final-state/variation.js';
 import { triggerOf, type Finding } from './finding.js';
 import { historicalFields } from './history-dependent.js';
+import { isHandedOutTwice } from './intended/allocated.js';
 import { isInPodTemplate } from './intended/conventions.js';
 import type { Blamed } from './intended/excuse.js';
 import { isLeftByFailure } from './intended/records.js';
@@ -73,7 +74,7 @@ async function unexplained(
     (field) =>
       !reported.some((fields) => fields.overlaps(field)) &&
       !isLeftByFailure(field, actual) &&
-      (!historical.overlaps(field) || isLostRollout(field, faults)),
+      (!historical.overlaps(field) || isLostRollout(field, faults) || isHandedOutTwice(field, expected, actual)),
   );
   const differences: Blamed[] = [];
   for (const difference of blame(await withoutNoise(suspicious, expected, actual), expected, actual, false)) {

@@ -3,7 +3,7 @@
 import type { Divergence, DivergenceKind } from '../replay/report.js';
 import type { Expectation } from '../sdk/types.js';
 
-const FOR_MISS = new Map([
+const FOR_CAUSE = new Map([
   ['no-watch', 'Watch the kind that changed, and map each event to the keys that read the object.'],
   [
     'filtered',
@@ -19,6 +19,11 @@ const FOR_MISS = new Map([
   [
     'swallowed-error',
     'Return the error from reconcile, so that it is retried. A handler is never retried: let it read from the cache.',
+  ],
+  ['repeated', 'Record that the work is done, and only then delete the Job or Pod that did it.'],
+  [
+    'surplus',
+    'Count children live, or wait until the cache shows those just made. Of too many, delete the newest first.',
   ],
 ]);
 
@@ -77,7 +82,8 @@ const FOR_RULE_IN_LOG =
 /** The usual fix. */
 export function adviceFor({ kind, cause, inLog }: Pick<Divergence, 'kind' | 'cause' | 'inLog'>): string {
   if (inLog) return kind === 'invariant' ? FOR_RULE_IN_LOG : (IN_LOG.get(cause) ?? IN_LOG.get(kind) ?? FOR_KIND[kind]);
-  const forCause = kind === 'missed-reconcile' ? FOR_MISS.get(cause) : undefined;
+  // The cause of these two is the user's own text: a rule's name, or a field's.
+  const forCause = kind === 'invariant' || kind === 'rejected-write' ? undefined : FOR_CAUSE.get(cause);
   return forCause ?? FOR_KIND[kind];
 }
 

@@ -55,7 +55,8 @@ export class Disturbances {
 
   /** Records that something could be disturbed now. */
   offer(label: string, reachesServer: boolean): void {
-    if (!this.paused) this.moments?.push({ after: this.after, tick: this.ticks - this.tickOfEvent, label, reachesServer });
+    if (!this.paused)
+      this.moments?.push({ after: this.after, tick: this.ticks - this.tickOfEvent, label, reachesServer });
   }
 
   /** Uses up a choice of this perturbation whose moment has come. */

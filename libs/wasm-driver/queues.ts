@@ -70,7 +70,8 @@ export class Queues {
 
   /** Whether a key has been woken with a short delay, as by a handler that debounces. */
   isAboutToRun(nowMs: number): boolean {
-    for (const dueMs of this.woken.values()) if (dueMs > nowMs - ABANDONED_MS && dueMs <= nowMs + POLLING_MS) return true;
+    for (const dueMs of this.woken.values())
+      if (dueMs > nowMs - ABANDONED_MS && dueMs <= nowMs + POLLING_MS) return true;
     return false;
   }
 

@@ -49,7 +49,9 @@ function versionOf({ cluster, seen }: World, type: ObjectType, key: ObjectKey, v
   const current = cluster.get(type, key);
   if (current?.metadata.resourceVersion === version) return [current];
   const id = idOf(type, key);
-  const replaced = seen.writes.findLast((write) => write.id === id && write.before?.metadata.resourceVersion === version);
+  const replaced = seen.writes.findLast(
+    (write) => write.id === id && write.before?.metadata.resourceVersion === version,
+  );
   const object = replaced?.before ?? current;
   return object ? [object] : [];
 }

@@ -110,7 +110,10 @@ export class Recorder {
   private startReconcile(started: ReconcileStarted): void {
     const { world } = this;
     const key = this.operator.key(started.controller, started.type, started.key);
-    this.running.set(started.id, { invocation: world.begin(key), round: this.queues.noteStarted(started, world.nowMs) });
+    this.running.set(started.id, {
+      invocation: world.begin(key),
+      round: this.queues.noteStarted(started, world.nowMs),
+    });
     world.trace?.push(`reconcile ${formatRef(key.ref)}`);
   }
 
@@ -136,7 +139,11 @@ export class Recorder {
     const { world } = this;
     const write = this.redelivered ?? this.feed.writeBehind(started);
     const argument = write ? objectOf(write) : world.cluster.get(started.type, started.key);
-    this.running.set(started.id, { invocation: world.begin(undefined, argument), round: world.seen.writes.length, write });
+    this.running.set(started.id, {
+      invocation: world.begin(undefined, argument),
+      round: world.seen.writes.length,
+      write,
+    });
   }
 
   private endHandler(ended: HandlerEnded): void {

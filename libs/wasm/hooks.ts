@@ -11,7 +11,10 @@ import type { CachedList, Sighting } from './sightings.js';
 export interface GuestHooks extends Omit<ServerHooks, 'intercept' | 'watchDelayMs'> {
   intercept?(call: ApiCall, from: { by?: number; isInformer: boolean }): Fault | undefined | Promise<Fault | undefined>;
   /** Answers requests to any host but the API server. Nothing means that the connection is refused. */
-  outside?(request: OutsideRequest, by: number | undefined): OutsideResponse | undefined | Promise<OutsideResponse | undefined>;
+  outside?(
+    request: OutsideRequest,
+    by: number | undefined,
+  ): OutsideResponse | undefined | Promise<OutsideResponse | undefined>;
   onSighting?(sighting: Sighting): void;
   /** Which of a cached List's items to return, and in what order. They come sorted, and nothing leaves them so. */
   orderCachedList?(list: CachedList): readonly ObjectKey[] | undefined;

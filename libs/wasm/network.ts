@@ -178,7 +178,10 @@ export class Network {
   }
 
   private async askOutside({ id, context, method, url, headers, body }: Request): Promise<void> {
-    const answer = await this.hooks.outside?.({ method, url, headers: { ...headers }, body: body.toString() }, byOf(context));
+    const answer = await this.hooks.outside?.(
+      { method, url, headers: { ...headers }, body: body.toString() },
+      byOf(context),
+    );
     if (this.isClosed) return;
     this.isMidRequest = true;
     const response = answer ? encodeAnswer(answer, `${method} ${url}`) : { head: REFUSED, body: '' };

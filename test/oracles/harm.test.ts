@@ -38,6 +38,41 @@ describe('destructive', () => {
   });
 });
 
+describe('too many children', () => {
+  const Pod = { apiVersion: 'v1', kind: 'Pod' };
+  const byName = (a, b) => a.metadata.name.localeCompare(b.metadata.name);
+  const byAge = (a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp) || byName(a, b);
+  const pool = (reader, order) =>
+    ifPresent(async (object, ctx) => {
+      const pods = (await ctx[reader].list(Pod)).sort(order);
+      const metadata = { namespace: 'shop', generateName: 'a-', ...ownedBy(object) };
+      for (let count = pods.length; count < object.spec.size; count++)
+        await ctx.client.create({ ...Pod, metadata, spec: { containers: [{ name: 'main', image: 'app' }] } });
+      for (const pod of pods.slice(object.spec.size)) await ctx.client.delete(Pod, pod.metadata);
+      await ctx.client.updateStatus({ ...object, status: { size: object.spec.size } });
+    });
+  const apart = sizes(2, 4).map((object, hour) => ({ type: 'MODIFIED', time: `2026-01-01T0${hour}:00:00Z`, object }));
+
+  test.each([
+    ['are an error if an older one then goes', 'client', byName, ['error destructive/surplus a']],
+    ['are none if the newest go', 'client', byAge, []],
+    ['are never made by one that counts them live', 'live', byName, []],
+  ])('%s', async (_, reader, order, expected) => {
+    const reconciler = { reconcile: pool(reader, order), owns: [Pod] };
+    expect(outline(await tell(apart, reconciler, { perturb: ['stale-cache'], trials: 6 }))).toEqual(expected);
+  });
+});
+
+test.each([
+  ['that wakes its own key is a loop in waiting', undefined, ['warning hot-loop/self-triggering a']],
+  ['behind a filter is none', generationChanged, []],
+])('a stamp in whole seconds %s', async (_, filter, expected) => {
+  const reconcile = ifPresent(async (object, { client, now }) => {
+    await client.updateStatus({ ...object, status: { at: `${now().toISOString().slice(0, 19)}Z` } });
+  });
+  expect(outline(await tell(sizes(1), { for: { ...Widget, filter }, reconcile }, { perturb: [] }))).toEqual(expected);
+});
+
 test('setting its own field back, by a stale read or not, loses no update', async () => {
   const reconcile = ifPresent((object, { client }) =>
     client.apply(configMap('a', { size: `${object.spec.size}` }), { fieldManager: 'w', force: true }),

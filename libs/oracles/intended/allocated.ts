@@ -88,7 +88,7 @@ async function shiftedByReversal(baseline: Trial): Promise<string[]> {
 }
 
 /** Who gets which address is free. That two get the same one is not. */
-function isHandedOutTwice(difference: Difference, expected: FinalState, actual: FinalState): boolean {
+export function isHandedOutTwice(difference: Difference, expected: FinalState, actual: FinalState): boolean {
   const { ref, path, after } = difference;
   if (after === undefined || path === '') return false;
   const schema = actual.seen.final.kindOf(ref)?.schema;

@@ -63,6 +63,11 @@ export function hasRunToCompletion(object: KubeObject | undefined): boolean {
   return conditions.some(isEnd) || (!active && Boolean(succeeded || failed));
 }
 
+export function hasSucceeded(object: KubeObject | undefined): boolean {
+  const { phase, succeeded } = object?.['status'] ?? {};
+  return hasRunToCompletion(object) && (phase === 'Succeeded' || succeeded > 0);
+}
+
 /** A Job or a Pod that has run is a record, whether it is still there or has been cleared away. */
 export const finishedWork: Excuse = (difference, { kind, actual }) => {
   const versions = actual.writesTo(actual.state.realId(difference.stableId)).map(({ after }) => after);

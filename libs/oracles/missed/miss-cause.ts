@@ -54,7 +54,12 @@ export async function findCause(trial: Trial, at: Checkpoint, key: QueueKey, wri
   const reason = thrown
     ? `the ${kind} watch's map threw "${thrown.message}"`
     : `${kind} objects are watched, but that one is not mapped to the key that read it`;
-  return { cause: 'not-mapped', reason, delivery: { ...delivery, list: lists[0]?.items.map(refOf) }, location: lists[0]?.location };
+  return {
+    cause: 'not-mapped',
+    reason,
+    delivery: { ...delivery, list: lists[0]?.items.map(refOf) },
+    location: lists[0]?.location,
+  };
 }
 
 async function findEarlyReturn(

@@ -199,7 +199,17 @@ export class FinishedTrial implements Trial {
       if (before ?? after) differences.push({ kind: groupKind(ref), id: refId(ref), before, after, resourceVersion });
     }
     const schedule = { initial: [], steps, startMs: atMs ?? at.atMs };
-    return { driver, session, schedule, initial, seed: seed ?? ownSeed + SEED_STEP, choices, overrideList, differences, tailMs: 0 };
+    return {
+      driver,
+      session,
+      schedule,
+      initial,
+      seed: seed ?? ownSeed + SEED_STEP,
+      choices,
+      overrideList,
+      differences,
+      tailMs: 0,
+    };
   }
 
   /** Keeping a copy of the reconciler at every checkpoint would cost more than running it there again. */

@@ -1,0 +1,78 @@
+// A reconciler that counts its children in a lagging cache makes too many. That does harm if the wrong ones then go.
+import { formatRef, refOf } from '#kube';
+import { countBy, isOwnCreation, perturbationsOf, signatureOf, type Observation, type Write } from '#trial';
+import { isOwnDeletion } from './destructive.js';
+import { describeFaults } from './final-state/state-difference.js';
+import { triggerOf, type Finding } from './finding.js';
+import { HARD_TO_REPLACE, hasRunToCompletion } from './intended/conventions.js';
+import type { Oracle, Trial } from './oracle.js';
+
+/** After a restart or a lost answer, even Kubernetes' own controllers make one too many. */
+const MERE_LAG = new Set(['stale-cache', 'timing', 'list-order']);
+/** Which of them goes may depend on their generated names, so a trial with one lag and nothing else tries others. */
+const OTHER_NAMES = 16;
+
+export const crowdedOut: Oracle = {
+  kind: 'destructive',
+  name: 'surplus',
+  async check(trial) {
+    const faults = perturbationsOf(trial.choices);
+    if (!faults.includes('stale-cache') || !faults.every((fault) => MERE_LAG.has(fault))) return [];
+    if (!trial.seen.writes.some(isCulling)) return [];
+    const surplus = surplusOf(trial, await trial.baseline());
+    const mostVariants = trial.abilities.has('deterministic') && trial.choices.length === 1 ? OTHER_NAMES : 0;
+    for (let variant = 0; surplus.size > 0 && variant <= mostVariants; variant++) {
+      const { seen } = variant === 0 ? trial : await trial.again({ variant });
+      const victim = seen.writes.find(
+        (write) => isCulling(write) && surplus.has(familyOf(write)) && wasEstablished(write, seen),
+      );
+      if (victim) return [findingOf(victim, describeFaults(faults))];
+    }
+    return [];
+  },
+};
+
+/** Those of which the trial makes more than the baseline, which deletes none. */
+function surplusOf(trial: Trial, baseline: Trial): Set<string> {
+  const [made, usual] = [trial.once(creationCounts), baseline.once(creationCounts)];
+  const culled = new Set(baseline.seen.writes.filter(isCulling).map(familyOf));
+  return new Set(Object.keys(made).filter((family) => made[family]! > (usual[family] ?? 0) && !culled.has(family)));
+}
+
+function creationCounts({ seen }: Trial): Record<string, number> {
+  return countBy(seen.writes.filter(isOwnCreation), familyOf);
+}
+
+/** Objects with generated names that differ in nothing else are one family. */
+function familyOf({ before, after }: Write): string {
+  const { metadata, ...rest } = (before ?? after)!;
+  // A UID among the labels would differ from run to run.
+  return signatureOf({ ...rest, metadata: { ...metadata, labels: undefined } });
+}
+
+function isCulling(write: Write): boolean {
+  return isOwnDeletion(write) && !!write.before?.metadata.generateName && !hasRunToCompletion(write.before);
+}
+
+/** Whether the object was there when the reconciler was last idle. */
+function wasEstablished({ id, position }: Write, { checkpoints, writes }: Observation): boolean {
+  const idleAt = checkpoints.findLast((checkpoint) => checkpoint.position <= position)?.position ?? 0;
+  return !writes.slice(idleAt, position).some((write) => write.id === id && !write.before);
+}
+
+function findingOf(victim: Write, faults: string): Finding {
+  const object = refOf(victim.before!);
+  return {
+    kind: 'destructive',
+    cause: 'surplus',
+    severity: victim.kind === 'Pod' || HARD_TO_REPLACE.has(victim.kind) ? 'error' : 'warning',
+    subject: victim.by?.key?.ref,
+    triggerKind: victim.kind,
+    trigger: triggerOf(victim.event),
+    changes: [{ object, path: '', expected: 'present', actual: null }],
+    fromMs: victim.atMs,
+    summarize: (subjects) =>
+      `After ${faults}, reconciling ${subjects} makes too many ${object.kind} objects, ` +
+      `and then deletes one that was there before, such as ${formatRef(object)}.`,
+  };
+}

@@ -1,0 +1,44 @@
+// Cases that were modelled without sight of the oracles. All are model-labelled; docs/accuracy.md has the figures.
+import * as first from '../fixtures/blind/first/cases.mjs';
+import { replayCase, titlesOf } from '../support/patterns.js';
+
+/** The error that names each bug's cause. `undefined` is a known miss, which only a stated invariant would catch. */
+const FOUND_AS = {
+  'grafana/agent#655': 'missed-reconcile/not-mapped',
+  'mittwald/kubernetes-replicator#93': 'missed-reconcile/filtered',
+  'pulp/pulp-operator#747': 'missed-reconcile/no-watch',
+  'rabbitmq/messaging-topology-operator#251': 'hot-loop/self-triggering',
+  'project-koku/koku-service-operator#176': undefined,
+  'percona/percona-server-mongodb-operator#797': 'fault-dependent/fault',
+  'openstack-k8s-operators/lib-common#77': 'fault-dependent/repeated',
+  'kubernetes-sigs/node-readiness-controller#228': 'missed-reconcile/swallowed-error',
+  'sustainable-computing-io/susql-operator#3': 'fault-dependent/fault',
+  'ray-project/kuberay#715': 'destructive/surplus',
+  'openshift/instaslice-operator#441': 'fault-dependent/fault',
+  'tigera/operator#4492': 'lost-update/stale-write',
+  'openshift/machine-config-operator#4691': 'hot-loop/fighting',
+  'open-telemetry/opentelemetry-operator#2651': 'history-dependent/history',
+  'nais/unleasherator#760': 'history-dependent/history',
+  'cloudfoundry/korifi#1931': 'fault-dependent/fault',
+  'db-operator/db-operator#352': 'missed-reconcile/no-watch',
+  'crossplane/crossplane#5558': 'hot-loop/fighting',
+  'Kuadrant/authorino-operator#348': 'collision/shared-object',
+  'cloudnative-pg/cloudnative-pg#9340': undefined,
+};
+
+/** Enough for the first single faults of every kind. A bug that needs a combination gets the default number. */
+const OPTIONS = { seed: 11, trials: 20 };
+const NEEDS_COMBINATION = ['openshift/instaslice-operator#441'];
+const rounds = [first];
+const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
+const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
+
+test.each(bugs.filter(({ name }) => FOUND_AS[name]))('$name is found', async ({ name, given }) => {
+  const options = NEEDS_COMBINATION.includes(name) ? { ...OPTIONS, trials: undefined } : OPTIONS;
+
+  expect(titlesOf(await replayCase(given, given.controller(false), options))).toContain(`error ${FOUND_AS[name]}`);
+});
+
+test.each([...bugs, ...correct])('$name, done right, is clean', async ({ given }) => {
+  expect((await replayCase(given, given.controller(true), OPTIONS)).verdict).toBe('clean');
+});
