@@ -1,4 +1,5 @@
 import type { Cluster } from '#cluster';
+import type { HistoryEvent } from '#events';
 import {
   clone,
   groupKind,
@@ -17,15 +18,20 @@ import {
   objectOf,
   Playback,
   ReadIndex,
+  touches,
   type Checkpoint,
   type Monitor,
   type Observation,
   type Read,
+  type Write,
 } from '#trial';
 import { crashOf } from './crash.js';
 import { triggerOf, type Finding } from './finding.js';
 import { repair } from './missed-reconcile.js';
 import type { Oracle, Trial } from './oracle.js';
+
+/** How many writes back a violation's trigger is sought. */
+const LOOK_BACK = 500;
 
 /** A rule that can say neither yes nor no, which keeps the verdict from being clean. */
 export class UnjudgedError extends Error {
@@ -138,7 +144,7 @@ class RuleChecker {
         cause: rule.name,
         severity: 'error',
         subject: ref,
-        trigger: triggerOf(at.event),
+        trigger: triggerOf(this.eventBehind(check, at)),
         changes: [{ object: ref, path: '', expected: rule.name, actual: complaint }],
         fromMs: at.atMs,
         shownBy: at.event,
@@ -146,6 +152,19 @@ class RuleChecker {
       };
       this.findings.push(check.violation);
     }
+  }
+
+  /** The last event that the rule or the last writer read. After a timer, the last of all may be about something else. */
+  private eventBehind(check: Check, at: Checkpoint): HistoryEvent | undefined {
+    const id = refId(check.ref);
+    const ruleReads = this.index.readsOf(check) ?? [];
+    const isChecked = (write: Write): boolean => write.id === id || ruleReads.some((read) => touches(write, read));
+    const writes = this.seen.writes.slice(Math.max(0, at.position - LOOK_BACK), at.position);
+    const last = writes.findLast(isChecked);
+    if (!last?.by) return at.event;
+    const { reads } = last.by;
+    const isInput = (write: Write): boolean => !write.by && !write.byStandIn && reads.some((read) => touches(write, read));
+    return writes.findLast(isInput)?.event ?? at.event;
   }
 
   private complaintAbout(check: Check, object: KubeObject, at: Checkpoint): string | undefined {

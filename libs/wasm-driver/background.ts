@@ -8,7 +8,7 @@ const MOST_OWNERS = 10;
 
 /**
  * What the operator does outside any reconcile, such as on a ticker. What it writes for one owner before it is next
- * idle counts as a reconcile of that owner, which has read all that was read meanwhile.
+ * idle counts as a reconcile of that owner, which has read all that was read meanwhile, but for the other owners.
  */
 export class Background {
   private current: Reconcile | undefined;
@@ -37,8 +37,10 @@ export class Background {
   /** Records the work so far. Nothing can wake such a key, so it counts as one that polls. */
   finish(): void {
     const { world } = this;
+    const owners = new Set([...this.writers.keys()].map(({ ref }) => refId(ref)));
     for (const writer of this.writers.values()) {
-      writer.reads.push(...this.reader.reads);
+      const own = refId(writer.key.ref);
+      writer.reads.push(...this.reader.reads.filter(({ id }) => id === undefined || id === own || !owners.has(id)));
       writer.requeueAtMs = world.nowMs;
       world.reconciled(writer);
     }

@@ -12,6 +12,16 @@ test('a module’s rule names its violators', async () => {
   expect(outline(await tell(events, { reconcile, invariants }))).toEqual(['error invariant/no-admin-port b']);
 });
 
+test('a violation that comes on a timer is put down to the event that it is about', async () => {
+  const later = ifPresent(async (object, ctx) => {
+    const waitMs = Date.parse(object.metadata.creationTimestamp!) + 120_000 - ctx.now().getTime();
+    return waitMs > 0 ? { requeueAfterMs: waitMs } : keepChild(object, ctx, { port: `${object.spec.port}` });
+  });
+  const options = { ...cel('object.data.port != "4191"', ConfigMap), trials: 1 };
+  const { divergences } = await tell(events.toReversed(), { reconcile: later }, options);
+  expect(divergences.map(({ trigger }) => trigger?.object.name)).toEqual(['b']);
+});
+
 test.each([
   ['object.spec.port != 4191', ['error invariant/rule b']],
   ['object.spec.port + 1 > 80 && input.spec.port == object.spec.port', []],
