@@ -163,7 +163,8 @@ class RuleChecker {
     const last = writes.findLast(isChecked);
     if (!last?.by) return at.event;
     const { reads } = last.by;
-    const isInput = (write: Write): boolean => !write.by && !write.byStandIn && reads.some((read) => touches(write, read));
+    const isInput = (write: Write): boolean =>
+      !write.by && !write.byStandIn && reads.some((read) => touches(write, read));
     return writes.findLast(isInput)?.event ?? at.event;
   }
 

@@ -11,7 +11,7 @@ const RACES =
 export const rejectedWrite: Oracle = { kind: 'rejected-write', check: (trial) => trial.once(findRejectedWrites) };
 
 export function findRejectedWrites({ seen }: Pick<Trial, 'seen'>): Finding[] {
-  return eachInvocation(seen, (invocation) => [...refusals(invocation), ...foreignOwners(invocation, seen)]);
+  return eachInvocation(seen, (invocation) => [...refusals(invocation, seen), ...foreignOwners(invocation, seen)]);
 }
 
 /** A refusal that trying again cannot cure. */
@@ -19,17 +19,20 @@ export function isRejected({ error, injected, raced }: Request): boolean {
   return error !== undefined && !injected && !raced && REFUSALS.has(error.code) && !RACES.test(error.message);
 }
 
-function refusals(invocation: Invocation): Finding[] {
+function refusals(invocation: Invocation, seen: Observation): Finding[] {
   const { requests } = invocation;
   const findings = new Map<string, Finding>();
   for (const [index, request] of requests.entries()) {
     const { error, ref } = request;
     if (!error || !isRejected(request) || isHandled(request, requests.slice(index + 1))) continue;
     const refused = error.details?.causes?.find(({ field }) => field);
+    // One that only polls never gets past its start.
+    const atStartup = request.atStartup && seen.watchedKinds.size > 0;
+    const refusal = `${describeRequest(request)} is refused: ${abridged(error.message)}.`;
     findings.set(`${refId(ref)} ${refusedField(error)}`, {
       kind: 'rejected-write',
       cause: refusedField(error),
-      severity: 'error',
+      severity: atStartup ? 'warning' : 'error',
       ...placeOf(invocation),
       triggerKind: groupKind(ref),
       request,
@@ -37,7 +40,9 @@ function refusals(invocation: Invocation): Finding[] {
         ? [{ object: ref, path: refused.field, expected: 'a valid value', actual: refused.message }]
         : [],
       summarize: (subjects) =>
-        `Reconciling ${subjects}, ${describeRequest(request)} is refused: ${abridged(error.message)}.`,
+        atStartup
+          ? `At its start, ${refusal} It goes on, so this may be how it learns what the server allows.`
+          : `Reconciling ${subjects}, ${refusal}`,
     });
   }
   return [...findings.values()];

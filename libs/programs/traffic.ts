@@ -29,8 +29,15 @@ export class Traffic {
   news = 0;
   /** How often each call was made since the present wait began. */
   readonly recentCalls = new Map<string, number>();
+  /** The last of its starts in which it has watched something. */
+  private watchingStart: number | undefined;
 
-  constructor(private readonly world: World) {}
+  constructor(
+    private readonly world: World,
+    isWatching = false,
+  ) {
+    if (isWatching) this.watchingStart = world.starts;
+  }
 
   noteUnserved(path: string): void {
     if (this.unserved.size < MOST_UNSERVED) this.unserved.add(path.split('?')[0]!);
@@ -66,10 +73,11 @@ export class Traffic {
     const { world } = this;
     if (!this.count(call, outcome)) return;
     world.seen.requestedKinds.add(call.kind);
+    if (call.verb === 'watch') this.watchingStart = world.starts;
     if (!isWrite(call)) return;
 
     const invocation = world.begin(undefined);
-    const request = requestOf(call, outcome);
+    const request = { ...requestOf(call, outcome), atStartup: this.watchingStart !== world.starts };
     invocation.requests.push(request);
     const versions = new Set(outcome.changes.map(({ resourceVersion }) => resourceVersion));
     const latest = world.seen.writes.slice(Math.max(0, world.seen.writes.length - versions.size));

@@ -75,6 +75,8 @@ export interface Request {
   injected?: true;
   /** It was refused after the caller had read something out of date. */
   raced?: boolean;
+  /** A program sent it before it watched anything. */
+  atStartup?: boolean;
   location?: SourceLocation;
 }
 

@@ -44,7 +44,8 @@ export class Background {
       writer.requeueAtMs = world.nowMs;
       world.reconciled(writer);
     }
-    if (this.writers.size > 0 && world.setup.recordsMoments)
+    const isWork = ({ requests }: Reconcile): boolean => requests.some(({ atStartup }) => !atStartup);
+    if (world.setup.recordsMoments && [...this.writers.values()].some(isWork))
       world.setup.session.notes.notChecked.set(
         'work outside reconciles',
         'It also writes outside any reconcile, as on a ticker. That work is judged by its results, and cannot be probed for a miss.',

@@ -42,7 +42,7 @@ export class OperatorProcess {
     this.feed = new WatchFeed(world, operator.guest, from.saved?.watchedKinds, from.unseen);
     this.queues = new Queues(from.saved?.queues);
     this.recorder = new Recorder(operator, world, this.feed, this.queues, from.saved?.running);
-    this.traffic = new Traffic(world);
+    this.traffic = new Traffic(world, this.feed.watchedKinds.size > 0);
   }
 
   get surroundings(): Surroundings {

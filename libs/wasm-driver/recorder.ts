@@ -192,7 +192,7 @@ export class Recorder {
       invocation.reads.push({ ...liveRead(world, call, outcome), location });
       return;
     }
-    const request = { ...requestFrom(call, outcome), location };
+    const request = { ...requestFrom(call, outcome), location, atStartup: this.feed.watchedKinds.size === 0 };
     invocation.requests.push(request);
     world.trace?.push(traceLine(request));
     if (!isWrite(call)) return;

@@ -22,11 +22,15 @@ const invalid = new ApiError(422, 'Invalid', 'bad', {
   causes: [{ field: 'spec.ports[2].name', message: 'Required value' }],
 });
 
-async function check(kind: string, parts: object) {
+async function findingsOf(kind: string, parts: object) {
   const final = new Cluster({ nowMs: () => 0, seed: 1 });
   const seen = { final, ending: 'idle', reconciles: [], handlers: [], loops: [], checkpoints: [], exits: [], ...parts };
   const trial = { seen, choices: [], abilities: new Set(ABILITIES), once: (work) => work(trial) };
-  const findings = await ORACLES.find((oracle) => oracle.kind === kind).check(trial);
+  return ORACLES.find((oracle) => oracle.kind === kind).check(trial);
+}
+
+async function check(kind: string, parts: object) {
+  const findings = await findingsOf(kind, parts);
   return findings.map(({ cause, subject, fromMs, untilMs }) => [cause, subject?.name, fromMs, untilMs]);
 }
 
@@ -53,6 +57,14 @@ test.each([
   ['is followed by replacing the object', [update(invalid), update(undefined, { verb: 'delete' })]],
 ])('a refusal that %s is no finding', async (_, requests) => {
   expect(await check('rejected-write', { reconciles: [reconcile(a, 1, { requests })] })).toEqual([]);
+});
+
+test.each([
+  ['goes on to watch', ['Widget'], 'warning'],
+  ['only polls', [], 'error'],
+])('a refusal at the start of a program that %s', async (_, kinds, severity) => {
+  const handlers = [reconcile(undefined, 1, { requests: [update(invalid, { atStartup: true })] })];
+  expect(await findingsOf('rejected-write', { handlers, watchedKinds: new Set(kinds) })).toMatchObject([{ severity }]);
 });
 
 test('a panic is a crash of its key, an exit is one of the whole reconciler, and an error is neither', async () => {
