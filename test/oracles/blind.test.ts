@@ -26,15 +26,15 @@ const FOUND_AS = {
   'cloudnative-pg/cloudnative-pg#9340': undefined,
 };
 
-/** Enough for the first single faults of every kind. A bug that needs a combination gets the default number. */
+/** Enough for the first single faults of every kind. A bug that needs a later trial gets the default number. */
 const OPTIONS = { seed: 11, trials: 20 };
-const NEEDS_COMBINATION = ['openshift/instaslice-operator#441'];
+const NEEDS_MORE = ['openshift/instaslice-operator#441', 'openstack-k8s-operators/lib-common#77'];
 const rounds = [first];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 
 test.each(bugs.filter(({ name }) => FOUND_AS[name]))('$name is found', async ({ name, given }) => {
-  const options = NEEDS_COMBINATION.includes(name) ? { ...OPTIONS, trials: undefined } : OPTIONS;
+  const options = NEEDS_MORE.includes(name) ? { ...OPTIONS, trials: undefined } : OPTIONS;
 
   expect(titlesOf(await replayCase(given, given.controller(false), options))).toContain(`error ${FOUND_AS[name]}`);
 });

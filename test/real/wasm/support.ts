@@ -11,11 +11,16 @@ import { root, scratchFolder } from '../../support/cli.js';
 export const BUILD_MS = 900_000;
 export const START_MS = Date.UTC(2026, 0, 1);
 
-export async function programOf(folder: string) {
+/** Returns a new folder that holds `operator.wasm`. */
+export async function built(folder: string) {
   const scratch = scratchFolder();
-  const out = join(scratch, 'operator.wasm');
-  await buildOperator({ package: '.', dir: join(root, folder), out });
-  const program = await loadWasmProgram(out);
+  await buildOperator({ package: '.', dir: join(root, folder), out: join(scratch, 'operator.wasm') });
+  return scratch;
+}
+
+export async function programOf(folder: string) {
+  const scratch = await built(folder);
+  const program = await loadWasmProgram(join(scratch, 'operator.wasm'));
   rmSync(scratch, { recursive: true });
   return program;
 }
