@@ -2,6 +2,7 @@ import { InputError } from '#limits';
 import { copyMemory } from '#runtime';
 import type { OutsideRequest, OutsideResponse } from '#sdk';
 import { messageOf, type Invocation, type World } from '#trial';
+import { API_HOST } from '#wasm';
 import type { Operator } from './operator.js';
 
 /** The services beyond the cluster, as the module's `outside` plays them. */
@@ -24,11 +25,12 @@ export class OutsideServices {
   async answer(request: OutsideRequest, caller: Invocation): Promise<OutsideResponse | undefined> {
     const { world } = this;
     const response = await this.ask(request, caller);
-    const { origin, pathname } = new URL(request.url);
+    const { origin, hostname, pathname } = new URL(request.url);
     const outcome = response ? `gets ${response.status ?? 200}` : 'is refused';
     world.trace?.push(`  ${request.method} ${origin}${pathname} ${outcome}`);
+    const what = hostname === API_HOST ? 'ran a command in a Pod' : `called ${origin}`;
     if (!response && world.setup.recordsMoments)
-      world.warn(`The operator called ${origin}, and was refused. If it needs an answer, give one in \`outside\`.`);
+      world.warn(`The operator ${what}, and was refused. If it needs an answer, give one in \`outside\`.`);
     return response;
   }
 

@@ -30,6 +30,7 @@ export interface NetworkState {
 
 const API_ORIGIN = /^https:\/\/kubernetes(\.default(\.svc(\.cluster\.local\.?)?)?)?(:443)?(?=[/?]|$)/;
 const COLLECTION_PATH = /^\/(api|apis\/[^/]+)\/[^/]+\/(namespaces\/[^/]+\/)?[^/?]+(\?|$)/;
+const EXEC_PATH = /\/api\/v1\/namespaces\/[^/]+\/pods\/[^/]+\/exec(\?|$)/;
 const REFUSED: ResponseHead = { code: 0, headers: {} };
 
 /** All that a guest can reach: the API server in this process, and the `outside` hook. */
@@ -120,7 +121,7 @@ export class Network {
     if (!request) return;
     this.serving = request;
     try {
-      if (API_ORIGIN.test(request.url)) await this.askServer(request);
+      if (API_ORIGIN.test(request.url) && !EXEC_PATH.test(request.url)) await this.askServer(request);
       else await this.askOutside(request);
     } finally {
       this.dropRequest(request.id);

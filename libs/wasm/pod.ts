@@ -55,6 +55,8 @@ function standardFiles(namespace = 'default'): Record<string, string> {
     [`${METRICS_CERT_DIR}/tls.crt`]: certPem,
     [`${METRICS_CERT_DIR}/tls.key`]: keyPem,
     '/etc/hosts': '127.0.0.1 localhost\n',
+    // A failed DNS query names its own port, and an error that differs every time looks like a hot loop.
+    '/etc/nsswitch.conf': 'hosts: files\n',
     '/dev/null': '',
   };
 }

@@ -63,6 +63,17 @@ function workQueue(type: string, constructor: string, name: string): Edit[] {
   ];
 }
 
+function onExec(method: string, url: string): Edit {
+  const streams = '$parameterLast.Stdin, $parameterLast.Stdout, $parameterLast.Stderr';
+  return {
+    package: 'k8s.io/client-go/tools/remotecommand',
+    function: [`${method}WithContext`, method],
+    code: `return relistpod.Exec(${url}, ${streams}, new(errorDecoderV4).decode)`,
+  };
+}
+
+const overSpdy = (executor: string): Edit => onExec(`${executor}.Stream`, '$receiver.url.String()');
+
 const REGISTER_INFORMER = 'relistsight.Informer($receiver.indexer, $receiver.objectType)';
 
 export const clientGoHooks: Hook[] = [
@@ -208,6 +219,15 @@ export const clientGoHooks: Hook[] = [
         { package: LEADER_ELECTION, function: ['LeaderElector.renew'], code: '<-$parameter1.Done(); return' },
         { package: LEADER_ELECTION, function: ['LeaderElector.Check'], code: 'return nil' },
       ],
+    ],
+  },
+  {
+    name: 'exec',
+    without: '`outside` cannot answer a command in a Pod',
+    variants: [
+      [overSpdy('spdyStreamExecutor'), onExec('wsStreamExecutor.Stream', '$receiver.url')],
+      [overSpdy('spdyStreamExecutor')],
+      [overSpdy('streamExecutor')],
     ],
   },
   {

@@ -3,7 +3,7 @@
  * `struct` or `constant` names another place. It becomes one line, so its statements end in semicolons.
  *
  * In `code`, `$receiver`, `$parameter1`, `$result1` and `$argument1` stand for what the source calls them, and `Last` may
- * take the place of a number. `relistsight` and `relistwire` are the packages under go/std/relist.
+ * take the place of a number. `relistsight`, `relistwire` and `relistpod` are the packages under go/std/relist.
  */
 export interface Edit {
   package: string;

@@ -205,7 +205,16 @@ describe('the world outside', () => {
   test('otherwise refuses every connection', async () => {
     const world = await started();
     expect(await ask(world, 'post', URL)).toContain('onnection refused');
-    expect(await ask(world, 'dial', 'db.example.com:5432')).toMatch(/^dial tcp/);
+    expect(await ask(world, 'dial', 'db.example.com:5432')).toBe('dial tcp: lookup db.example.com: no such host');
+    expect(await ask(world, 'exec', 'cat')).toContain('onnection refused');
+  });
+
+  test('plays a command in a Pod', async () => {
+    const world = await started({
+      outside: ({ url, body }) => (url.endsWith('/pods/db/exec?command=cat') ? { body } : { status: 500 }),
+    });
+    expect(await ask(world, 'exec', 'cat')).toBe('hello');
+    expect(await ask(world, 'exec', 'false')).toBe('command terminated with exit code 1');
   });
 
   test('must answer with a status that can be', async () => {

@@ -145,7 +145,7 @@ func (f *sourceFile) insert(at token.Pos, text string) splice {
 
 // with returns the file's text after the splices, and with the imports that they need.
 func (f *sourceFile) with(splices []splice) string {
-	for _, name := range []string{"sight", "wire"} {
+	for _, name := range []string{"sight", "wire", "pod"} {
 		if slices.ContainsFunc(splices, func(one splice) bool { return strings.Contains(one.text, "relist"+name+".") }) {
 			splices = append(splices, f.insert(f.syntax.Name.End(), fmt.Sprintf(`; import relist%s "relist/%[1]s"`, name)))
 		}
