@@ -4,6 +4,7 @@ import { FreshSummaries1760000150000 } from './1760000150000-fresh-summaries.js'
 import { KubernetesEvents1760000160000 } from './1760000160000-kubernetes-events.js';
 import { CreationKeys1760000170000 } from './1760000170000-creation-keys.js';
 import { LogKeys1760000180000 } from './1760000180000-log-keys.js';
+import { Sightings1760000190000 } from './1760000190000-sightings.js';
 
 /** Oldest first. Each runs unchanged on SQLite and PostgreSQL. */
 export const migrations = [
@@ -13,4 +14,5 @@ export const migrations = [
   KubernetesEvents1760000160000,
   CreationKeys1760000170000,
   LogKeys1760000180000,
+  Sightings1760000190000,
 ];

@@ -30,7 +30,7 @@ export interface RunView {
   status: RunStatus;
   logId: string | null;
   logName: string | null;
-  logDeleted?: boolean;
+  logDeleted: boolean;
   /** The log's revision when the run was queued. Later appends are not replayed. */
   logRevision: number | null;
   options: RunOptions;
@@ -53,7 +53,7 @@ export interface ReplayView extends RunView {
   /** Null for a check. */
   reconciler: string | null;
   /** The divergences that this replay resolved. */
-  resolved?: ResolvedDivergence[];
+  resolved: ResolvedDivergence[];
   scheduleId: string | null;
   summary: ReplaySummary | null;
   /** Null in lists. */
@@ -195,15 +195,15 @@ export interface DivergenceView extends Sighting {
 export interface DivergenceDetail extends DivergenceView {
   /** Runs the downloaded reproduction through the version that showed it. */
   command: string;
-  logName?: string | null;
-  logDeleted?: boolean;
-  replayDeleted?: boolean;
+  logName: string | null;
+  logDeleted: boolean;
+  replayDeleted: boolean;
   /** Those of the run that saw it. */
-  options?: RunOptions | null;
+  options: RunOptions | null;
   /** Those that its reconciler has now, oldest first. None if it has gone, or if a check saw it. */
-  versions?: string[];
+  versions: string[];
   /** The divergences that have this id among their `formerIds`. */
-  laterIds?: string[];
+  laterIds: string[];
 }
 
 export interface ScheduledReplay extends RunOptions {
@@ -224,9 +224,9 @@ export interface ScheduleView {
   maxSilence: string | null;
   replay: ScheduledReplay;
   /** The log that a run would take now. */
-  log?: { id: string; name: string; live: boolean } | null;
+  log: { id: string; name: string; live: boolean } | null;
   /** Why a run would fail now: its log, reconciler or pinned version has gone. */
-  warnings?: { field: 'replay.logId' | 'replay.logName' | 'replay.reconciler'; message: string }[];
+  warnings: { field: 'replay.logId' | 'replay.logName' | 'replay.reconciler'; message: string }[];
   nextRunAt: string | null;
   lastRun: ReplayView | null;
   createdAt: string;

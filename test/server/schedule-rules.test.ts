@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { nextRunAt } from '../../dist/apps/server/schedules/cron.js';
 import { feedFault } from '../../dist/apps/server/schedules/feed.js';
-import { nameMatches } from '../../dist/apps/server/schedules/followed-log.js';
+import { nameMatches } from '../../dist/apps/server/logs/names.js';
 import { pauseMsOf } from '../../dist/apps/server/webhooks/webhook-sender.js';
 
 test('a name pattern matches what the same regular expression would', () => {

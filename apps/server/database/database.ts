@@ -5,6 +5,9 @@ import { migrations } from '../../../migrations/index.js';
 import { connect, type DatabaseLocation, type Driver } from './driver.js';
 import { Turns } from './turns.js';
 
+/** Services pass it on to repositories, which alone make queries with it. */
+export type Transaction = EntityManager;
+
 export class Database {
   private readonly writes = new Turns();
   private closing?: Promise<void>;
@@ -42,7 +45,7 @@ export class Database {
    * Runs `work` as one transaction, durable when this resolves. A process's writes take turns, so `work` must be
    * short, and must not call `write`.
    */
-  write<T>(work: (manager: EntityManager) => Promise<T>): Promise<T> {
+  write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
     return this.writes.take(() => this.driver.transaction(work));
   }
 

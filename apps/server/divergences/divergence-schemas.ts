@@ -7,15 +7,17 @@ export const divergenceFilterSchema = z.strictObject({
   ...pageQuerySchema.shape,
   kind: z.string().optional(),
   cause: z.string().optional(),
-  reconciler: z.string().optional().describe('NAME, or NAME@VERSION of the latest sighting'),
-  namespace: z.string().optional().describe("A subject's namespace"),
-  state: stateSchema.optional(),
+  reconciler: z.string().optional().describe('NAME, or NAME@VERSION of any sighting'),
+  namespace: z.string().optional().describe("A subject's namespace, in any sighting"),
+  logId: z.string().optional().describe('The log of any sighting'),
+  whatIf: z.stringbool().optional().describe('Has a sighting that needs what-if, or one that does not'),
+  state: stateSchema.optional().describe('`muted` keeps all that have a mute in force'),
   severity: z.enum(['error', 'warning']).optional(),
 });
 export type DivergenceFilter = z.infer<typeof divergenceFilterSchema>;
 
 export const sightingQuerySchema = z.object({
-  replayId: z.string().optional().describe('As this replay or comparison saw it, rather than the latest'),
+  replayId: z.string().optional().describe('As this replay or comparison saw it, rather than the leading sighting'),
 });
 export type SightingQuery = z.infer<typeof sightingQuerySchema>;
 
@@ -41,6 +43,7 @@ export const divergencePatchSchema = z
     state: z.enum(['open', 'muted'], 'expected "open" or "muted": only replays resolve and regress a divergence'),
     note: z.string().max(10_000).nullish(),
     subject: subjectSchema.nullish(),
+    part: nameSchema.nullish().describe('The `key` of one of its `parts`'),
     until: z
       .union([z.iso.datetime({ offset: true }), z.iso.date()], 'expected a date or a time, such as "2030-01-31"')
       .transform((time) => new Date(time).toISOString())
@@ -65,4 +68,23 @@ export const divergenceViewSchema = z.looseObject({
   timesSeen: z.int(),
   replayId: z.string(),
   seenBy: z.enum(['replay', 'comparison']),
+});
+
+export const sightingViewSchema = divergenceViewSchema
+  .pick({ id: true, severity: true, summary: true, subjects: true, reconciler: true, replayId: true, seenBy: true })
+  .extend({
+    seenAt: z.string(),
+    logId: z.string().nullable(),
+    logDeleted: z.boolean(),
+    options: z.looseObject({}).nullable(),
+    whatIf: z.boolean(),
+  });
+
+export const changeViewSchema = z.object({
+  id: z.string(),
+  at: z.string(),
+  type: z.enum(['opened', 'resolved', 'regressed', 'muted', 'unmuted', 'mute-ended', 'spread', 'noted', 'renamed']),
+  reason: z.string(),
+  run: z.object({ id: z.string(), type: z.string(), deleted: z.boolean() }).nullable(),
+  note: z.string().nullable(),
 });

@@ -1,8 +1,9 @@
 import { Body, Controller, Get, Header, Param, Patch, Query, StreamableFile } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
-import { type Page, pageSchema } from '../http/paging.js';
-import type { DivergenceDetail, DivergenceView } from '../views.js';
+import { type Page, type PageQuery, pageQuerySchema, pageSchema } from '../http/paging.js';
+import type { ChangeView, DivergenceDetail, DivergenceView, SightingView } from '../views.js';
 import {
+  changeViewSchema,
   type DivergenceFilter,
   divergenceFilterSchema,
   type DivergencePatch,
@@ -10,14 +11,19 @@ import {
   divergenceViewSchema,
   type SightingQuery,
   sightingQuerySchema,
+  sightingViewSchema,
 } from './divergence-schemas.js';
 import { DivergencesService } from './divergences.service.js';
 import { incidentSummary } from './incident-summary.js';
+import { Muting } from './muting.js';
 
 @ApiTags('divergences')
 @Controller('api/v1')
 export class DivergencesController {
-  constructor(private readonly divergences: DivergencesService) {}
+  constructor(
+    private readonly divergences: DivergencesService,
+    private readonly muting: Muting,
+  ) {}
 
   @Get('divergences')
   @ApiOperation({ summary: 'Every divergence ever seen, newest first, without reproductions' })
@@ -37,7 +43,7 @@ export class DivergencesController {
   }
 
   @Get('divergences/:id')
-  @ApiOperation({ summary: 'One divergence, with its state and latest sighting' })
+  @ApiOperation({ summary: 'One divergence, with its state and leading sighting' })
   @ApiResponse({ status: 200, standardSchema: divergenceViewSchema })
   get(
     @Param('id') id: string,
@@ -46,14 +52,32 @@ export class DivergencesController {
     return this.divergences.detail(id, query.replayId);
   }
 
+  @Get('divergences/:id/sightings')
+  @ApiOperation({ summary: 'Every run that saw it, newest first' })
+  @ApiResponse({ status: 200, standardSchema: pageSchema(sightingViewSchema) })
+  sightings(
+    @Param('id') id: string,
+    @Query({ schema: pageQuerySchema }) query: PageQuery,
+  ): Promise<Page<SightingView>> {
+    return this.divergences.listSightings(id, query);
+  }
+
+  @Get('divergences/:id/history')
+  @ApiOperation({ summary: 'Every change of its state, with the reason, newest first' })
+  @ApiResponse({ status: 200, standardSchema: pageSchema(changeViewSchema) })
+  history(@Param('id') id: string, @Query({ schema: pageQuerySchema }) query: PageQuery): Promise<Page<ChangeView>> {
+    return this.divergences.listChanges(id, query);
+  }
+
   @Patch('divergences/:id')
-  @ApiOperation({ summary: 'Mute a divergence or one of its subjects, or open it again' })
+  @ApiOperation({ summary: 'Mute a divergence or one of its subjects or parts, or open it again' })
   @ApiResponse({ status: 200, standardSchema: divergenceViewSchema })
-  patch(
+  async patch(
     @Param('id') id: string,
     @Body({ schema: divergencePatchSchema }) patch: DivergencePatch,
   ): Promise<DivergenceView> {
-    return this.divergences.patch(id, patch);
+    await this.muting.patch(id, patch);
+    return this.divergences.get(id);
   }
 
   @Get('divergences/:id/reproduction')

@@ -34,6 +34,11 @@ export function notFound(noun: string, id: string): Problem {
   return new Problem(404, `There is no ${noun} with the id ${JSON.stringify(id)}.`);
 }
 
+/** In the form of a schema's refusal, so that a form can put it beside its field. */
+export function badField(field: string, message: string): Problem {
+  return new Problem(400, `${field}: ${message}`, { errors: [{ field, message }] });
+}
+
 export function sendProblem(response: Response, { status, message, extensions }: Problem): void {
   const body = { type: 'about:blank', title: STATUS_CODES[status], status, detail: message, ...extensions };
   response.status(status).type('application/problem+json').send(JSON.stringify(body));

@@ -2,10 +2,17 @@ import { applyDecorators, Controller, Delete, Get, HttpCode, Param, Post, Query,
 import { ApiBody, ApiConsumes, ApiHeader, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { z } from 'zod';
-import { type Page, type PageQuery, pageSchema } from '../http/paging.js';
+import { type Page, pageSchema } from '../http/paging.js';
 import { LogId } from './log-id.pipe.js';
 import { LogsService } from './logs.service.js';
-import { type AppendQuery, appendQuerySchema, listQuerySchema, logSchema, uploadQuerySchema } from './schemas.js';
+import {
+  type AppendQuery,
+  appendQuerySchema,
+  listQuerySchema,
+  logSchema,
+  type LogsQuery,
+  uploadQuerySchema,
+} from './schemas.js';
 import { UploadsService } from './uploads.service.js';
 import type { LogView } from './views.js';
 import { LogWriter, type NewLog } from './writing/log-writer.js';
@@ -58,7 +65,7 @@ export class LogsController {
   @Get()
   @ApiOperation({ summary: 'List logs, newest first' })
   @ApiResponse({ status: 200, standardSchema: pageSchema(logSchema) })
-  list(@Query({ schema: listQuerySchema }) query: PageQuery & { name?: string }): Promise<Page<LogView>> {
+  list(@Query({ schema: listQuerySchema }) query: LogsQuery): Promise<Page<LogView>> {
     return this.logs.list(query);
   }
 

@@ -1,11 +1,20 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { adviceOn, type BodyAdvice, type HistoryEvent, type HistorySource, type LogSummary } from '#events';
-import type { Page, PageQuery } from '../http/paging.js';
+import type { CheckOptions, Examination } from '#check';
+import {
+  adviceOn,
+  type BodyAdvice,
+  type HistoryEvent,
+  type HistorySource,
+  type LogSummary,
+  type Stretch,
+} from '#events';
+import type { Page } from '../http/paging.js';
 import { ServiceLog } from '../logger.js';
 import { MAX_LAG_MS, mayLag } from './lag.js';
 import { addChunk } from './reading/event-chunks.js';
 import { type Deliver, LogReaders } from './reading/log-readers.js';
+import type { LogsQuery } from './schemas.js';
 import type { Log } from './store/log.entity.js';
 import { headOf, LogRepository } from './store/log.repository.js';
 import { SuitedReconcilers } from './suited-reconcilers.js';
@@ -16,7 +25,8 @@ export interface StoredHistory extends HistorySource {
   warnings: string[];
   bodyAdvice: BodyAdvice;
   /** `events` in pieces, for passing on to another process. */
-  send(kinds: readonly string[], deliver: Deliver): Promise<void>;
+  send(kinds: readonly string[], deliver: Deliver, stretch?: Stretch): Promise<void>;
+  examine(options: CheckOptions): Promise<Examination>;
 }
 
 /** How long a request waits for a growing log's summary, before it takes the last one. */
@@ -46,7 +56,7 @@ export class LogsService {
     return mayLag(log) ? this.viewSoon(log) : this.get(id);
   }
 
-  async list(query: PageQuery & { name?: string }): Promise<Page<LogView>> {
+  async list(query: LogsQuery): Promise<Page<LogView>> {
     const { items, next } = await this.logs.page(query);
     return { items: await Promise.all(items.map((log) => this.viewSoon(log))), next };
   }
@@ -54,7 +64,8 @@ export class LogsService {
   /** The log as it is now, or was at `revision`, however it grows afterwards. */
   async historySource(id: string, revision?: number): Promise<StoredHistory> {
     const snapshot = await this.logs.snapshot(id, revision);
-    const send: StoredHistory['send'] = (kinds, deliver) => this.readers.send(snapshot, kinds, deliver);
+    const send: StoredHistory['send'] = (kinds, deliver, stretch) =>
+      this.readers.send(snapshot, kinds, deliver, stretch);
     const { warnings, bodyAdvice } = await this.readers.ask(snapshot, 'notes');
     return {
       send,
@@ -63,9 +74,10 @@ export class LogsService {
       bodyAdvice,
       adviceForMissingBodies: (kind) => adviceOn(bodyAdvice, kind),
       kinds: () => this.readers.ask(snapshot, 'kinds'),
-      events: async (kinds) => {
+      examine: (options) => this.readers.ask(snapshot, 'examine', options),
+      events: async (kinds, stretch) => {
         const events: HistoryEvent[] = [];
-        await send(kinds, (chunk) => addChunk(events, chunk));
+        await send(kinds, (chunk) => addChunk(events, chunk), stretch);
         return events;
       },
     };

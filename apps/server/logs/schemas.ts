@@ -28,7 +28,11 @@ export const appendQuerySchema = z.object({
 });
 export type AppendQuery = z.infer<typeof appendQuerySchema>;
 
-export const listQuerySchema = pageQuerySchema.extend({ name: z.string().optional() });
+export const listQuerySchema = pageQuerySchema.extend({
+  name: z.string().optional(),
+  matches: z.string().max(300).optional().describe("As a schedule's logName: * is any text"),
+});
+export type LogsQuery = z.infer<typeof listQuerySchema>;
 
 const filterShape = {
   kind: z.string().describe('`Service`, `Ingress.networking.k8s.io`, a plural or a short name, in any case').optional(),

@@ -1,6 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
-import { Database } from '../database/database.js';
+import { DivergenceRepository } from '../divergences/store/divergence.repository.js';
+import { RunRepository } from '../runs/run.repository.js';
+import { ScheduleRepository } from '../schedules/schedule.repository.js';
+import { DeliveryRepository } from '../webhooks/delivery.repository.js';
 import { storedGauges } from './stored-gauges.js';
 
 /** Counters are this process's own. Gauges come from the database, so every server reports the same. */
@@ -9,7 +12,7 @@ export class Metrics {
   readonly registry = new Registry();
   readonly finished = new Counter({
     name: 'relist_runs_finished_total',
-    help: 'Replays and comparisons that succeeded or failed',
+    help: 'Replays, comparisons and traces that succeeded or failed',
     labelNames: ['type', 'status'],
     registers: [this.registry],
   });
@@ -31,12 +34,17 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor(database: Database) {
+  constructor(
+    divergences: DivergenceRepository,
+    runs: RunRepository,
+    schedules: ScheduleRepository,
+    deliveries: DeliveryRepository,
+  ) {
     // increase() cannot see the first step of a series that did not exist before.
-    for (const type of ['replay', 'comparison'])
+    for (const type of ['replay', 'comparison', 'trace'])
       for (const status of ['succeeded', 'failed']) this.finished.inc({ type, status }, 0);
     for (const outcome of ['delivered', 'retried', 'abandoned']) this.webhooks.inc({ outcome }, 0);
-    for (const gauge of storedGauges(database)) this.registry.registerMetric(gauge);
+    for (const gauge of storedGauges({ divergences, runs, schedules, deliveries })) this.registry.registerMetric(gauge);
     collectDefaultMetrics({ register: this.registry });
   }
 }

@@ -1,11 +1,18 @@
 import { Gauge } from 'prom-client';
-import { MoreThan } from 'typeorm';
-import type { Database } from '../database/database.js';
 import { stateOf } from '../divergences/divergence-view.js';
-import { StoredDivergence } from '../divergences/divergence.entity.js';
-import { Run, UNFINISHED } from '../runs/run.entity.js';
-import { Schedule } from '../schedules/schedule.entity.js';
-import { Delivery } from '../webhooks/delivery.entity.js';
+import type { DivergenceRepository } from '../divergences/store/divergence.repository.js';
+import { UNFINISHED } from '../runs/run.entity.js';
+import type { RunRepository } from '../runs/run.repository.js';
+import type { Schedule } from '../schedules/schedule.entity.js';
+import type { ScheduleRepository } from '../schedules/schedule.repository.js';
+import type { DeliveryRepository } from '../webhooks/delivery.repository.js';
+
+interface Stored {
+  divergences: DivergenceRepository;
+  runs: RunRepository;
+  schedules: ScheduleRepository;
+  deliveries: DeliveryRepository;
+}
 
 type Sample = [labels: Record<string, string>, value: number];
 
@@ -24,16 +31,14 @@ function gauge(name: string, help: string, labelNames: string[], read: () => Pro
   });
 }
 
-export function storedGauges(database: Database): Gauge[] {
+export function storedGauges(stored: Stored): Gauge[] {
   const perSchedule = (value: (schedule: Schedule) => number) => async (): Promise<Sample[]> =>
-    (await database.read.findBy(Schedule, { paused: false })).map((schedule) => [
-      { schedule: schedule.name, id: schedule.id },
-      value(schedule),
-    ]);
+    (await stored.schedules.all())
+      .filter(({ paused }) => !paused)
+      .map((schedule) => [{ schedule: schedule.name, id: schedule.id }, value(schedule)]);
   const divergences = async (): Promise<Sample[]> => {
-    const select = { id: true, reconciler: true, kind: true, severity: true, state: true, mutedUntil: true };
     // A comparison runs versions that are not deployed, and what only those showed should raise no alert.
-    const rows = await database.read.find(StoredDivergence, { select, where: { timesSeen: MoreThan(0) } });
+    const rows = await stored.divergences.seenByReplays();
     return rows.map((row) => [
       { reconciler: row.reconciler, kind: row.kind, severity: row.severity, state: stateOf(row) },
       1,
@@ -46,10 +51,8 @@ export function storedGauges(database: Database): Gauge[] {
       ['reconciler', 'kind', 'severity', 'state'],
       divergences,
     ),
-    gauge('relist_runs', 'Replays and comparisons that have not finished', ['status'], () =>
-      Promise.all(
-        UNFINISHED.map(async (status): Promise<Sample> => [{ status }, await database.read.countBy(Run, { status })]),
-      ),
+    gauge('relist_runs', 'Replays, comparisons and traces that have not finished', ['status'], () =>
+      Promise.all(UNFINISHED.map(async (status): Promise<Sample> => [{ status }, await stored.runs.count({ status })])),
     ),
     gauge(
       'relist_schedule_failing',
@@ -64,7 +67,7 @@ export function storedGauges(database: Database): Gauge[] {
       perSchedule(({ lastSuccessAt, createdAt }) => Date.parse(lastSuccessAt ?? createdAt) / 1000),
     ),
     gauge('relist_webhooks_pending', 'Notices that a receiver has not yet accepted', [], async () => [
-      [{}, await database.read.count(Delivery)],
+      [{}, await stored.deliveries.count()],
     ]),
   ];
 }

@@ -4,6 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { InputError } from '#limits';
 import { listReconcilers, loadReconciler, type ReconcilerListing, type ReconcilerModule } from '#replay';
 import { ServerConfig } from '../config.js';
+import { badField } from '../http/problem.js';
 import type { ReconcilerView } from './views.js';
 
 /** A burst of requests shares one reading of the folder. */
@@ -22,6 +23,17 @@ function pinAmong(known: ReconcilerView[], reference: string): string | undefine
   if (found.error !== undefined) return reference;
   const chosen = version ?? found.versions.at(-1);
   return chosen !== undefined && found.versions.includes(chosen) ? `${name}@${chosen}` : undefined;
+}
+
+function whyUnknown(known: ReconcilerView[], reference: string): string {
+  const { name, version } = splitReference(reference);
+  const versions = known.find((each) => each.name === name)?.versions;
+  if (versions) return `${name} has no version "${version}". Its versions are ${versions.join(', ')}.`;
+  const names = known.map((each) => (each.error ? `${each.name} (cannot be loaded)` : each.name)).join(', ');
+  return (
+    `there is no reconciler named ${JSON.stringify(name)}. This server has ${names}. ` +
+    "To add one, put its module in the server's --reconcilers folder; a request cannot give a path."
+  );
 }
 
 /** The built-in modules, and those in the configured folder. A request can only name one, never point at a file. */
@@ -47,11 +59,20 @@ export class ReconcilersService {
     }));
   }
 
-  /** How the command line names it: a built-in one by its name, and another by its file within the folder. */
-  async commandLineName(name: string): Promise<string | undefined> {
-    const named = (all?: ReconcilerListing[]): ReconcilerListing | undefined => all?.find((each) => each.name === name);
-    const found = named(await this.listing?.items.catch(() => [])) ?? named(await this.readFolder());
-    return found?.path ? `./${relative(this.folder!, found.path)}` : found?.name;
+  /** From a recent reading of the folder. The command line names a built-in one by its name, and another by its file. */
+  async named(name: string): Promise<{ versions: string[]; commandLineName: string } | undefined> {
+    const found = (await this.recent()).find((each) => each.name === name);
+    if (!found) return undefined;
+    return { versions: found.versions, commandLineName: found.path ? `./${relative(this.folder!, found.path)}` : name };
+  }
+
+  /** Why a run of it would fail, by a recent reading of the folder. */
+  async faultOf(reference: string): Promise<string | undefined> {
+    const known = await this.recent();
+    const { name } = splitReference(reference);
+    const error = known.find((each) => each.name === name)?.error;
+    if (error !== undefined) return `${name} cannot be loaded: ${error}`;
+    return pinAmong(known, reference) ? undefined : whyUnknown(known, reference);
   }
 
   /** `NAME` or `NAME@VERSION` as `NAME@VERSION`, so that a run keeps its meaning if the module gains a version. */
@@ -61,7 +82,9 @@ export class ReconcilersService {
     const pinned = hasVersion ? pinAmong(recent, reference) : undefined;
     if (pinned) return pinned;
     const known = await this.list();
-    return pinAmong(known, reference) ?? this.refuse(known, reference, field);
+    const fresh = pinAmong(known, reference);
+    if (!fresh) throw badField(field, whyUnknown(known, reference));
+    return fresh;
   }
 
   load(reference: string): Promise<ReconcilerModule> {
@@ -74,15 +97,7 @@ export class ReconcilersService {
     return items.finally(() => (listing.staleAtMs = Date.now() + LISTING_LIFE_MS));
   }
 
-  private refuse(known: ReconcilerView[], reference: string, field: string): never {
-    const { name, version } = splitReference(reference);
-    const versions = known.find((each) => each.name === name)?.versions;
-    if (versions)
-      throw new InputError(`${field}: ${name} has no version "${version}". Its versions are ${versions.join(', ')}.`);
-    const names = known.map((each) => (each.error ? `${each.name} (cannot be loaded)` : each.name)).join(', ');
-    throw new InputError(
-      `${field}: there is no reconciler named ${JSON.stringify(name)}. This server has ${names}. ` +
-        "To add one, put its module in the server's --reconcilers folder; a request cannot give a path.",
-    );
+  private recent(): Promise<ReconcilerListing[]> {
+    return this.listing && Date.now() < this.listing.staleAtMs ? this.listing.items : this.readFolder();
   }
 }

@@ -1,22 +1,20 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { In, LessThan, Not } from 'typeorm';
 import { Poller } from '../background/poller.js';
 import { durationSettingMs } from '../background/settings.js';
 import { durationMs, isoTime } from '../background/time.js';
 import { ServerConfig } from '../config.js';
-import { Database } from '../database/database.js';
+import { SightingRepository } from '../divergences/store/sighting.repository.js';
 import { ServiceLog } from '../logger.js';
 import { LogRepository } from '../logs/store/log.repository.js';
 import { LogWriter } from '../logs/writing/log-writer.js';
-import { Run, UNFINISHED } from '../runs/run.entity.js';
+import { RunRepository } from '../runs/run.repository.js';
 import { followedLog } from '../schedules/followed-log.js';
-import { Schedule } from '../schedules/schedule.entity.js';
-import { Delivery } from '../webhooks/delivery.entity.js';
+import { ScheduleRepository } from '../schedules/schedule.repository.js';
+import { DeliveryRepository } from '../webhooks/delivery.repository.js';
 import { WebhookSettings } from '../webhooks/webhook-settings.js';
 
 const LONGEST_SWEEP_INTERVAL_MS = durationMs('1h');
 const ORPHANED_NOTICE_MS = durationMs('1d');
-const DELETE_BATCH = 200;
 
 /** Removes what has outlived `RELIST_RETAIN_LOGS` and `RELIST_RETAIN_REPLAYS`. Without them, both are kept for ever. */
 @Injectable()
@@ -25,10 +23,13 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
 
   constructor(
     config: ServerConfig,
-    private readonly database: Database,
+    private readonly runs: RunRepository,
+    private readonly sightings: SightingRepository,
+    private readonly schedules: ScheduleRepository,
+    private readonly deliveries: DeliveryRepository,
     private readonly logs: LogRepository,
     private readonly writer: LogWriter,
-    private readonly webhooks: WebhookSettings,
+    webhooks: WebhookSettings,
     private readonly log: ServiceLog,
   ) {
     const logsMs = durationSettingMs(config, 'RELIST_RETAIN_LOGS');
@@ -37,7 +38,7 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
     this.poller = new Poller('retention', intervalMs, log, async () => {
       if (runsMs) await this.sweepRuns(runsMs);
       if (logsMs) await this.sweepLogs(logsMs);
-      await this.sweepNotices();
+      await this.deliveries.removeOrphans([...webhooks.receivers.keys()], isoTime(-ORPHANED_NOTICE_MS));
     });
   }
 
@@ -50,23 +51,23 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async sweepRuns(keepMs: number): Promise<void> {
-    const where = { finishedAt: LessThan(isoTime(-keepMs)) };
+    const cutoff = isoTime(-keepMs);
     for (;;) {
-      const old = await this.database.read.find(Run, { select: { id: true }, where, take: DELETE_BATCH });
-      if (old.length === 0) return;
-      await this.database.write((manager) => manager.delete(Run, { id: In(old.map(({ id }) => id)) }));
-      this.log.info('old runs removed', { count: old.length });
+      const count = await this.runs.removeSomeFinishedBefore(cutoff);
+      if (count === 0) break;
+      this.log.info('old runs removed', { count });
     }
+    await this.sightings.thinOut(cutoff);
   }
 
   private async sweepLogs(keepMs: number): Promise<void> {
     const logs = await this.logs.heads();
-    const schedules = await this.database.read.find(Schedule);
+    const schedules = await this.schedules.all();
     for (const { id, live, createdAt } of logs) {
       const followers = schedules.filter(({ replay }) => followedLog(replay, logs)?.id === id);
       const cutoff = isoTime(-Math.max(keepMs, ...followers.map(({ window }) => (window ? durationMs(window) : 0))));
       if (!live && (createdAt >= cutoff || followers.length > 0)) continue;
-      if (await this.database.read.existsBy(Run, { logId: id, status: In(UNFINISHED) })) continue;
+      if ((await this.runs.countUnfinished({ logId: id })) > 0) continue;
       try {
         // A live log stays, because a sender is configured with its id.
         await (live ? this.writer.trim(id, cutoff) : this.writer.remove(id));
@@ -75,13 +76,5 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
         this.log.warn('retention skipped a log', { logId: id, error });
       }
     }
-  }
-
-  /** Those for a receiver that has left the configuration, which no sender takes. */
-  private async sweepNotices(): Promise<void> {
-    const receiver = Not(In([...this.webhooks.receivers.keys()]));
-    const where = { receiver, dueAt: LessThan(isoTime(-ORPHANED_NOTICE_MS)) };
-    if (await this.database.read.existsBy(Delivery, where))
-      await this.database.write((manager) => manager.delete(Delivery, where));
   }
 }

@@ -1,21 +1,19 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { InputError, LimitError, limits } from '#limits';
-import type { ReconcilerModule } from '#replay';
 import { Poller } from '../background/poller.js';
-import { countSetting } from '../background/settings.js';
+import { countSetting, leaseMs } from '../background/settings.js';
+import { isoTime } from '../background/time.js';
 import { ServerConfig } from '../config.js';
 import { isDiskFull } from '../database/errors.js';
-import { Resolution } from '../divergences/resolution.js';
 import { isPassing, Problem } from '../http/problem.js';
 import { ServiceLog } from '../logger.js';
-import { LogsService } from '../logs/logs.service.js';
-import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
 import type { RunProgress } from '../views.js';
 import { TrialDispatcher } from '../workers/trial-dispatcher.js';
-import { coordinate } from './coordination/coordinate.js';
-import { type ClaimedRun, RunQueue } from './run-queue.js';
+import { isHolderDead } from './claim.js';
 import { RunResults } from './run-results.js';
 import { RunSignals } from './run-signals.js';
+import { RunWork } from './run-work.js';
+import { type ClaimedRun, RunRepository } from './run.repository.js';
 
 const POLL_MS = 500;
 const DEFAULT_CONCURRENCY = 2;
@@ -33,30 +31,28 @@ function explain(error: unknown): string {
   return `Something went wrong inside Relist: ${error instanceof Error ? error.message : String(error)}`;
 }
 
-/** Takes runs from the queue and sees them through. The trials themselves run in child processes or in workers. */
+/** Takes runs from the queue and holds their leases while `RunWork` does them. */
 @Injectable()
 export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly attempts = new Map<string, Attempt>();
   private readonly concurrency: number;
-  private readonly threads?: number;
+  private readonly leaseMs: number;
   private readonly taker: Poller;
   private readonly renewer: Poller;
 
   constructor(
     config: ServerConfig,
-    private readonly queue: RunQueue,
+    private readonly runs: RunRepository,
+    private readonly work: RunWork,
     private readonly results: RunResults,
     private readonly signals: RunSignals,
-    private readonly logs: LogsService,
-    private readonly reconcilers: ReconcilersService,
-    private readonly resolution: Resolution,
     private readonly dispatcher: TrialDispatcher,
     private readonly log: ServiceLog,
   ) {
     this.concurrency = countSetting(config, 'RELIST_CONCURRENT_REPLAYS') ?? DEFAULT_CONCURRENCY;
-    this.threads = countSetting(config, 'RELIST_THREADS');
+    this.leaseMs = leaseMs(config);
     this.taker = new Poller('taking runs', POLL_MS, log, () => this.takeRuns());
-    this.renewer = new Poller('renewing leases', Math.min(1000, queue.leaseMs / 4), log, () => this.renewLeases());
+    this.renewer = new Poller('renewing leases', Math.min(1000, this.leaseMs / 4), log, () => this.renewLeases());
   }
 
   onApplicationBootstrap(): void {
@@ -70,16 +66,29 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
     const attempts = [...this.attempts.values()];
     for (const { abort } of attempts) abort.abort();
     // If a release fails, the lease ends by itself.
-    await Promise.allSettled(attempts.flatMap(({ run, done }) => [this.queue.release(run), done]));
+    await Promise.allSettled(attempts.flatMap(({ run, done }) => [this.runs.requeue(run), done]));
     await this.dispatcher.close();
   }
 
   private async takeRuns(): Promise<void> {
-    await this.queue.recover((claim) => this.attempts.has(claim));
+    await this.recover();
     while (this.attempts.size < this.concurrency) {
-      const run = await this.queue.claimNext();
+      const run = await this.runs.claimNext(this.leaseMs);
       if (!run) return;
       this.start(run);
+    }
+  }
+
+  /** Queues again the runs whose server is gone. */
+  private async recover(): Promise<void> {
+    for (const run of await this.runs.running()) {
+      if (this.attempts.has(run.claim) || (run.claimedUntil! > isoTime() && !isHolderDead(run.claim))) continue;
+      const interruptions = run.interruptions + 1;
+      this.log.warn('run was interrupted', { runId: run.id, interruptions });
+      if (interruptions >= limits.replayInterruptions()) {
+        const advice = "Look in the service's log for the cause, such as too little memory.";
+        await this.results.fail(run, `The service stopped ${interruptions} times while running this. ${advice}`);
+      } else await this.runs.requeue({ ...run, interruptions });
     }
   }
 
@@ -87,7 +96,7 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
     for (const attempt of this.attempts.values()) {
       const { run, abort, storedProgress } = attempt;
       const progress = this.signals.progress.get(run.id);
-      const isOurs = await this.queue.renew(run, progress === storedProgress ? undefined : progress);
+      const isOurs = await this.runs.renew(run, this.leaseMs, progress === storedProgress ? undefined : progress);
       attempt.storedProgress = progress;
       if (!isOurs) abort.abort();
       else if (Date.now() - Date.parse(run.startedAt!) > limits.replayMs()) await this.timeOut(attempt);
@@ -108,7 +117,11 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
     const stop = (): void => abort.abort();
     this.signals.once(`finished ${run.id}`, stop);
     this.log.info('run started', { runId: run.id, reconcilers: run.reconcilers, logId: run.logId });
-    const done = this.execute(run, abort.signal)
+    const onProgress = (progress: RunProgress): void => {
+      if (!abort.signal.aborted) this.signals.progress.set(run.id, progress);
+    };
+    const done = this.work
+      .perform(run, abort.signal, onProgress)
       .catch((error: unknown) => (abort.signal.aborted ? undefined : this.fail(run, error)))
       // Its lease will end, and then it runs again.
       .catch((error: unknown) => this.log.error('run was left unfinished', { runId: run.id, error }))
@@ -120,24 +133,6 @@ export class RunExecutor implements OnApplicationBootstrap, OnModuleDestroy {
         this.taker.wake();
       });
     this.attempts.set(run.claim, { run, abort, done });
-  }
-
-  private async execute(run: ClaimedRun, signal: AbortSignal): Promise<void> {
-    const modules: ReconcilerModule[] = [];
-    for (const reference of run.reconcilers) modules.push(await this.reconcilers.load(reference));
-    const source = await this.logs.historySource(run.logId!, run.logRevision!);
-    signal.throwIfAborted();
-    const task = { type: run.type, modules, options: run.options, threads: this.threads };
-    const onProgress = (progress: RunProgress): void => {
-      if (!signal.aborted) this.signals.progress.set(run.id, progress);
-    };
-    const result = await coordinate(task, source, {
-      signal,
-      onProgress,
-      distribute: this.dispatcher.distributor(signal),
-    });
-    if ('versions' in result) return this.results.storeComparison(run, result);
-    await this.results.storeReplay(run, result, await this.resolution.passed(run, modules[0]!, result, signal));
   }
 
   private async fail(run: ClaimedRun, error: unknown): Promise<void> {

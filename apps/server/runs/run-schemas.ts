@@ -41,6 +41,12 @@ export const runOptionFields = {
   allowNetwork: z.boolean().optional(),
 };
 
+export const replayFields = {
+  reconciler: referenceSchema.optional().describe('NAME or NAME@VERSION. Without it, the log is checked by itself.'),
+  ...runOptionFields,
+  graceSeconds: z.number().min(0).max(1e9).optional().describe('In a check, how long a rule must stay false to count'),
+};
+
 const statusSchema = z.enum(['queued', 'running', 'succeeded', 'failed', 'cancelled']);
 
 export const runFilterSchema = z.strictObject({
@@ -66,6 +72,7 @@ export const runViewSchema = z.looseObject({
   id: z.string(),
   status: statusSchema,
   logId: z.string().nullable(),
+  logDeleted: z.boolean(),
   logRevision: z.int().nullable(),
   progress: z
     .object({

@@ -1,20 +1,18 @@
-import { randomInt } from 'node:crypto';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { type EntityManager, In } from 'typeorm';
-import { InputError, limits } from '#limits';
+import { limits } from '#limits';
+import type { Comparison, Report } from '#replay';
 import { isoTime } from '../background/time.js';
 import { ServerConfig } from '../config.js';
-import { Database } from '../database/database.js';
+import { Database, type Transaction } from '../database/database.js';
 import { newId } from '../database/ids.js';
-import { type Page, pageOf } from '../http/paging.js';
 import { notFound, Problem } from '../http/problem.js';
 import { LogRepository } from '../logs/store/log.repository.js';
 import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
 import type { RunOptions } from '../views.js';
-import type { RunFilter } from './run-schemas.js';
+import { checkOptions, storedOptions } from './run-options.js';
 import { RunSignals } from './run-signals.js';
-import { withoutDivergences } from './run-views.js';
-import { Run, type RunType, UNFINISHED } from './run.entity.js';
+import { reportOf, type Run, type RunType, UNFINISHED } from './run.entity.js';
+import { RunRepository } from './run.repository.js';
 
 const POLL_MS = 250;
 
@@ -24,7 +22,6 @@ export interface LogPrefix {
   revision: number;
 }
 
-/** The seed is chosen here, so that a run that starts again gives the same report. */
 export function newRun(type: RunType, log: LogPrefix | undefined, reconcilers: string[], options: RunOptions): Run {
   return {
     id: newId(),
@@ -34,7 +31,7 @@ export function newRun(type: RunType, log: LogPrefix | undefined, reconcilers: s
     logName: log?.name ?? null,
     logRevision: log?.revision ?? null,
     reconcilers,
-    options: { ...options, seed: options.seed ?? randomInt(2 ** 31) },
+    options: storedOptions(options, reconcilers.length === 0),
     scheduleId: null,
     progress: null,
     summary: null,
@@ -56,6 +53,7 @@ export class RunsService implements OnModuleDestroy {
   constructor(
     private readonly config: ServerConfig,
     private readonly database: Database,
+    private readonly runs: RunRepository,
     private readonly logs: LogRepository,
     private readonly reconcilers: ReconcilersService,
     private readonly signals: RunSignals,
@@ -65,30 +63,35 @@ export class RunsService implements OnModuleDestroy {
     this.closed = true;
   }
 
+  /** A replay with no `references` is a check. */
   async submit(type: RunType, logId: string, references: string[], options: RunOptions): Promise<Run> {
-    this.checkOptions(options);
+    checkOptions(options, references.length === 0, this.config);
     const pinned: string[] = [];
     for (const [index, reference] of references.entries())
       pinned.push(await this.reconcilers.pin(reference, type === 'replay' ? 'reconciler' : `reconcilers.${index}`));
-    const run = newRun(type, await this.logs.head(await this.logs.idOf(logId)), pinned, options);
-    await this.database.write(async (manager) => {
-      const refusal = await this.queueRefusal(manager);
+    return this.enqueue(newRun(type, await this.logs.head(await this.logs.idOf(logId)), pinned, options));
+  }
+
+  /** On the whole log, as it is now. */
+  async rerun(type: RunType, id: string): Promise<Run> {
+    const { logId, reconcilers, options } = await this.get(type, id);
+    if (logId === null) throw new Problem(409, `This ${type} found no log. Run its schedule instead.`);
+    return this.submit(type, logId, reconcilers, { ...options, newRecords: undefined });
+  }
+
+  async enqueue(run: Run): Promise<Run> {
+    await this.database.write(async (transaction) => {
+      const refusal = await this.queueRefusal(transaction);
       if (refusal) throw new Problem(429, refusal);
-      await manager.insert(Run, run);
+      await this.runs.insert(transaction, run);
     });
     this.signals.queued();
     return run;
   }
 
-  checkOptions({ allowNetwork, from, to }: RunOptions): void {
-    if (from && to && Date.parse(from) > Date.parse(to)) throw new InputError('from: must not be later than "to".');
-    if (allowNetwork && this.config.variable('RELIST_ALLOW_NETWORK') !== 'true')
-      throw new InputError('allowNetwork: this server was not started with RELIST_ALLOW_NETWORK=true.');
-  }
-
-  async queueRefusal(manager: EntityManager): Promise<string | undefined> {
+  async queueRefusal(transaction?: Transaction): Promise<string | undefined> {
     const limit = limits.queuedReplays();
-    if ((await manager.countBy(Run, { status: 'queued' })) < limit) return undefined;
+    if ((await this.runs.count({ status: 'queued' }, transaction)) < limit) return undefined;
     return `The queue is at its limit of ${limit} replays. Try again later, or raise RELIST_MAX_QUEUED_REPLAYS.`;
   }
 
@@ -96,43 +99,31 @@ export class RunsService implements OnModuleDestroy {
   async get(type: RunType, id: string, waitSeconds = 0): Promise<Run> {
     const deadlineMs = Date.now() + waitSeconds * 1000;
     for (;;) {
-      const rows = this.database.read.createQueryBuilder(Run, 'run').addSelect('run.report');
-      const run = await rows.where({ type, id }).getOne();
-      if (!run) throw notFound(type, id);
+      const run = await this.runs.whole(id);
+      if (run?.type !== type) throw notFound(type, id);
       const leftMs = deadlineMs - Date.now();
-      if (!UNFINISHED.includes(run.status) || leftMs <= 0) return this.withProgress(run);
+      if (!UNFINISHED.includes(run.status) || leftMs <= 0) return run;
       await this.signals.untilFinished(id, Math.min(leftMs, POLL_MS));
       if (this.closed) return run;
     }
   }
 
-  async list(type: RunType, { limit, cursor, ...filter }: RunFilter): Promise<Page<Run>> {
-    const given = Object.fromEntries(Object.entries(filter).filter(([, value]) => value !== undefined));
-    const rows = this.database.read.createQueryBuilder(Run, 'run').where({ ...given, type });
-    const { items, next } = await pageOf(rows, { limit, cursor });
-    const brief = (run: Run): Run => ({ ...run, progress: withoutDivergences(this.withProgress(run).progress) });
-    return { items: items.map(brief), next };
+  async report<T extends Report | Comparison>(type: RunType, id: string): Promise<T> {
+    const run = await this.get(type, id);
+    const report = reportOf<T>(run);
+    if (!report) throw new Problem(409, `The ${type} has no report, as its status is ${run.status}.`);
+    return report;
   }
 
   /** A run that has already finished is left as it is. */
   async cancel(type: RunType, id: string): Promise<Run> {
-    const cancelled = { status: 'cancelled' as const, claim: null, claimedUntil: null, finishedAt: isoTime() };
     // Another server's run keeps the progress that was last stored.
-    const progress: object | undefined = this.signals.progress.get(id);
-    const { affected } = await this.database.write((manager) =>
-      manager.update(Run, { type, id, status: In(UNFINISHED) }, { ...cancelled, progress }),
-    );
-    if (affected) this.signals.finished(id);
+    if (await this.runs.cancel(type, id, this.signals.progress.get(id))) this.signals.finished(id);
     return this.get(type, id);
   }
 
   async remove(type: RunType, id: string): Promise<void> {
-    const { affected } = await this.database.write((manager) => manager.delete(Run, { type, id }));
-    if (!affected) throw notFound(type, id);
+    if (!(await this.runs.remove(type, id))) throw notFound(type, id);
     this.signals.finished(id);
-  }
-
-  private withProgress(run: Run): Run {
-    return run.status === 'running' ? { ...run, progress: this.signals.progress.get(run.id) ?? run.progress } : run;
   }
 }

@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import { InputError } from '#limits';
+import { badField, type Problem } from '../http/problem.js';
 
 interface Timing {
   cron: string;
@@ -14,10 +14,10 @@ export function checkTiming(timing: Timing): void {
   try {
     new Intl.DateTimeFormat('en', { timeZone: timing.timezone });
   } catch {
-    throw new InputError(`timezone: ${JSON.stringify(timing.timezone)} is not an IANA name, such as "Europe/Berlin".`);
+    throw badField('timezone', `${JSON.stringify(timing.timezone)} is not an IANA name, such as "Europe/Berlin".`);
   }
-  const refusal = (reason: string): InputError =>
-    new InputError(`cron: ${reason}. Give five fields, or six with seconds first, such as "0 3 * * *".`);
+  const refusal = (reason: string): Problem =>
+    badField('cron', `${reason}. Give five fields, or six with seconds first, such as "0 3 * * *".`);
   // Croner would also take a year field, or a date on which to run once.
   if (!/^(@[a-z]+|[^\s:]+(\s+[^\s:]+){4,5})$/.test(timing.cron)) throw refusal('not a cron expression');
   let next;

@@ -1,24 +1,18 @@
+import { nameMatches } from '../logs/names.js';
+import { nameIn } from '../logs/store/log.repository.js';
 import type { ScheduledReplay } from '../views.js';
 
-/** `*` stands for any text. Not a RegExp, which a pattern of many stars would keep busy for hours. */
-export function nameMatches(pattern: string, name: string): boolean {
-  const [first = '', ...middle] = pattern.split('*');
-  const last = middle.pop();
-  if (last === undefined) return name === pattern;
-  if (!name.startsWith(first)) return false;
-  let position = first.length;
-  for (const part of middle) {
-    const found = name.indexOf(part, position);
-    if (found < 0) return false;
-    position = found + part.length;
-  }
-  return name.length - last.length >= position && name.endsWith(last);
-}
+type Followed = Pick<ScheduledReplay, 'logId' | 'logName'>;
 
 /** `logs` is newest first. */
 export function followedLog<T extends { id: string; name: string }>(
-  { logId, logName }: ScheduledReplay,
+  { logId = '', logName }: Followed,
   logs: T[],
 ): T | undefined {
-  return logs.find(({ id, name }) => (logName === undefined ? id === logId : nameMatches(logName, name)));
+  if (logName !== undefined) return logs.find(({ name }) => nameMatches(logName, name));
+  return logs.find(({ id, name }) => id === logId || name === nameIn(logId));
+}
+
+export function whyNoLog({ logId, logName }: Followed): string {
+  return logId ? `The log ${logId} has been deleted.` : `No log's name matches ${JSON.stringify(logName)}.`;
 }

@@ -1,13 +1,12 @@
 import { z } from 'zod';
 import { durationSchema } from '../background/time.js';
-import { referenceSchema, runOptionFields, runViewSchema } from '../runs/run-schemas.js';
+import { replayFields, runViewSchema } from '../runs/run-schemas.js';
 
 const replaySchema = z
   .strictObject({
     logId: z.string().min(1).optional(),
     logName: z.string().min(1).max(300).optional().describe('The newest log whose name matches; * is any text'),
-    reconciler: referenceSchema,
-    ...runOptionFields,
+    ...replayFields,
   })
   .refine(({ logId, logName }) => (logId === undefined) !== (logName === undefined), {
     error: 'give either logId or logName',
@@ -37,7 +36,9 @@ export const scheduleViewSchema = z.looseObject({
   cron: z.string(),
   timezone: z.string(),
   paused: z.boolean(),
-  replay: z.looseObject({ reconciler: z.string() }),
+  replay: z.looseObject({ reconciler: z.string().optional() }),
+  log: z.object({ id: z.string(), name: z.string(), live: z.boolean() }).nullable(),
+  warnings: z.array(z.object({ field: z.string(), message: z.string() })),
   nextRunAt: z.string().nullable(),
   lastRun: runViewSchema.nullable(),
 });

@@ -1,5 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { ScheduledReplay } from '../views.js';
+import type { Checked } from './new-records.js';
 
 @Entity('schedules')
 export class Schedule {
@@ -17,5 +18,6 @@ export class Schedule {
   @Column('text', { nullable: true }) nextRunAt!: string | null;
   @Column('text', { nullable: true }) lastRunAt!: string | null;
   @Column('text', { nullable: true }) lastSuccessAt!: string | null;
+  @Column('simple-json', { nullable: true }) checked!: Checked | null;
   @Column('text') createdAt!: string;
 }

@@ -1,28 +1,28 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { type EntityManager, In, LessThanOrEqual } from 'typeorm';
 import { InputError } from '#limits';
 import { Poller } from '../background/poller.js';
 import { durationMs, isoTime } from '../background/time.js';
-import { Database } from '../database/database.js';
+import { ServerConfig } from '../config.js';
+import { Database, type Transaction } from '../database/database.js';
 import { isPassing, notFound, Problem } from '../http/problem.js';
 import { ServiceLog } from '../logger.js';
 import { LogsService } from '../logs/logs.service.js';
 import { LogRepository } from '../logs/store/log.repository.js';
 import { ReconcilersService } from '../reconcilers/reconcilers.service.js';
+import { checkOptions } from '../runs/run-options.js';
 import { RunResults } from '../runs/run-results.js';
 import { RunSignals } from '../runs/run-signals.js';
-import { Run, UNFINISHED } from '../runs/run.entity.js';
+import type { Run } from '../runs/run.entity.js';
+import { RunRepository } from '../runs/run.repository.js';
 import { newRun, RunsService } from '../runs/runs.service.js';
 import { nextRunAt } from './cron.js';
 import { feedFault } from './feed.js';
-import { followedLog } from './followed-log.js';
-import { Schedule } from './schedule.entity.js';
+import { followedLog, whyNoLog } from './followed-log.js';
+import { newRecordsIn } from './new-records.js';
+import type { Schedule } from './schedule.entity.js';
+import { ScheduleRepository } from './schedule.repository.js';
 
 const POLL_MS = 250;
-
-function isBusy(manager: EntityManager, scheduleId: string): Promise<boolean> {
-  return manager.existsBy(Run, { scheduleId, status: In(UNFINISHED) });
-}
 
 /**
  * Turns due schedules into runs. A schedule stays due through downtime or while its last run goes on, and then fires
@@ -33,11 +33,14 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly poller: Poller;
 
   constructor(
+    private readonly config: ServerConfig,
     private readonly database: Database,
+    private readonly schedules: ScheduleRepository,
     private readonly logs: LogsService,
     private readonly storedLogs: LogRepository,
     private readonly reconcilers: ReconcilersService,
     private readonly runs: RunsService,
+    private readonly storedRuns: RunRepository,
     private readonly results: RunResults,
     private readonly signals: RunSignals,
     log: ServiceLog,
@@ -55,45 +58,46 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
 
   /** Also while paused. The next regular run stays where it is. */
   async runNow(id: string): Promise<Run> {
-    const schedule = await this.database.read.findOneBy(Schedule, { id });
+    const schedule = await this.schedules.find(id);
     if (!schedule) throw notFound('schedule', id);
     const run = await this.prepare(schedule).catch(async (error: unknown) => {
       if (!isPassing(error)) throw error;
-      await this.database.write((manager) => manager.update(Schedule, { id }, { nextRunAt: isoTime() }));
+      await this.database.write((transaction) => this.schedules.update(transaction, { id }, { nextRunAt: isoTime() }));
       throw new Problem(503, 'The server is stopping or busy. The schedule is now due, and runs as soon as it can.');
     });
-    await this.database.write(async (manager) => {
-      // The update also makes other servers wait for this transaction.
-      const { affected } = await manager.update(Schedule, { id }, { lastRunAt: run.createdAt });
-      if (!affected) throw notFound('schedule', id);
-      if (await isBusy(manager, id))
+    await this.database.write(async (transaction) => {
+      const isStored = await this.schedules.update(transaction, { id }, { lastRunAt: run.createdAt });
+      if (!isStored) throw notFound('schedule', id);
+      if (await this.isBusy(id, transaction))
         throw new Problem(409, 'A run of this schedule has not finished. Wait for it, or cancel it.');
-      const refusal = await this.runs.queueRefusal(manager);
+      const refusal = await this.runs.queueRefusal(transaction);
       if (refusal) throw new Problem(429, refusal);
-      await this.store(manager, run);
+      await this.store(transaction, run);
     });
     this.announce(run);
     return run;
   }
 
   private async fireDue(): Promise<void> {
-    const due = await this.database.read.findBy(Schedule, { nextRunAt: LessThanOrEqual(isoTime()) });
     const errors: unknown[] = [];
     // One schedule's trouble must not hold up the others.
-    for (const schedule of due) await this.fire(schedule).catch((error: unknown) => errors.push(error));
+    for (const { id } of await this.schedules.due()) await this.fire(id).catch((error: unknown) => errors.push(error));
     if (errors.length > 0) throw errors[0];
   }
 
-  private async fire(schedule: Schedule): Promise<void> {
-    const { id } = schedule;
-    if ((await isBusy(this.database.read, id)) || (await this.runs.queueRefusal(this.database.read))) return;
+  private async fire(id: string): Promise<void> {
+    if ((await this.isBusy(id)) || (await this.runs.queueRefusal())) return;
+    // Read now that its last run is over, since that moves `checked` on.
+    const schedule = await this.schedules.find(id);
+    const dueAt = schedule?.nextRunAt;
+    if (!dueAt || dueAt > isoTime()) return;
     const run = await this.prepare(schedule);
-    const fired = await this.database.write(async (manager) => {
+    const fired = await this.database.write(async (transaction) => {
       const next = schedule.paused ? null : nextRunAt(schedule, new Date(run.createdAt));
       const moved = { nextRunAt: next, lastRunAt: run.createdAt };
-      const { affected } = await manager.update(Schedule, { id, nextRunAt: schedule.nextRunAt! }, moved);
-      if (!affected || (await isBusy(manager, id))) return false;
-      await this.store(manager, run);
+      const isOurs = await this.schedules.update(transaction, { id, nextRunAt: dueAt }, moved);
+      if (!isOurs || (await this.isBusy(id, transaction))) return false;
+      await this.store(transaction, run);
       return true;
     });
     if (fired) this.announce(run);
@@ -102,26 +106,30 @@ export class Scheduler implements OnApplicationBootstrap, OnModuleDestroy {
   /** A run to queue, or one that has failed already because there is nothing sound to replay. */
   private async prepare(schedule: Schedule): Promise<Run> {
     const { logId, logName, reconciler, ...options } = schedule.replay;
-    const log = followedLog(schedule.replay, await this.storedLogs.heads());
+    const log = followedLog({ logId, logName }, await this.storedLogs.heads());
+    const references = reconciler === undefined ? [] : [reconciler];
     if (schedule.window) options.from = isoTime(-durationMs(schedule.window));
-    const run = { ...newRun('replay', log, [reconciler!], options), scheduleId: schedule.id };
+    if (reconciler === undefined && log?.live) options.newRecords = newRecordsIn(log, options, schedule.checked);
+    const run = { ...newRun('replay', log, references, options), scheduleId: schedule.id };
     try {
-      const missing = logId
-        ? `The log ${logId} has been deleted.`
-        : `No log's name matches ${JSON.stringify(logName)}.`;
-      const fault = log ? feedFault(await this.logs.get(log.id), schedule, Date.parse(run.createdAt)) : missing;
+      if (!log) throw new InputError(whyNoLog(schedule.replay));
+      const fault = feedFault(await this.logs.get(log.id), schedule, Date.parse(run.createdAt));
       if (fault) throw new InputError(fault);
-      this.runs.checkOptions(options);
-      return { ...run, reconcilers: [await this.reconcilers.pin(reconciler!)] };
+      checkOptions(options, reconciler === undefined, this.config);
+      return reconciler === undefined ? run : { ...run, reconcilers: [await this.reconcilers.pin(reconciler)] };
     } catch (error) {
       if (isPassing(error) || !(error instanceof InputError || error instanceof Problem)) throw error;
       return { ...run, status: 'failed', error: error.message, finishedAt: run.createdAt };
     }
   }
 
-  private async store(manager: EntityManager, run: Run): Promise<void> {
-    await manager.insert(Run, run);
-    if (run.error !== null) await this.results.noteFailure(manager, run, run.error);
+  private async isBusy(scheduleId: string, transaction?: Transaction): Promise<boolean> {
+    return (await this.storedRuns.countUnfinished({ scheduleId }, transaction)) > 0;
+  }
+
+  private async store(transaction: Transaction, run: Run): Promise<void> {
+    await this.storedRuns.insert(transaction, run);
+    if (run.error !== null) await this.results.noteFailure(transaction, run, run.error);
   }
 
   private announce(run: Run): void {

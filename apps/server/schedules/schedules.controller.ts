@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Patch, Post, Query } fr
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import { type Page, type PageQuery, pageQuerySchema, pageSchema } from '../http/paging.js';
 import { runViewSchema } from '../runs/run-schemas.js';
-import { replayView } from '../runs/run-views.js';
+import { RunViews } from '../runs/run-views.js';
 import type { ReplayView, ScheduleView } from '../views.js';
 import {
   type SchedulePatch,
@@ -20,10 +20,11 @@ export class SchedulesController {
   constructor(
     private readonly schedules: SchedulesService,
     private readonly scheduler: Scheduler,
+    private readonly runs: RunViews,
   ) {}
 
   @Post()
-  @ApiOperation({ summary: 'Replay a log on a schedule' })
+  @ApiOperation({ summary: 'Replay or check a log on a schedule' })
   @ApiResponse({ status: 201, standardSchema: scheduleViewSchema })
   create(@Body({ schema: scheduleSchema }) request: ScheduleRequest): Promise<ScheduleView> {
     return this.schedules.create(request);
@@ -62,6 +63,6 @@ export class SchedulesController {
   @ApiOperation({ summary: 'Run a schedule now' })
   @ApiResponse({ status: 202, standardSchema: runViewSchema })
   async run(@Param('id') id: string): Promise<ReplayView> {
-    return replayView(await this.scheduler.runNow(id));
+    return this.runs.of('replay', await this.scheduler.runNow(id));
   }
 }

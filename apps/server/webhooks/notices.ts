@@ -1,4 +1,5 @@
 import { oneLine } from '#markdown';
+import { subjectName } from '#reporting';
 import type { Run } from '../runs/run.entity.js';
 import type { DivergenceView } from '../views.js';
 
@@ -32,7 +33,7 @@ function describeRun({ id, scheduleId, logId, logName, reconcilers }: Run): obje
 export function divergenceNotice(run: Run, divergence: DivergenceView, publicUrl?: string): Notice {
   const { id, kind, cause, severity, state, summary, reconciler, trigger, needs, whatIf, firstSeenAt } = divergence;
   const isBack = state === 'regressed';
-  const headline = `Relist: ${isBack ? 'regressed' : 'new'} ${kind} in ${reconciler.name}@${reconciler.version}`;
+  const headline = `Relist: ${isBack ? 'regressed' : 'new'} ${kind} in ${subjectName(reconciler)}`;
   const url = publicUrl && `${publicUrl}/divergences/${id}`;
   const subjects = divergence.subjects.slice(0, MAX_SUBJECTS);
   return {
@@ -58,11 +59,12 @@ export function divergenceNotice(run: Run, divergence: DivergenceView, publicUrl
 }
 
 export function failureNotice(run: Run, error: string, scheduleName?: string, publicUrl?: string): Notice {
-  const what = scheduleName === undefined ? `a ${run.type}` : `the schedule "${scheduleName}"`;
-  const headline = `Relist: ${what} failed for ${run.reconcilers.join(', ')}`;
+  const isCheck = run.reconcilers.length === 0;
+  const what = scheduleName === undefined ? `a ${isCheck ? 'check' : run.type}` : `the schedule "${scheduleName}"`;
+  const headline = `Relist: ${what} failed${isCheck ? '' : ` for ${run.reconcilers.join(', ')}`}`;
   const url = publicUrl && `${publicUrl}/${run.type}s/${run.id}`;
   return {
-    event: `${run.type}.failed`,
+    event: run.type === 'comparison' ? 'comparison.failed' : 'replay.failed',
     text: slackText(headline, error, run, url),
     url,
     error,

@@ -1,12 +1,11 @@
 import { createHmac } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { LessThan, LessThanOrEqual } from 'typeorm';
 import { Poller } from '../background/poller.js';
 import { isoTime } from '../background/time.js';
-import { Database } from '../database/database.js';
 import { ServiceLog } from '../logger.js';
 import { Metrics } from '../metrics/metrics.js';
-import { Delivery } from './delivery.entity.js';
+import type { Delivery } from './delivery.entity.js';
+import { DeliveryRepository } from './delivery.repository.js';
 import { WebhookSettings } from './webhook-settings.js';
 
 const POLL_MS = 500;
@@ -44,7 +43,7 @@ export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
 
   constructor(
     private readonly settings: WebhookSettings,
-    private readonly database: Database,
+    private readonly deliveries: DeliveryRepository,
     private readonly metrics: Metrics,
     private readonly log: ServiceLog,
   ) {
@@ -70,15 +69,10 @@ export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async sendDue(receiver: string, url: URL): Promise<void> {
-    const where = { receiver, dueAt: LessThanOrEqual(isoTime()) };
-    for (const delivery of await this.database.read.find(Delivery, { where, order: { id: 'ASC' }, take: 100 })) {
+    for (const delivery of await this.deliveries.due(receiver)) {
       if (this.stopped || (this.pausedUntil.get(receiver) ?? '') > isoTime()) return;
-      const { id, attempts } = delivery;
-      // Claims it from other servers, and makes it due again should this one die while sending.
-      const { affected } = await this.database.write((manager) =>
-        manager.update(Delivery, { id, attempts }, { attempts: attempts + 1, dueAt: isoTime(TIMEOUT_MS * 1.5) }),
-      );
-      if (affected) await this.settle(delivery, url, await this.post(delivery, url));
+      const isOurs = await this.deliveries.claim(delivery, isoTime(TIMEOUT_MS * 1.5));
+      if (isOurs) await this.settle(delivery, url, await this.post(delivery, url));
     }
   }
 
@@ -105,18 +99,15 @@ export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
     }
   }
 
-  private async settle({ id, receiver, attempts }: Delivery, { host }: URL, failure?: Failure): Promise<void> {
+  private async settle(delivery: Delivery, { host }: URL, failure?: Failure): Promise<void> {
+    const { id, receiver, attempts } = delivery;
     const isHopeless = failure?.isFinal || attempts + 1 >= MAX_ATTEMPTS;
     const outcome = !failure ? 'delivered' : isHopeless ? 'abandoned' : 'retried';
     const dueAt = isoTime(Math.min(FIRST_RETRY_MS * 2 ** attempts, LONGEST_RETRY_MS));
     const resumeAt = failure?.pauseMs ? isoTime(failure.pauseMs) : undefined;
     if (resumeAt) this.pausedUntil.set(receiver, resumeAt);
-    await this.database.write(async (manager) => {
-      if (outcome === 'retried') await manager.update(Delivery, { id }, { dueAt });
-      else await manager.delete(Delivery, { id });
-      // Stored too, for other servers and for a restart.
-      if (resumeAt) await manager.update(Delivery, { receiver, dueAt: LessThan(resumeAt) }, { dueAt: resumeAt });
-    });
+    // The pause is stored too, for other servers and for a restart.
+    await this.deliveries.settle(delivery, outcome === 'retried' ? dueAt : undefined, resumeAt);
     this.metrics.webhooks.inc({ outcome });
     this.log[failure ? 'warn' : 'info'](`webhook ${outcome}`, {
       deliveryId: id,

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { EntityManager } from 'typeorm';
 import type { Divergence } from '#replay';
 import { isoTime } from '../background/time.js';
+import type { Transaction } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import type { Run } from '../runs/run.entity.js';
 import type { DivergenceView } from '../views.js';
-import { Delivery } from './delivery.entity.js';
+import { DeliveryRepository } from './delivery.repository.js';
 import { divergenceNotice, failureNotice, type Notice } from './notices.js';
 import { WebhookSender } from './webhook-sender.js';
 import { WebhookSettings } from './webhook-settings.js';
@@ -15,6 +15,7 @@ import { WebhookSettings } from './webhook-settings.js';
 export class WebhooksService {
   constructor(
     private readonly settings: WebhookSettings,
+    private readonly deliveries: DeliveryRepository,
     private readonly sender: WebhookSender,
   ) {}
 
@@ -23,22 +24,29 @@ export class WebhooksService {
     return this.settings.tellsAll || (severity === 'error' && !whatIf && needs.every((need) => need === 'list-order'));
   }
 
-  tellDivergence(manager: EntityManager, run: Run, divergence: DivergenceView): Promise<void> {
-    return this.store(manager, divergenceNotice(run, divergence, this.settings.publicUrl));
+  tellDivergence(transaction: Transaction, run: Run, divergence: DivergenceView): Promise<void> {
+    return this.store(transaction, divergenceNotice(run, divergence, this.settings.publicUrl));
   }
 
-  tellFailure(manager: EntityManager, run: Run, error: string, scheduleName?: string): Promise<void> {
-    return this.store(manager, failureNotice(run, error, scheduleName, this.settings.publicUrl));
+  tellFailure(transaction: Transaction, run: Run, error: string, scheduleName?: string): Promise<void> {
+    return this.store(transaction, failureNotice(run, error, scheduleName, this.settings.publicUrl));
   }
 
   sendSoon(): void {
     this.sender.wake();
   }
 
-  private async store(manager: EntityManager, notice: Notice): Promise<void> {
+  private async store(transaction: Transaction, notice: Notice): Promise<void> {
     const time = isoTime();
     const body = JSON.stringify({ ...notice, time });
     for (const receiver of this.settings.receivers.keys())
-      await manager.insert(Delivery, { id: newId(), receiver, event: notice.event, body, attempts: 0, dueAt: time });
+      await this.deliveries.insert(transaction, {
+        id: newId(),
+        receiver,
+        event: notice.event,
+        body,
+        attempts: 0,
+        dueAt: time,
+      });
   }
 }

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import type { History } from '#events';
+import type { History, Stretch } from '#events';
 import { limits } from '#limits';
 import { LogProcess, stopping } from '../log-process.js';
 import type { Snapshot } from '../store/blocks.js';
@@ -53,11 +53,11 @@ export class LogReaders implements OnModuleDestroy {
   }
 
   /** Hands the events of some kinds to `deliver`, a chunk at a time. */
-  async send(snapshot: Snapshot, kinds: readonly string[], deliver: Deliver): Promise<void> {
+  async send(snapshot: Snapshot, kinds: readonly string[], deliver: Deliver, stretch?: Stretch): Promise<void> {
     const recipient = this.nextRecipient++;
     this.recipients.set(recipient, deliver);
     try {
-      await this.ask(snapshot, 'send', recipient, kinds);
+      await this.ask(snapshot, 'send', recipient, kinds, stretch);
     } finally {
       this.recipients.delete(recipient);
     }

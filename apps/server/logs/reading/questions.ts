@@ -1,6 +1,7 @@
+import type { CheckOptions, Examination } from '#check';
 import { diffMarkdown } from '#diff-text';
 import { type BodyAdvice, diffOf, type EventFilter, type History, type KubernetesEvent } from '#events';
-import type { LogSummary, Window } from '#events';
+import type { LogSummary, Stretch, Window } from '#events';
 import { objectId } from '#kube';
 import { encodeCursor } from '../../http/cursor.js';
 import type { DiffQuery, EventsQuery, KubernetesEventsQuery, StateQuery, TimelineQuery } from '../schemas.js';
@@ -36,8 +37,14 @@ export class Questions {
     return Uint32Array.from(history.neededFrom(time));
   }
 
-  async send(history: History, recipient: number, kinds: readonly string[]): Promise<void> {
-    for (const chunk of chunksOf(await history.events(kinds))) await this.deliver(recipient, chunk);
+  async examine(history: History, options: CheckOptions): Promise<Examination> {
+    // It brings the engine with it, which would slow the start of every reader.
+    const { examine } = await import('#check');
+    return examine(history, options);
+  }
+
+  async send(history: History, recipient: number, kinds: readonly string[], stretch?: Stretch): Promise<void> {
+    for (const chunk of chunksOf(await history.events(kinds, stretch))) await this.deliver(recipient, chunk);
   }
 
   async events(

@@ -1,11 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { type EntityManager, LessThan } from 'typeorm';
+import { type EntityManager, In, LessThan } from 'typeorm';
 import { type KubernetesEvent, type LogSummary, mergeTallies, requireOneCluster, type Tally } from '#events';
 import { isoTime } from '../../background/time.js';
 import { Database } from '../../database/database.js';
-import { type Page, pageOf, type PageQuery } from '../../http/paging.js';
+import { type Page, pageOf } from '../../http/paging.js';
 import { notFound, Problem } from '../../http/problem.js';
+import { nameMatches } from '../names.js';
+import type { LogsQuery } from '../schemas.js';
 import type { Draft, KeyBucket, Prefix, Snapshot } from './blocks.js';
+import { DeletedLog } from './deleted-log.entity.js';
 import { KeyRepository } from './key.repository.js';
 import { KubernetesEventRepository } from './kubernetes-event.repository.js';
 import { Log } from './log.entity.js';
@@ -13,6 +16,8 @@ import { SegmentRepository } from './segment.repository.js';
 
 const HEAD = ['id', 'name', 'live', 'keepSecrets', 'createdAt', 'updatedAt', 'revision', 'trimmedBefore'] as const;
 const NEWEST_FIRST = { createdAt: 'DESC', id: 'DESC' } as const;
+/** Each is a parameter of one statement. */
+const MOST_MATCHES = 10_000;
 
 export type LogHead = Pick<Log, (typeof HEAD)[number]>;
 
@@ -47,8 +52,20 @@ export class LogRepository {
   /** Loads only the columns named, as a summary can be large. */
   async find<Column extends keyof Log>(id: string, columns?: readonly Column[]): Promise<Pick<Log, Column>> {
     const log = await this.database.read.findOne(Log, { where: { id }, select: columns && ['id', ...columns] });
-    if (!log) throw notFound('log', id);
-    return log;
+    if (log) return log;
+    const deleted = await this.database.read.findOneBy(DeletedLog, { id });
+    if (!deleted) throw notFound('log', id);
+    const { name, at } = deleted;
+    const detail = `${notFound('log', id).message} It was ${JSON.stringify(name)}, and has been deleted.`;
+    throw new Problem(404, detail, { deleted: { name, at } });
+  }
+
+  /** Those of `ids` that name no log. */
+  async missing(ids: (string | null)[]): Promise<Set<string | null>> {
+    const named = ids.filter((id) => id !== null);
+    const found = await this.database.read.find(Log, { select: { id: true }, where: { id: In(named) } });
+    const stored = new Set(found.map(({ id }) => id));
+    return new Set(named.filter((id) => !stored.has(id)));
   }
 
   head(id: string): Promise<LogHead> {
@@ -60,8 +77,13 @@ export class LogRepository {
     return this.database.read.find(Log, { select: [...HEAD], order: NEWEST_FIRST });
   }
 
-  page({ name, ...query }: PageQuery & { name?: string }): Promise<Page<Log>> {
-    return pageOf(this.database.read.createQueryBuilder(Log, 'log').where(name === undefined ? {} : { name }), query);
+  async page({ name, matches, ...query }: LogsQuery): Promise<Page<Log>> {
+    const rows = this.database.read.createQueryBuilder(Log, 'log').where(name === undefined ? {} : { name });
+    if (matches !== undefined) {
+      const matching = (await this.heads()).filter((log) => nameMatches(matches, log.name));
+      rows.andWhere({ id: In(matching.slice(0, MOST_MATCHES).map(({ id }) => id)) });
+    }
+    return pageOf(rows, query);
   }
 
   /** Of the newest log that matches. */
@@ -164,6 +186,8 @@ export class LogRepository {
       await this.segments.discard(manager, { logId: id });
       await this.keys.remove(manager, id);
       await this.kubernetesEvents.remove(manager, id);
+      const { name } = await manager.findOneOrFail(Log, { where: { id }, select: { id: true, name: true } });
+      await manager.insert(DeletedLog, { id, name, at: isoTime() });
       await manager.delete(Log, id);
     });
   }

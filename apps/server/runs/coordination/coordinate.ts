@@ -54,7 +54,8 @@ async function inChild(task: EngineTask, source: StoredHistory, control: Control
   const distributions: Promise<BatchResult>[][] = [];
   child.answerWith({
     kinds: () => source.kinds(),
-    sendEvents: (kinds) => source.send(kinds, (chunk) => child.remote.receive(chunk)),
+    sendEvents: (kinds, stretch) => source.send(kinds, (chunk) => child.remote.receive(chunk), stretch),
+    examine: () => source.examine(task.options),
     progress: onProgress,
     distribute(packed, batches) {
       const results = distribute!(Promise.resolve(packed), batches);

@@ -1,5 +1,6 @@
-// The child process in which the engine runs for the server, one replay or comparison at a time.
-import { adviceOn, type HistoryEvent } from '#events';
+// The child process in which the engine runs for the server, one replay, check or comparison at a time.
+import { finishCheck } from '#check';
+import { adviceOn, type HistoryEvent, type Stretch } from '#events';
 import { connectToParent, type Remote } from '#processes';
 import { compare, type Progress, replay, type RunControl } from '#replay';
 import { addChunk } from '../../logs/reading/event-chunks.js';
@@ -13,9 +14,9 @@ let arriving: HistoryEvent[] = [];
 let lastReading: Promise<unknown> = Promise.resolve();
 
 /** One reading at a time, since chunks do not say whose they are. */
-function events(kinds: readonly string[]): Promise<HistoryEvent[]> {
+function events(kinds: readonly string[], stretch?: Stretch): Promise<HistoryEvent[]> {
   const reading = lastReading.then(async () => {
-    await server.sendEvents(kinds);
+    await server.sendEvents(kinds, stretch);
     return arriving.splice(0);
   });
   lastReading = reading.then(
@@ -53,14 +54,17 @@ class ProgressSender {
 const server: Remote<ServerSide> = connectToParent<ServerSide, CoordinatorSide>({
   receive: (chunk) => addChunk(arriving, chunk),
   residentMb: () => process.memoryUsage.rss() / 2 ** 20,
-  async run({ type, modules, options, threads }, { warnings, bodyAdvice }, hasWorkers) {
+  async run({ modules, options, threads }, { warnings, bodyAdvice }, hasWorkers) {
     const adviceForMissingBodies = (kind: string): string => adviceOn(bodyAdvice, kind);
     const source = { warnings, adviceForMissingBodies, kinds: () => server.kinds(), events };
+    const startedMs = Date.now();
+    const [module] = modules;
+    if (!module) return finishCheck(source, await server.examine(), options, startedMs);
     const progress = new ProgressSender();
     const control = { threads, onProgress: progress.onProgress, distribute: hasWorkers ? distribute : undefined };
     try {
-      if (type === 'comparison') return await compare(source, modules, options, control);
-      return await replay(source, modules[0]!, options, control);
+      if (modules.length > 1) return await compare(source, modules, options, control);
+      return await replay(source, module, options, control);
     } finally {
       progress.close();
     }

@@ -1,11 +1,11 @@
-import type { BodyAdvice } from '#events';
+import type { Examination } from '#check';
+import type { BodyAdvice, Stretch } from '#events';
 import type { BatchResult, Comparison, ReconcilerModule, Report, TrialBatch } from '#replay';
 import type { EventChunk } from '../../logs/reading/event-chunks.js';
 import type { RunOptions, RunProgress } from '../../views.js';
-import type { RunType } from '../run.entity.js';
 
+/** With no module it is a check, with one a replay, and with more a comparison. */
 export interface EngineTask {
-  type: RunType;
   modules: ReconcilerModule[];
   options: RunOptions;
   threads?: number;
@@ -15,7 +15,9 @@ export interface EngineTask {
 export interface ServerSide {
   kinds(): Promise<string[]>;
   /** Resolves once every chunk has been passed to `receive`. */
-  sendEvents(kinds: readonly string[]): Promise<void>;
+  sendEvents(kinds: readonly string[], stretch?: Stretch): Promise<void>;
+  /** The part of a check that needs the whole log. */
+  examine(): Promise<Examination>;
   progress(progress: RunProgress): void;
   /** Gives a number by which to ask for the results. */
   distribute(packedJob: Uint8Array, batches: TrialBatch[]): number;
