@@ -45,7 +45,7 @@ async function heldReplay(log = logId) {
 test.each([
   [{ reconciler: 'nonesuch' }, 400, /no reconciler named "nonesuch".*scrubber/],
   [{ reconciler: 'scrubber@v9' }, 400, /no version "v9".*v1/],
-  [{ reconciler: undefined }, 400, /^reconciler/],
+  [{ reconciler: undefined, whatIf: true }, 400, /^whatIf: needs a reconciler/],
   [{ logId: 'nonesuch' }, 404, /no log/],
   [{ trials: 0 }, 400, /^trials/],
   [{ trials: 1_000_001 }, 400, /^trials/],

@@ -24,7 +24,7 @@ function matches(view: DivergenceView, filter: DivergenceFilter): boolean {
     [kind, view.kind],
     [cause, view.cause],
     [severity, view.severity],
-    [state, state === 'muted' && view.mutes.length > 0 ? 'muted' : view.state],
+    [state, view.state],
     [name, view.reconciler.name],
     [version, view.reconciler.version],
     [logId, view.logId],
