@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { resolve } from 'node:path';
+import { benchGo } from './go.js';
 import { benchIngest, formatIngest } from './ingest.js';
 import { isBuilt } from './module-figures.js';
 import { benchRelease } from './release.js';
@@ -8,6 +9,7 @@ import { benchTrials } from './trials.js';
 
 const parts = new Map<string, () => Promise<string> | string>([
   ['trials', benchTrials],
+  ['go', benchGo],
   ['scale', benchScale],
   ['ingest', async () => formatIngest(await benchIngest())],
 ]);

@@ -36,13 +36,20 @@ export function cpuSecondsOf(pid: number): number {
   return ticks.reduce((sum, count) => sum + Number(count), 0) / TICKS_PER_SECOND;
 }
 
+function kibOf(pid: number, field: 'VmHWM' | 'VmRSS'): number {
+  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(read(`/proc/${pid}/status`))?.[1] ?? 0);
+}
+
+/** Of a process and its descendants, now. */
+export function residentMibOf(pid: number): number {
+  return familyOf(pid).reduce((sum, member) => sum + kibOf(member, 'VmRSS'), 0) / 1024;
+}
+
 /** Gives the function that tells the highest sum so far of the peak resident sizes of a process and its living descendants. */
 export function watchPeakMib(pid: number): () => number {
   let peakMib = 0;
   const sample = (): number => {
-    const peaksKib = familyOf(pid).map((member) =>
-      Number(/VmHWM:\s*(\d+)/.exec(read(`/proc/${member}/status`))?.[1] ?? 0),
-    );
+    const peaksKib = familyOf(pid).map((member) => kibOf(member, 'VmHWM'));
     peakMib = Math.max(peakMib, peaksKib.reduce((sum, kib) => sum + kib, 0) / 1024);
     if (peaksKib[0] === 0) clearInterval(timer);
     return peakMib;

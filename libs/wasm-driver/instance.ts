@@ -120,6 +120,7 @@ export class WasmInstance implements Instance, Occupant, Supervisor {
       this.hasNews ||= world.seen.reconcileCount > reconcilesBefore;
       if (guest.exit || this.pause('idle')) continue;
       process.feed.noteIdle();
+      if (guest.unfinished.length === 0) guest.releaseTimers();
       this.hasNews = false;
       return 'idle';
     }
@@ -160,7 +161,7 @@ export class WasmInstance implements Instance, Occupant, Supervisor {
   disturb(): void {
     const { world } = this;
     const restart = world.disturbances.takeRestart();
-    if (world.disturbances.take('timing')) world.applyEarly();
+    if (world.disturbances.take('timing')) this.jumpAhead(() => world.applyEarly());
     if (!restart) return;
     this.restart = restart;
     this.guest.kill();
@@ -211,9 +212,16 @@ export class WasmInstance implements Instance, Occupant, Supervisor {
     if (!relist) return;
     const { length } = this.guest.watches.openWatches;
     world.trace?.push('the watches break');
-    feed.breakWatches(() => world.goOnUnseen(relist.events));
+    feed.breakWatches(() => this.jumpAhead(() => world.goOnUnseen(relist.events)));
     world.trace?.push('the caches list again');
-    this.startup.expectWatches(length, world.nowMs);
+    this.startup.expectWatches(Math.max(length, 1), world.nowMs);
+  }
+
+  /** An event that comes early brings its own time. Work that is under way must not run out of time for that. */
+  private jumpAhead(applyEvents: () => void): void {
+    const { nowMs } = this.world;
+    applyEvents();
+    this.guest.holdTimersBack(this.world.nowMs - nowMs);
   }
 
   /** A point at which Go is blocked. True if it was disturbed. */

@@ -158,6 +158,16 @@ export class Guest {
     return false;
   }
 
+  /** After the caller's clock has jumped: the date is the new one, but no timer or deadline has come nearer. */
+  holdTimersBack(jumpMs: number): void {
+    this.process.holdTimersBack(jumpMs);
+  }
+
+  /** Lets the timers catch up with every such jump. */
+  releaseTimers(): void {
+    this.process.releaseTimers();
+  }
+
   /** Ends the process where it stands, and stops listening to the cluster. A request in `intercept` has no effect. */
   kill(): void {
     this.current?.process.end(KILLED);

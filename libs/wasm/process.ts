@@ -24,6 +24,8 @@ export interface ProcessState {
   readonly randomState: number;
   readonly startedAtMs: number;
   readonly uptimeMs: number;
+  /** How much of the host's time its timers have yet to be told of. `startedAtMs` is later by as much. */
+  readonly heldBackMs: number;
   readonly resumes: number;
   /** The uptime at which each is due. */
   readonly timers: ReadonlyMap<number, number>;
@@ -48,6 +50,7 @@ export function newProcessState({ files }: Pod, seed: number, startedAtMs: numbe
     randomState: RandomBytes.seeded(seed).state,
     startedAtMs,
     uptimeMs: 0,
+    heldBackMs: 0,
     resumes: 0,
     timers: new Map(),
     lastTimer: 0,
@@ -69,7 +72,8 @@ export class Process implements MachineHost {
   readonly clock: MachineHost['clock'];
   random: RandomBytes;
   exit?: Exit;
-  private readonly startedAtMs: number;
+  private startedAtMs: number;
+  private heldBackMs: number;
   private readonly timers: Map<number, number>;
   private lastTimer: number;
   private printed: string;
@@ -93,6 +97,7 @@ export class Process implements MachineHost {
     this.clock = { uptimeMs: state.uptimeMs, wallMs: state.startedAtMs + state.uptimeMs, extraNs: state.resumes };
     this.random = new RandomBytes(state.randomState);
     this.startedAtMs = state.startedAtMs;
+    this.heldBackMs = state.heldBackMs;
     this.timers = new Map(state.timers);
     this.lastTimer = state.lastTimer;
     this.printed = state.output;
@@ -123,6 +128,15 @@ export class Process implements MachineHost {
     this.resume(['reseed', this.random.fill(Buffer.alloc(8)).toString('hex')]);
   }
 
+  holdTimersBack(byMs: number): void {
+    this.startedAtMs += byMs;
+    this.heldBackMs += byMs;
+  }
+
+  releaseTimers(): void {
+    this.holdTimersBack(-this.heldBackMs);
+  }
+
   /** Returns false if no timer is due. */
   fireTimer(): boolean {
     const uptimeMs = this.surroundings.nowMs() - this.startedAtMs;
@@ -148,6 +162,7 @@ export class Process implements MachineHost {
       network: this.network.save(),
       randomState: this.random.state,
       startedAtMs: this.startedAtMs,
+      heldBackMs: this.heldBackMs,
       uptimeMs: this.clock.uptimeMs,
       resumes: this.clock.extraNs,
       timers: new Map(this.timers),

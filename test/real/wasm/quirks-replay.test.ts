@@ -95,6 +95,16 @@ test('sleeping, expiring and drawing random values are no findings, whatever goe
   });
 });
 
+test('an event that comes an hour early does not make the start, or a request, run out of time', async () => {
+  const events = ['a', 'b', 'c'].map((name, hour) => ({
+    type: 'ADDED',
+    time: `2026-01-01T0${hour}:00:00Z`,
+    object: configMap(name, { do: 'env', with: 'KUBECONFIG' }),
+  }));
+
+  expect(await run('plain', events, { perturb: ['timing', 'relist'], trials: 8 })).toMatchObject({ verdict: 'clean' });
+});
+
 test('a timer that is asked for once is lost with the priority queue, and kept with the older one', async () => {
   expect(outline(await run('priority', [asking('warm')]))).toEqual(['error missed-reconcile/no-requeue warm']);
   expect(outline(await run('plain', [asking('warm')]))).toEqual([]);
