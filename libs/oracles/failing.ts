@@ -31,19 +31,32 @@ async function failingKeys(trial: Trial): Promise<Finding[]> {
     // Loops, crashes, refusals and deletions have oracles of their own, and one cause is one divergence.
     if (stuck.has(key.id) || seen.end.suspended.has(key) || failure.panic || requests.some(isRejected)) continue;
     const isFault = recovered.has(key.id);
-    const outcome = isFault ? ` Without ${describeFaults(perturbationsOf(trial.choices))}, it succeeds.` : '';
+    const proof = isFault
+      ? `Without ${describeFaults(perturbationsOf(trial.choices))}, it succeeds.`
+      : await proofOfOwnFault(trial, last);
     findings.push({
       kind: 'failing',
       cause: failure.reason ?? 'error',
-      severity: isFault ? 'error' : 'warning',
+      severity: proof ? 'error' : 'warning',
       ...placeOf(onsets.get(key) ?? last),
       shownBy: undefined,
       changes: [],
       summarize: (subjects) =>
-        `An hour after the last event, the reconcile of ${subjects} still fails: ${failure.message}.${outcome}`,
+        `An hour after the last event, the reconcile of ${subjects} still fails: ${failure.message}.${proof ? ` ${proof}` : ''}`,
     });
   }
   return findings;
+}
+
+/** Why an answer of the server that never changes is no mere wait for an input. */
+async function proofOfOwnFault(trial: Trial, { key, failure }: Reconcile): Promise<string | undefined> {
+  const { wedged, seen } = await finalStateOf(trial);
+  const request = failure?.request;
+  if (trial.choices.length > 0 || !request || !wedged.has(key.id)) return undefined;
+  const creation = seen.writes.findLast(({ id, before }) => id === refId(request.ref) && !before);
+  if (request.verb === 'create' && creation?.by?.key === key) return 'It made that object itself.';
+  const isDeleted = !seen.final.get(key.ref, key.ref) && seen.writes.some(({ id }) => id === key.id);
+  return isDeleted && refId(request.ref) === key.id ? 'That object is deleted, and will not come back.' : undefined;
 }
 
 /** The failing keys for which a passing fault alone is to blame, unless that is reported as what they never write. */

@@ -203,7 +203,8 @@ function notCheckedOf(
   if (survey.waiting.length > 0)
     gaps.push([
       'later steps',
-      `Nothing made ${enumerate(survey.waiting.map(formatRef), 1)} ready, so whatever waits for that was not tried. Stand-ins do, with --stand-ins on, unless the log has its status.`,
+      `Nothing made ${enumerate(survey.waiting.map(formatRef), 1)} ready, so whatever waits for that was not tried. ` +
+        (survey.hasStandIns ? 'Stand-ins leave alone a status that the log has.' : 'Try --stand-ins on.'),
     ]);
   if (slices && slices.tried < slices.shapes && job.perturbations.length > 0)
     gaps.push([

@@ -10,7 +10,7 @@ import type { WasmProgram } from './program.js';
 import type { ControllerInfo, Exit, HandlerEnded, HandlerInfo, HandlerStarted, Inputs } from './sightings.js';
 
 export interface GuestSettings extends PodSettings {
-  /** What the clock shows while the operator initialises, which it does once for all warm starts. */
+  /** What the clock shows while the operator initialises, which it does once for all starts. */
   initialisedAtMs: number;
   /** Kinds to serve although the cluster has neither their CRD nor an object of theirs. */
   kinds?: readonly ExtraKind[];
@@ -22,8 +22,6 @@ export interface GuestSettings extends PodSettings {
 
 export interface StartOptions extends Surroundings {
   seed: number;
-  /** Initialises the operator again, now and with this seed. See `startupInputs`. */
-  cold?: boolean;
   /** The cluster's latest changes, oldest first. The first Lists lack them, and they are held until released. */
   lagBehind?: readonly Change[];
 }
@@ -109,7 +107,7 @@ export class Guest {
     return this.process.sight.state.wiring.allHandlers();
   }
 
-  /** What the operator's own code took in before its first request. A warm start does not renew that. */
+  /** What the operator's own code took in before its first request. A later start does not renew that. */
   get startupInputs(): Inputs {
     return { ...this.process.sight.state.startup };
   }
@@ -131,13 +129,9 @@ export class Guest {
   /** Ends any process, and leaves a new one about to make its first request. */
   start(options: StartOptions): void {
     const nowMs = Math.floor(options.nowMs());
-    let process: Process;
-    if (options.cold) process = this.initialise(options, options.seed);
-    else {
-      this.initialised ??= this.initialiseApart();
-      process = this.replaceProcess(options, { ...this.initialised, startedAtMs: nowMs });
-      if (process.exit) options.hooks?.onSighting?.(process.exit);
-    }
+    this.initialised ??= this.initialise();
+    const process = this.replaceProcess(options, { ...this.initialised, startedAtMs: nowMs });
+    if (process.exit) options.hooks?.onSighting?.(process.exit);
     process.network.server.lagBehind(options.lagBehind ?? []);
     process.reseed(options.seed);
   }
@@ -254,19 +248,12 @@ export class Guest {
     return process;
   }
 
-  private initialise(surroundings: Surroundings, seed: number): Process {
-    this.checkBlocked();
-    this.machine = undefined;
-    const state = newProcessState(this.pod, seed, Math.floor(surroundings.nowMs()));
-    const process = this.replaceProcess(surroundings, state);
-    process.run(this.pod);
-    return process;
-  }
-
   /** The result depends on the settings alone, so a trial does not depend on which trials ran before it. */
-  private initialiseApart(): ProcessState {
+  private initialise(): ProcessState {
     const nowMs = (): number => this.settings.initialisedAtMs;
-    const process = this.initialise({ cluster: new Cluster({ nowMs, seed: 0 }), nowMs }, INITIALISING_SEED);
+    const surroundings = { cluster: new Cluster({ nowMs, seed: 0 }), nowMs };
+    const process = this.replaceProcess(surroundings, newProcessState(this.pod, INITIALISING_SEED, nowMs()));
+    process.run(this.pod);
     this.collectGarbage();
     const state = process.save();
     return { ...state, network: state.network && { ...state.network, server: undefined } };

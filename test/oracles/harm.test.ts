@@ -137,6 +137,29 @@ test.each([
   expect(outline(await tell([widget('a'), source('db', '')], { reconcile }, { perturb: [] }))).toEqual(expected);
 });
 
+test.each([
+  [
+    'creating its own child again',
+    sizes(1, 2),
+    ifPresent(async (_, { client }) => void (await client.create(configMap('a')))),
+    'error failing/AlreadyExists a',
+  ],
+  [
+    'writing to its own deleted object',
+    [...sizes(1), deleted(widget('a'))],
+    async (key, { client }) => void (await client.patch(Widget, key, { metadata: { labels: { seen: 'yes' } } })),
+    'error failing/NotFound a',
+  ],
+  [
+    'writing to an object that may yet come',
+    sizes(1),
+    async (key, { client }) => void (await client.patch(Source, key, { metadata: { labels: { seen: 'yes' } } })),
+    'warning failing/NotFound a',
+  ],
+])('a key that fails for good at %s', async (_, events, reconcile, expected) => {
+  expect(outline(await tell(events, { reconcile }, { perturb: [] }))).toEqual([expected]);
+});
+
 test('a broken watch hands over a deletion and a creation as one update, which a generation filter drops', async () => {
   const reconciler = {
     for: { ...Widget, filter: (event) => event.type !== 'update' || generationChanged(event) },

@@ -56,6 +56,13 @@ test.each([
   expect((await replay(logs, 'tailscale-ingress@fixed', ...flags)).found).toEqual([]);
 });
 
+test('stand-ins that are at work between two events do not hide the early return', async () => {
+  const flags = ['--stand-ins', 'on', '--perturb', 'none'];
+  const { found } = await replay(audit('ingress-foreign-class'), 'tailscale-ingress@early-return', ...flags);
+
+  expect(found).toEqual([earlyReturn]);
+});
+
 test('no-backend-watch misses backends that arrive late', async () => {
   const { code, found, report } = await replay(audit('ingress-late-backend'), 'tailscale-ingress@no-backend-watch');
 

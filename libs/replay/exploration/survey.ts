@@ -42,6 +42,7 @@ export async function survey(lab: Lab, { scenario, namespaces }: ReplayJob): Pro
     writes: countBy(written, (write) => objectOf(write).kind),
     invariants: lab.rules.length > 0 ? (await baseline.once(checkRules)).objects : {},
     waiting: neverReady(seen, created),
+    hasStandIns: baseline.run.setup.standIns ?? false,
     ending: seen.ending,
     failedThroughout: seesReconciles && latest.length > 0 && latest.every(({ failure }) => failure),
     applied: seen.schedule.initial.length + baseline.run.applied - seen.skipped.size,

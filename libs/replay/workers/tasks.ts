@@ -88,6 +88,7 @@ export interface Survey extends Omit<Coverage, 'faults' | 'slices'> {
   /** The module's entries, and then the options'. */
   expectations: string[];
   defaultTrials: number;
+  hasStandIns: boolean;
   parallel: number;
   digest: string | undefined;
   /** Whether it tried to write anything. */

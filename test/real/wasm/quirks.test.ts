@@ -255,12 +255,3 @@ test.each(['random', 'secret'])('a %s value follows the seed, after a start and 
   expect(await afterRestore(3)).toBe(await afterRestore(3));
   expect(await afterRestore(4)).not.toBe(await afterRestore(3));
 });
-
-test('a cold start initialises it again, at the present time', async () => {
-  const world = new World(guest);
-  world.atMs += 86_400_000;
-  await world.start();
-  expect(guest.output).toMatch(/^.*"ts":"2026-01-01T/);
-  await world.start({ cold: true });
-  expect(guest.output).toMatch(/^.*"ts":"2026-01-02T/);
-});
