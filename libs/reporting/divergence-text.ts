@@ -4,8 +4,8 @@ import { adviceFor, expectText } from './advice.js';
 import { changeLines, shortened } from './change-text.js';
 import { count, firstFew, type Page, type Span } from './page.js';
 import { isTimed } from './wording.js';
+import { traceExcerpt } from './trace-excerpt.js';
 
-const TRACE_LINES = 12;
 const STACK_LINES = 11;
 const PAST_TENSE = { create: 'created', update: 'updated', delete: 'deleted' };
 
@@ -15,7 +15,7 @@ export function titleOf({ kind, cause }: Divergence): string {
 }
 
 export function writeDivergence(page: Page, divergence: Divergence, trials: number, file?: string): void {
-  const { severity, summary, trigger, blockers, orderings, location, stack, trace = [] } = divergence;
+  const { severity, summary, trigger, blockers, orderings, location, stack } = divergence;
   page.line([severity === 'error' ? 'red' : 'yellow', `${severity}[${titleOf(divergence)}]`], ['bold', `: ${summary}`]);
   if (trigger?.line) page.line(['cyan', '       --> '], `${trigger.file}:${trigger.line}`);
 
@@ -30,12 +30,7 @@ export function writeDivergence(page: Page, divergence: Divergence, trials: numb
   page.field('also', ...firstFew(divergence.parts?.slice(1) ?? [], partLines));
   // A miss is explained above. For the others, the calls that led there are the evidence.
   if (divergence.kind !== 'missed-reconcile') {
-    page.field(
-      'trace',
-      ...withoutRepeats(trace)
-        .slice(-TRACE_LINES)
-        .map((step): Span[] => [['dim', shortened(step)]]),
-    );
+    page.field('trace', ...traceExcerpt(divergence).map((step): Span[] => [['dim', shortened(step)]]));
   }
   if (!divergence.inLog) {
     page.field('seen', ...seenLines(divergence, trials));
@@ -57,14 +52,6 @@ function evidence({ kind, changes }: Divergence): [string, ...(Span[] | string)[
   }
   if (kind === 'hot-loop') return ['rewritten', ...changeLines(changes, 'from', 'to')];
   return ['wrong', ...changeLines(changes, 'expected', 'actual')];
-}
-
-/** A failed call is followed by the same error from `reconcile`. */
-function withoutRepeats(trace: string[]): string[] {
-  return trace.map((step, index) => {
-    const error = /^ {2}returns an error: (.+)/s.exec(step)?.[1];
-    return error && trace[index - 1]?.endsWith(error) ? '  returns that error' : step;
-  });
 }
 
 function subjectLines({ subjects, occurrences, kind, inLog }: Divergence): (Span[] | string)[] {

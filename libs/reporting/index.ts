@@ -8,3 +8,4 @@ export * from './no-reconciler.js';
 export { formatDivergences, formatReport, type TextOptions } from './report-text.js';
 export { shellCommand } from './shell.js';
 export { formatReconcilers } from './reconcilers-text.js';
+export { traceExcerpt } from './trace-excerpt.js';

@@ -61,5 +61,6 @@ export function sawStaleData(invocation: Invocation, writes: readonly Write[]): 
 }
 
 export function traceLine({ verb, onStatus, ref, error }: Request): string {
-  return `  ${verb}${onStatus ? ' status of' : ''} ${formatRef(ref)}${error ? ` fails: ${error.message}` : ''}`;
+  const target = formatRef({ ...ref, name: ref.name || '*' });
+  return `  ${verb}${onStatus ? ' status of' : ''} ${target}${error ? ` fails: ${error.message}` : ''}`;
 }

@@ -13,7 +13,7 @@ import { shrink, type Candidate } from './shrink.js';
 /** Reconciles and events that shrinking one divergence may take: for a module, some seconds' worth. */
 const SHRINK_WORK = 150_000;
 const LEAST_ATTEMPTS = 40;
-const TRACE_LINES = 60;
+const TRACE_LINES = 200;
 const EXCUSABLE = new Set(['history-dependent', 'order-dependent', 'fault-dependent']);
 
 export type Shrunk = Pick<Divergence, 'reproduction' | 'needs' | 'minimal' | 'trace' | 'timeline'>;
