@@ -1,5 +1,5 @@
 import { equal, objectId, refId, refOf, type KubeObject } from '#kube';
-import { objectOf, type Checkpoint, type Invocation, type QueueKey, type Read, type Write } from '#trial';
+import { groupBy, objectOf, type Checkpoint, type Invocation, type QueueKey, type Read, type Write } from '#trial';
 import type { FieldChange } from './finding.js';
 import { seesInside, type ResyncOptions, type Trial } from './oracle.js';
 import { compareStates, isReordering, refsOf, State, toChange, type Difference } from './state/compare-states.js';
@@ -113,9 +113,34 @@ export async function regardlessOfClockAndOrder(
   const others = [await Probe.run(trial, at, { ...options, choices: REVERSED })];
   if (last?.reads.some(({ items }) => items.length > 2))
     others.push(await Probe.run(trial, at, { ...options, overrideList: (read) => arrangedAsIn(last, read) }));
-  return differences.filter(({ stableId, path }) =>
-    others.every((other) => other.differences.some((theirs) => theirs.stableId === stableId && theirs.path === path)),
-  );
+  return differences.filter((difference) => others.every((other) => makes(other, difference)));
+}
+
+/** Those of the differences that are also there with the Lists in the order that each object's last writer had. */
+export async function regardlessOfWritersOrder(
+  trial: Trial,
+  at: Checkpoint,
+  key: QueueKey,
+  differences: Difference[],
+): Promise<Difference[]> {
+  if (!trial.choices.some(({ perturbation }) => perturbation === 'list-order')) return differences;
+  const writes = trial.seen.writes.slice(0, at.position);
+  const writerOf = ({ ref }: Difference): Invocation | undefined =>
+    writes.findLast(({ id, by }) => by && id === refId(ref))?.by;
+  const kept: Difference[] = [];
+  for (const written of groupBy(differences, writerOf)) {
+    const writer = writerOf(written[0]!);
+    if (!writer?.reads.some(({ items }) => items.length > 1)) kept.push(...written);
+    else {
+      const other = await Probe.run(trial, at, { key, overrideList: (read) => arrangedAsIn(writer, read) });
+      kept.push(...written.filter((difference) => makes(other, difference)));
+    }
+  }
+  return kept;
+}
+
+function makes({ differences }: Probe, { stableId, path }: Difference): boolean {
+  return differences.some((theirs) => theirs.stableId === stableId && theirs.path === path);
 }
 
 function arrangedAsIn({ reads }: Invocation, { kind, query, items }: Read): KubeObject[] | undefined {

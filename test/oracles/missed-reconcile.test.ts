@@ -201,3 +201,14 @@ test.each([
   });
   expect(outline(await tell(edited, { for: { ...Widget, filter: generationChanged }, reconcile }))).toEqual([]);
 });
+
+test.each([2, 3])('a table that each of %i keys writes in List order is no miss', async (count) => {
+  const reconcile = async (_, { client, live }) => {
+    const data = { names: (await client.list(Widget, {})).map(({ metadata }) => metadata.name).join() };
+    const table = await live.get(ConfigMap, named('table'));
+    await (table ? client.update({ ...table, data }) : client.create(configMap('table', data)));
+  };
+  const events = ['b', 'a', 'c'].slice(0, count).map((name) => widget(name));
+  const { divergences } = await tell(events, { reconcile }, { perturb: ['list-order'] });
+  expect(divergences.map(({ kind }) => kind)).toEqual(['order-dependent']);
+});

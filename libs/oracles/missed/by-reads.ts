@@ -2,7 +2,7 @@ import { formatRef, groupKind, refId, type KubeObject } from '#kube';
 import { append, POLLING_MS, ReadIndex, type Checkpoint, type QueueKey, type Reconcile, type Write } from '#trial';
 import type { Finding } from '../finding.js';
 import type { Trial } from '../oracle.js';
-import { Probe, regardlessOfClockAndOrder } from '../probe.js';
+import { Probe, regardlessOfClockAndOrder, regardlessOfWritersOrder } from '../probe.js';
 import { FieldSet } from '../state/noise.js';
 import { collisionOf } from './collision.js';
 import { findCause } from './miss-cause.js';
@@ -102,7 +102,7 @@ class ReadTracker {
         `${formatRef(key.ref)} crashed when probed, so a missed reconcile of it could go unnoticed.`,
       );
 
-    const differences = await probe.lasting();
+    const differences = await regardlessOfWritersOrder(trial, at, key, await probe.lasting());
     if (differences.length === 0) return failure ? undefined : misses.recover(key, at.atMs, at.event);
     if (await this.leftScopeEarlier(key, at, unseen)) return;
     const staleness: Staleness = { key, at, probe, differences, mayMend: last?.requeueAtMs !== undefined };
