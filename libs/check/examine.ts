@@ -73,9 +73,11 @@ export async function examine(history: History, options: CheckOptions): Promise<
 function surroundings(history: History, window: Window, graceSeconds: number): Window {
   if (!history.outline.some(({ time }) => time)) return { first: 1, last: window.last };
   const { fromTime, toTime } = window;
+  // A log goes on past its last event, for as long as reads and renewals show that nothing changed.
+  const end = window.last < history.outline.length ? String(window.last) : undefined;
   return history.windowOf({
     from: fromTime && secondsAfter(fromTime, -Math.max(LOOK_BACK_SECONDS, graceSeconds)),
-    to: toTime ? secondsAfter(toTime, graceSeconds) : String(window.last),
+    to: toTime ? secondsAfter(toTime, graceSeconds) : end,
   });
 }
 

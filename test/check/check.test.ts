@@ -102,6 +102,12 @@ describe('a rule', () => {
       { newRecords: 2 },
     ],
     ['false since before what is new', [mode(0, 'debug'), tick(9000)], ['diverged', 'error'], { newRecords: 0 }],
+    [
+      'false through a quiet time, in a log that grows',
+      [mode(0, 'debug'), tick(90)],
+      ['diverged', 'error'],
+      { newRecords: 1 },
+    ],
     ['mended before what is new', [mode(0, 'debug'), mode(600, 'on'), mode(700, 'off')], ['clean'], { newRecords: 1 }],
     ['mended just after the window', [mode(0, 'on'), mode(90, 'debug'), mode(110, 'on')], ['clean'], { to: at(100) }],
     [

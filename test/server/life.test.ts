@@ -1,0 +1,3 @@
+import { describeLife } from './life-suite.js';
+
+describeLife(() => ({}));
