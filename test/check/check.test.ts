@@ -46,7 +46,7 @@ test.each<[string, object[], string, CheckOptions?]>([
     'invariant/has-source web',
     { invariants: [HAS_SOURCE] },
   ],
-])('%s is a divergence, and its reproduction shows it again', async (_name, records, expected, options) => {
+])('%s is a divergence, and its reproduction shows it again', async (_name, records, expected, options = {}) => {
   const report = await checked(records, options);
   expect(story(report)).toEqual(['diverged', `error ${expected}`]);
 
@@ -134,7 +134,7 @@ describe('a rule', () => {
       [mode(0, 'debug'), bodiless(5, 'patch', stored('web', 9)), tick(600)],
       ['inconclusive'],
     ],
-  ])('%s', async (_name, records, expected, options) => {
+  ])('%s', async (_name, records, expected, options = {}) => {
     const { verdict, divergences } = await checked(records, { invariants, ...options });
 
     expect([verdict, ...divergences.map(({ severity }) => severity)]).toEqual(expected);
@@ -236,10 +236,9 @@ test('the command writes JUnit, Markdown and a reproduction that `reproduce` run
   expect(stdout).toContain('diverged: the log has 2 errors');
   expect(stdout).not.toMatch(/trial|seed|baseline|\(none\)/);
   expect(readFileSync(join(cwd, 'out.xml'), 'utf8')).toContain('failures="2"');
-  const command = /^relist (reproduce .*)$/m.exec(readFileSync(join(cwd, 'out.md'), 'utf8'))![1]!;
-  expect(await relist(command.split(' '), { cwd })).toMatchObject({
-    code: 1,
-    stdout: expect.stringContaining('hot-loop'),
-  });
+  const commands = readFileSync(join(cwd, 'out.md'), 'utf8').match(/(?<=^relist )reproduce .*$/gm)!;
+  const results = await Promise.all(commands.map((command) => relist(command.split(' '), { cwd })));
+  expect(results).toMatchObject([{ code: 1 }, { code: 1 }]);
+  expect(results.map((result) => result.stdout).join()).toContain('hot-loop');
   rmSync(cwd, { recursive: true });
 });
