@@ -47,12 +47,14 @@ export class WatchFeed {
     if (this.world.disturbances.isRelistDue) return;
     this.lags.receiveDue();
     for (const write of this.lags.arrived.splice(0)) this.release(write);
+    // A rewind also holds the kinds that nothing watches yet. They catch up with the others.
+    for (const { kind } of this.guest.watches.held())
+      if (!this.lags.started.has(kind) && this.lags.behindFrom(kind) === undefined) this.guest.watches.release(kind);
   }
 
   /** Waits for the next delayed change. False if there is none. */
   deliverNext(): boolean {
     const { watches } = this.guest;
-    // A rewind also holds the kinds that nothing watches yet.
     const wasHolding = this.lags.receiveNext() || watches.held().length > 0;
     if (this.lags.arrived.length === 0) watches.release();
     return wasHolding;

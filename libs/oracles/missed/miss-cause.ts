@@ -18,6 +18,8 @@ export function noWatch(kind: string): MissCause {
 export async function findCause(trial: Trial, at: Checkpoint, key: QueueKey, write: Write): Promise<SeenCause> {
   const { apiVersion, kind } = objectOf(write);
   const handlings = (write.handlings ?? []).filter(({ controller }) => controller === key.controller);
+  if (handlings.length === 0 && write.handlings?.length)
+    return { ...noWatch(kind), reason: `it reads ${kind} objects, and only other controllers watch that kind` };
   if (handlings.length === 0) return noWatch(kind);
 
   const maps = handlings.flatMap((handling) => handling.maps.toReversed());

@@ -105,6 +105,13 @@ test('an event that comes an hour early does not make the start, or a request, r
   expect(await run('plain', events, { perturb: ['timing', 'relist'], trials: 8 })).toMatchObject({ verdict: 'clean' });
 });
 
+test('after a restart on a lagging server, a cache that starts late has caught up with the others', async () => {
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: named('key') };
+  const events = [configMap('first'), configMap('second'), secret, asking('look up', 'key')];
+
+  expect(outline(await run('plain', events, { perturb: ['cache-rewind'], trials: 20 }))).toEqual([]);
+});
+
 test('a timer that is asked for once is lost with the priority queue, and kept with the older one', async () => {
   expect(outline(await run('priority', [asking('warm')]))).toEqual(['error missed-reconcile/no-requeue warm']);
   expect(outline(await run('plain', [asking('warm')]))).toEqual([]);
