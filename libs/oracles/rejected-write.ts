@@ -8,7 +8,24 @@ const REFUSALS = new Set([400, 403, 405, 413, 415, 422]);
 const RACES =
   /because it is being terminated|no new finalizers can be added|while custom resource definition is terminating/;
 
-export const rejectedWrite: Oracle = { kind: 'rejected-write', check: (trial) => trial.once(findRejectedWrites) };
+export const rejectedWrite: Oracle = {
+  kind: 'rejected-write',
+  check: (trial) =>
+    trial.once(findRejectedWrites).map((finding) => {
+      if (trial.choices.length === 0 || !endsByItself(finding, trial.seen)) return finding;
+      const summarize = (subjects: string): string => `${finding.summarize(subjects)} A later try gets past it.`;
+      return { ...finding, severity: 'warning', summarize };
+    }),
+};
+
+/** Whether the key got past the refusal before the log's next event. */
+function endsByItself({ subject, untilMs, shownBy }: Finding, { reconciles }: Observation): boolean {
+  if (!subject || untilMs === undefined) return false;
+  return reconciles.some(
+    ({ key, startedMs, event, failure }) =>
+      startedMs >= untilMs && event === shownBy && !failure && refId(key.ref) === refId(subject),
+  );
+}
 
 export function findRejectedWrites({ seen }: Pick<Trial, 'seen'>): Finding[] {
   return eachInvocation(seen, (invocation) => [...refusals(invocation, seen), ...foreignOwners(invocation, seen)]);

@@ -22,10 +22,10 @@ const invalid = new ApiError(422, 'Invalid', 'bad', {
   causes: [{ field: 'spec.ports[2].name', message: 'Required value' }],
 });
 
-async function findingsOf(kind: string, parts: object) {
+async function findingsOf(kind: string, parts: object, choices: object[] = []) {
   const final = new Cluster({ nowMs: () => 0, seed: 1 });
   const seen = { final, ending: 'idle', reconciles: [], handlers: [], loops: [], checkpoints: [], exits: [], ...parts };
-  const trial = { seen, choices: [], abilities: new Set(ABILITIES), once: (work) => work(trial) };
+  const trial = { seen, choices, abilities: new Set(ABILITIES), once: (work) => work(trial) };
   return ORACLES.find((oracle) => oracle.kind === kind).check(trial);
 }
 
@@ -65,6 +65,15 @@ test.each([
 ])('a refusal at the start of a program that %s', async (_, kinds, severity) => {
   const handlers = [reconcile(undefined, 1, { requests: [update(invalid, { atStartup: true })] })];
   expect(await findingsOf('rejected-write', { handlers, watchedKinds: new Set(kinds) })).toMatchObject([{ severity }]);
+});
+
+test.each([
+  ['a retry', undefined, 'warning'],
+  ['the next event', { sequence: 2 }, 'error'],
+])('a refusal in a disturbed trial that %s cures', async (_, event, severity) => {
+  const reconciles = [reconcile(a, 1, { requests: [update(invalid)] }), reconcile(a, 2, { event })];
+  const choices = [{ perturbation: 'timing', after: 0, tick: 1 }];
+  expect(await findingsOf('rejected-write', { reconciles }, choices)).toMatchObject([{ severity }]);
 });
 
 test('a panic is a crash of its key, an exit is one of the whole reconciler, and an error is neither', async () => {
