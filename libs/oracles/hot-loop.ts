@@ -87,7 +87,9 @@ function changesOf(write: Write, { final }: Observation): FieldChange[] {
   const object = refOf(objectOf(write));
   if (!before || !after)
     return [{ object, path: '', expected: before ? 'present' : null, actual: after ? 'present' : null }];
-  const fields = fieldsChanged(before, after, final.kindOf(object)?.schema);
+  const changed = fieldsChanged(before, after, final.kindOf(object)?.schema);
+  // A new order of a keyed list means nothing, yet it is a write.
+  const fields = changed.length > 0 ? changed : fieldsChanged(before, after, undefined);
   return fields.map((field) => ({
     object,
     path: field.path,

@@ -94,6 +94,17 @@ describe('hot-loop', () => {
     ]);
   });
 
+  test('a keyed list that only changes its order is named', async () => {
+    const reconcile = ifPresent(async (object, { client }) => {
+      const service = await client.get(Service, object.metadata);
+      const ports = service?.spec.ports.toReversed() ?? [80, 443].map((port) => ({ name: `port-${port}`, port }));
+      if (service) await client.update({ ...service, spec: { ...service.spec, ports } });
+      else await client.create({ ...Service, metadata: named('a', ownedBy(object)), spec: { ports } });
+    });
+    const { divergences } = await tell([widget('a')], { reconcile, owns: [Service] }, { trials: 1 });
+    expect(divergences).toMatchObject([{ kind: 'hot-loop', changes: [{ path: 'spec.ports' }] }]);
+  });
+
   test('two reconcilers that undo each other', async () => {
     const setting = (color) => ifPresent((object, ctx) => keepChild(object, ctx, { color }));
     const rival = { name: 'rival', for: Widget, owns: [ConfigMap], reconcile: setting('blue') };
