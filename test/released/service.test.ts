@@ -2,15 +2,19 @@ import { cpSync, rmSync } from 'node:fs';
 import { scratchFolder } from '../support/cli.js';
 import { type Answer, startServer, type TestServer } from '../support/server.js';
 import { finished } from '../support/service.js';
-import { isKnownAs, readReleased, released, surface } from './support.js';
+import {
+  answers,
+  answerTo,
+  expectHistories,
+  isKnownAs,
+  readReleased,
+  released,
+  storedPartOf,
+  surface,
+} from './support.js';
 
 type Json = Answer['body'];
 
-const answers: { path: string; body: Json }[] = readReleased('answers.jsonl')
-  .trimEnd()
-  .split('\n')
-  .map((line) => JSON.parse(line));
-const answerTo = (path: string) => answers.find((answer) => answer.path === path)!.body;
 const storedItems = (noun: string): Json[] => answerTo(noun).items;
 const storedWhole = (noun: string): Json[] => storedItems(noun).map(({ id }) => answerTo(`${noun}/${id}`));
 const liveLog = storedItems('logs').find(({ live }) => live);
@@ -27,19 +31,6 @@ afterAll(async () => {
   await server.stop();
   rmSync(dataFolder, { recursive: true });
 });
-
-/** A log's advice and the reconcilers that suit it are worked out on reading, so they may improve. */
-function withoutAdvice(log: Json) {
-  const stored = { ...log };
-  delete stored.warnings;
-  delete stored.reconcilers;
-  return stored;
-}
-
-function storedPartOf(path: string, body: Json) {
-  if (path === 'logs') return { ...body, items: body.items.map(withoutAdvice) };
-  return /^logs\/[^/]+$/.test(path) ? withoutAdvice(body) : body;
-}
 
 function expectSameIds(report: Json, stored: Json) {
   const missing = stored.divergences.filter(
@@ -74,6 +65,8 @@ describe('a database of the release', () => {
     expect(body).toContain(note ?? '## What to do');
     expect(body).not.toMatch(/undefined|\[object Object]/);
   });
+
+  test('has a history for each divergence', () => expectHistories(server));
 
   test.each(storedWhole('replays'))('lists what the replay through $reconciler saw', async ({ id, report }) => {
     expect((await server.get(`replays/${id}/divergences`)).body.items).toMatchObject(report.divergences);

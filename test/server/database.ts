@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { brotliDecompressSync } from 'node:zlib';
 import { DataSource } from 'typeorm';
 
-function connect(dataFolder: string, url?: string) {
+export function connect(dataFolder: string, url?: string) {
   const database = join(dataFolder, 'relist.sqlite');
   return new DataSource(url ? { type: 'postgres', url } : { type: 'sqlite', database }).initialize();
 }

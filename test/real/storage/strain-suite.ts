@@ -1,10 +1,12 @@
 import { readFileSync, rmSync } from 'node:fs';
+import { request } from 'node:http';
 import { fixture } from '../../events/builders.js';
 import { scratchFolder } from '../../support/cli.js';
 import { startServer, type TestServer } from '../../support/server.js';
 import {
   configMap,
   eventually,
+  finished,
   moduleFolder,
   noticesSent,
   replayed,
@@ -13,7 +15,7 @@ import {
   uploadObjects,
 } from '../../support/service.js';
 import { batch, creations, lines, liveLog, valuesAt, write } from '../../server/audit.js';
-import { everyRow } from '../../server/database.js';
+import { connect, everyRow } from '../../server/database.js';
 
 const PAUSE_SECONDS = 3;
 const CANARY = /CANARY|Q0FOQVJZ|NBTkFSW|DQU5BUl/;
@@ -70,6 +72,39 @@ export function describeStrain(storesEnv: () => Promise<NodeJS.ProcessEnv>): voi
       status: 'succeeded',
       report: { divergences: [{ kind: 'crash', cause: 'out-of-memory', subjects: [{ name: 'plain' }] }] },
     });
+  });
+
+  test('appends, reads and a replay go on beside a greedy module, a hanging one and twenty stalled uploads', async () => {
+    const feed = await liveLog(server);
+    let answered = 0;
+    const stalled = Array.from({ length: 20 }, (_, index) => {
+      const path = index % 2 ? 'logs' : `logs/${feed}/events`;
+      const upload = request(`${server.url}/api/v1/${path}`, { method: 'POST' }, () => answered++);
+      upload.on('error', () => {});
+      // Some send enough for parsing to begin.
+      upload.write(lines(creations(1000 * (index + 1), index < 4 ? 40 : 1, 10_000)));
+      return upload;
+    });
+    modules.shutGate();
+    try {
+      const hanging = (await server.post('replays', { logId, reconciler: 'gated', trials: 1 })).body;
+      await eventually(() => modules.waitersOf(server)[0]);
+      const greedy = await server.post('replays', { logId, reconciler: 'greedy@array', trials: 1 });
+
+      expect((await server.post(`logs/${feed}/events`, batch(write(1, 'create', 'a')))).body).toEqual({ stored: 1 });
+      expect(await valuesAt(server, feed)).toEqual({ a: '1' });
+      const uploaded = await uploadObjects(server, [configMap('other')]);
+      expect((await replayed(server, uploaded, 'scrubber')).summary.verdict).toBe('clean');
+      expect((await finished(server, greedy)).report.divergences).toMatchObject([{ kind: 'crash' }]);
+      expect((await server.get(`replays/${hanging.id}`)).body).toMatchObject({
+        status: 'running',
+        progress: { phase: expect.any(String), elapsedMs: expect.any(Number) },
+      });
+      expect(answered).toBe(0);
+    } finally {
+      modules.openGate();
+      for (const upload of stalled) upload.destroy();
+    }
   });
 
   test('an audit event of over 16 MiB loses only its body, in a file and in a batch', async () => {
@@ -173,5 +208,18 @@ export function describeStrain(storesEnv: () => Promise<NodeJS.ProcessEnv>): voi
 
     expect(await runsOf(server, id)).toMatchObject([{ status: 'succeeded' }]);
     expect((await server.get(`schedules/${id}`)).body).toMatchObject({ paused: true, nextRunAt: null });
+  });
+
+  // Last, since it spoils every log.
+  test('the first append after a restart knows its duplicates without reading the log', async () => {
+    const feed = await liveLog(server);
+    await server.post(`logs/${feed}/events`, lines(creations(1, 2000)));
+    await server.stop();
+    const source = await connect(dataFolder, env.RELIST_DATABASE_URL);
+    await source.query('DELETE FROM log_blocks');
+    await source.destroy();
+    server = await start();
+
+    expect((await server.post(`logs/${feed}/events`, batch(...creations(1996, 8)))).body).toEqual({ stored: 3 });
   });
 }
