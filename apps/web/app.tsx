@@ -8,6 +8,8 @@ import { DivergenceList } from './divergences/divergence-list.js';
 import { DivergencePage } from './divergences/divergence-page.js';
 import { LogList } from './logs/log-list.js';
 import { LogPage } from './logs/log-page.js';
+import { isUploadPage } from './logs/transfer.js';
+import { TransferBanner } from './logs/upload.js';
 import { NewReplay } from './replays/new-replay.js';
 import { ReplayList } from './replays/replay-list.js';
 import { ReplayPage } from './replays/replay-page.js';
@@ -80,6 +82,7 @@ export function App(): VNode {
           </a>
         </div>
       </header>
+      {!isUploadPage(pathname) && <TransferBanner />}
       <main id="main" tabIndex={-1} ref={main}>
         <Route key={pathname} pathname={pathname} />
       </main>

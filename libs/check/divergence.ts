@@ -1,6 +1,6 @@
 import type { HistoryEvent } from '#events';
 import type { Finding } from '#oracles';
-import { divergenceOf, type Divergence, type Reproduction } from '#replay';
+import { divergenceOf, timelineOfLog, type Divergence, type Reproduction } from '#replay';
 import { NO_RECONCILER } from '#reporting';
 
 /** What a check's reproduction holds. */
@@ -15,5 +15,6 @@ export function divergenceInLog(findings: readonly Finding[], excerpt: Excerpt):
   const events = excerpt.events.map((event) => ({ ...event, before: undefined }));
   const { divergence } = divergenceOf(findings, NO_RECONCILER, { seed: 0, events, identities: [], invariants }, []);
   const reproduction = { ...divergence.reproduction, check };
-  return { ...divergence, trialsAffected: 0, inLog: true, minimal: isMinimal, reproduction };
+  const timeline = timelineOfLog(excerpt.events, divergence);
+  return { ...divergence, timeline, trialsAffected: 0, inLog: true, minimal: isMinimal, reproduction };
 }

@@ -10,6 +10,7 @@ export { asJson, replay, reproduce, type Replayable } from './replay.js';
 export * from './report.js';
 export * from './scenario.js';
 export * from './schemas.js';
+export { timelineOfLog } from './timeline.js';
 export type * from './timeline-types.js';
 export * from './workers/run-batch.js';
 export type { BatchResult, ReplayJob, TrialBatch } from './workers/tasks.js';

@@ -64,7 +64,7 @@ class StepFinder {
     this.addExits();
     this.placed.sort((a, b) => a.position - b.position || a.start - b.start || a.rank - b.rank);
     const initial = this.seen.schedule.initial.map(({ ref, after }): TimelineStep => {
-      return { type: 'exists', object: ref, fields: this.fieldsOf({ after }) };
+      return { type: 'exists', object: ref, fields: fieldsOf({ after }, this.source.divergence.changes) };
     });
     return [...initial, ...withWaits(this.placed)];
   }
@@ -76,7 +76,7 @@ class StepFinder {
     for (const write of this.seen.writes) {
       const { by, event, position, atMs } = write;
       const action = actionOf(write);
-      const fields = action === 'delete' ? undefined : this.fieldsOf(write);
+      const fields = action === 'delete' ? undefined : fieldsOf(write, this.source.divergence.changes);
       const change = { object: refOf(objectOf(write)), action, fields };
       let step: TimelineStep = { type: by && !write.collected ? 'write' : 'kubernetes', ...change };
       if (event && !by && !write.byStandIn && write.id === refId(event.ref)) {
@@ -247,21 +247,40 @@ class StepFinder {
   private writeOfEvent(sequence: number): Write | undefined {
     return this.seen.writes.find(({ event }) => event?.sequence === sequence);
   }
+}
 
-  /** What an update changed, or what a new object has in the fields that the divergence is about. */
-  private fieldsOf({ before, after }: Pick<Write, 'before' | 'after'>): StepField[] | undefined {
-    if (!after) return undefined;
-    const id = refId(refOf(after));
-    const atIssue = this.source.divergence.changes.filter(({ object, path }) => path && refId(object) === id);
-    const changed = before ? changesBetween(before, after) : leavesOf(after, atIssue);
-    const fields = changed.map(({ path, after: value }) => ({
-      path: cut(path, MESSAGE_CHARACTERS),
-      value: value === undefined ? undefined : after.kind === 'Secret' ? '…' : textOf(value),
-      isAtIssue: atIssue.some((change) => overlaps(change.path, path)) || undefined,
-    }));
-    fields.sort((a, b) => Number(b.isAtIssue ?? false) - Number(a.isAtIssue ?? false));
-    return fields.length > 0 ? fields.slice(0, MOST_FIELDS) : undefined;
-  }
+/** What an update changed, or what a new object has in the fields that the divergence is about. */
+function fieldsOf(
+  { before, after }: Pick<HistoryEvent, 'before' | 'after'>,
+  changes: readonly FieldChange[],
+): StepField[] | undefined {
+  if (!after) return undefined;
+  const id = refId(refOf(after));
+  const atIssue = changes.filter(({ object, path }) => path && refId(object) === id);
+  const changed = before ? changesBetween(before, after) : leavesOf(after, atIssue);
+  const fields = changed.map(({ path, after: value }) => ({
+    path: cut(path, MESSAGE_CHARACTERS),
+    value: value === undefined ? undefined : after.kind === 'Secret' ? '…' : textOf(value),
+    isAtIssue: atIssue.some((change) => overlaps(change.path, path)) || undefined,
+  }));
+  fields.sort((a, b) => Number(b.isAtIssue ?? false) - Number(a.isAtIssue ?? false));
+  return fields.length > 0 ? fields.slice(0, MOST_FIELDS) : undefined;
+}
+
+/** Events as a log holds them, with no reconciler. */
+export function loggedSteps(events: readonly HistoryEvent[], changes: readonly FieldChange[]): TimelineStep[] {
+  return events.flatMap((event): TimelineStep[] => {
+    const { ref: object, action, sequence, time, actor, refusal } = event;
+    const fields = refusal ? undefined : fieldsOf(event, changes);
+    if (action === 'exists') return [{ type: 'exists', object, fields }];
+    const step: TimelineStep = { type: 'event', object, action, sequence, time, actor, fields };
+    if (!refusal) return [step];
+    const message = cut(refusal.message, MESSAGE_CHARACTERS);
+    return [
+      { ...step, isRefused: true },
+      { type: 'refusal', verb: action, object, message },
+    ];
+  });
 }
 
 function leavesOf(object: KubeObject, atIssue: readonly FieldChange[]): { path: string; after: unknown }[] {

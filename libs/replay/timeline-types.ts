@@ -34,6 +34,8 @@ export type TimelineStep = {
       isWhatIf?: boolean;
       /** It was applied before the reconciler was idle. */
       isEarly?: boolean;
+      /** In a log: the refusal is the next step. */
+      isRefused?: boolean;
     } & ObjectChange)
   /** By the reconciler; or by garbage collection or a stand-in. */
   | ({ type: 'write' | 'kubernetes' } & ObjectChange)

@@ -1,7 +1,9 @@
 // A divergence's failing trial beside the run that it is judged against, on one time axis.
+import type { HistoryEvent } from '#events';
 import { fromScratch, seesInside, type Trial } from '#oracles';
 import type { Divergence } from './report.js';
-import { stepsOf } from './timeline-steps.js';
+import { isFault } from './timeline-faults.js';
+import { loggedSteps, stepsOf } from './timeline-steps.js';
 import type { TimelineRow, TimelineStep, TrialTimeline } from './timeline-types.js';
 
 /** Lining two sides up takes time in the square of this. */
@@ -10,6 +12,7 @@ const MOST_STEPS = 300;
 const ROWS_BEFORE = 14;
 const ROWS_FROM = 24;
 const LAST_ROWS = 20;
+const FIRST_LOGGED_EVENTS = 5;
 /** A loop or a retry is plain once it has been seen this often. */
 const MOST_REPEATS = 2;
 /** Both sides have the same events, so no run of other steps may pull two of them apart. */
@@ -33,6 +36,23 @@ export async function timelineOf(
   return bounded({ reference: 'scratch', rows: besideLastEvent(stepsIn(scratch.trial), steps) });
 }
 
+/** Of what a log shows by itself: the first few events that show it, and the last. */
+export function timelineOfLog(
+  events: readonly HistoryEvent[],
+  { changes }: Pick<Divergence, 'changes'>,
+): TrialTimeline {
+  const count = events.length - FIRST_LOGGED_EVENTS - 1;
+  const steps: TimelineStep[] =
+    count > 1
+      ? [
+          ...loggedSteps(events.slice(0, FIRST_LOGGED_EVENTS), changes),
+          { type: 'omitted', count },
+          ...loggedSteps(events.slice(-1), changes),
+        ]
+      : loggedSteps(events, changes);
+  return { rows: steps.map((step) => ({ trial: step })) };
+}
+
 /** What a step does, without the values that it does it with. */
 function shapeOf(step: TimelineStep): string {
   // A manifest creates an object on one side, and updates it on the other.
@@ -54,12 +74,6 @@ function contentOf(step: TimelineStep): string {
     'names' in step && step.names,
     'isEarly' in step && step.isEarly === true,
   ]);
-}
-
-function isFault(step: TimelineStep | undefined): boolean {
-  if (step?.type === 'event') return step.isEarly === true;
-  if (step?.type === 'refusal') return step.isInjected === true;
-  return step?.type === 'restart' || step?.type === 'watches-break' || step?.type === 'stale-read';
 }
 
 /** A turn is a reconcile or a watch with its calls. Where neither can be seen, each request is one. */

@@ -3,7 +3,7 @@ import type { Comparison, Report, UpgradeStep } from '../replay/report.js';
 import { changeLines } from './change-text.js';
 import { titleOf, writeDivergence } from './divergence-text.js';
 import { standingOf } from './standing.js';
-import { count, firstFew, Page, type Span } from './page.js';
+import { count, firstFew, Page, type Span, type Tone } from './page.js';
 import { nameOf, verdictSpans, writeCoverage, writeNotes, writeTrials, type TextOptions } from './report-text.js';
 
 /** Each divergence once, then the story version by version, then how the outcomes differ. */
@@ -82,7 +82,11 @@ function writeUpgrade(page: Page, step: UpgradeStep): void {
   page.line();
 }
 
-export function conclusion({ regressed, versions, upgrades = [] }: Comparison, first: Report, last: Report): Span[] {
+export function conclusion(
+  { regressed, versions, upgrades = [] }: Comparison,
+  first: Report,
+  last: Report,
+): [verdict: [Tone, string], reason: string] {
   if (regressed) {
     const isNew = last.divergences.some(({ id, severity }) => severity === 'error' && !has(first, id));
     const why = isNew ? `${nameOf(last)} has an error that ${nameOf(first)} lacks` : 'a change of version goes wrong';

@@ -101,11 +101,16 @@ function seenLines(divergence: Divergence, trials: number): string[] {
   return lines;
 }
 
-function whereSeen({ kind, trialsAffected, needs, whatIf }: Divergence, trials: number): string {
+/** `trials` are those of the whole replay, if it is still known. */
+export function whereSeen(
+  { kind, trialsAffected, needs, whatIf }: Omit<Divergence, 'reproduction'>,
+  trials?: number,
+): string {
   if (whatIf) return 'only after an event that --what-if added, which the log does not hold';
   if (kind === 'recorded-drift') return 'in the state as the log leaves it';
   if (kind === 'history-dependent') return 'in the baseline, the only one that is compared with a run from scratch';
   if (needs.length === 0 && trialsAffected === 1) return 'in the baseline, with no fault';
+  if (trials === undefined) return `in ${count(trialsAffected, 'trial')}`;
   const share = `in ${trialsAffected.toLocaleString('en-US')} of ${count(trials, 'trial')}`;
   return needs.length === 0 && trialsAffected < trials
     ? `${share}; in the rest, a perturbation happens to hide it`

@@ -1,4 +1,5 @@
 import { button, text, texts, useSite } from './browser.js';
+import { expectToFit } from './looks.js';
 
 const token = 'a-token-that-only-this-test-knows';
 const site = useSite({ env: { RELIST_TOKEN: token } });
@@ -8,6 +9,21 @@ test.each(['/', '/divergences/abc', '/assets/main.js'])('%s needs the token', as
   const response = await fetch(site.server.url + path);
   expect(response.status).toBe(401);
   expect(response.headers.get('www-authenticate')).toContain('Basic');
+});
+
+test('a browser whose prompt is cancelled gets a page that says what to do', async () => {
+  // A browser with no window cannot cancel a prompt, so it is shown the answer as if there had been none.
+  const page = await site.open('/healthz');
+  await page.route('**/divergences', async (route) => {
+    const response = await route.fetch();
+    const { 'www-authenticate': challenge, ...headers } = response.headers();
+    expect([response.status(), challenge]).toEqual([401, expect.stringContaining('Basic')]);
+    await route.fulfill({ response, headers, status: 200 });
+  });
+  await page.goto('/divergences');
+
+  expect(await text(page.getByRole('heading'))).toBe('Relist needs its token');
+  await expectToFit(page, 'token');
 });
 
 test('a browser that gives the token as its password can read and write', async () => {

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
-import type { Locator, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { exampleLog, relist, scratchFolder } from '../support/cli.js';
 import { button, finished, link, text, texts, useSite } from './browser.js';
+import { hasFocus, press } from './looks.js';
 
 const SCRIPT = '<script>alert("from a log")</script><img src=x onerror=alert(1)>';
 const LOG = 'ingress-foreign-class.audit.jsonl';
@@ -69,7 +70,7 @@ test('a dropped log leads to a page that explains its divergence, and its script
   expect(wanted).not.toBe(stale);
 
   await button(page, 'Copy as Markdown').click();
-  await button(page, 'Copied').waitFor();
+  await page.getByText('Copied').waitFor();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toContain('ingress-nginx');
 
   const [download] = await Promise.all([page.waitForEvent('download'), link(page, 'Download reproduction').click()]);
@@ -94,23 +95,22 @@ test('a comparison shows which version introduced a divergence and which fixed i
   await page.getByLabel('Trials').fill('10');
   await button(page, 'Compare').click();
 
-  const cells = (title: string) => texts(page.getByRole('row', { name: title }).getByRole('cell'));
-  expect(await texts(page.locator('.matrix').getByRole('columnheader'))).toEqual([
-    'no-backend-watch',
-    'early-return',
-    'fixed',
+  const cells = (title: string) => texts(page.getByRole('group', { name: title }).getByRole('listitem'));
+  expect(await cells('A watch handler leaves out a key')).toEqual([
+    'no-backend-watch present',
+    'early-return fixed',
+    'fixed absent',
   ]);
-  expect(await cells('A watch handler leaves out a key')).toEqual(['present', 'fixed', 'absent']);
-  expect(await cells(EARLY_RETURN)).toEqual(['absent', 'introduced', 'fixed']);
+  expect(await cells(EARLY_RETURN)).toEqual(['no-backend-watch absent', 'early-return introduced', 'fixed fixed']);
   expect(await texts(page.getByLabel('Upgrades and rollbacks').getByRole('cell'))).toEqual(
     expect.arrayContaining(['early-return → fixed', 'fixed → early-return']),
   );
 
   await link(page, EARLY_RETURN).click();
   expect(await text(page.locator('.item.blocker'))).toContain('shop/ingress-nginx');
-  await link(page, 'this comparison').click();
+  await link(page, 'This comparison').click();
   expect(await page.locator('.notice.good').innerText()).toBe(
-    'No regression\nThe last version, fixed, has no errors on these events.',
+    'No regression\ntailscale-ingress@fixed has no error that tailscale-ingress@no-backend-watch lacks.',
   );
 });
 
@@ -129,6 +129,9 @@ test('a divergence is muted for one object, with a note, and unmuted', async () 
     `Muted for shop/ingress-tailscale-2 until 2099-01-31 23:59:59 UTC. ${SCRIPT} Unmute`,
   );
 
+  const list = await site.open('/divergences?state=muted');
+  await link(list, EARLY_RETURN).waitFor();
+
   await button(page, 'Unmute').click();
   await page.locator('.notice').waitFor({ state: 'detached' });
   expect((await site.server.get(route)).body).toMatchObject({ state: 'open', mutes: [] });
@@ -138,12 +141,6 @@ test('the keyboard alone leads from the list to a divergence, and mutes it', asy
   const logId = await site.server.upload(exampleLog('flagger-linkerd.audit.jsonl'));
   const { report } = await finished(site.server, 'replays', { logId, reconciler: 'flagger-services@linkerd-leak' });
   const page = await site.open('/divergences?kind=invariant');
-  const hasFocus = (target: Locator) => target.evaluate((element) => element === document.activeElement);
-  const press = async (target: Locator) => {
-    for (let tabs = 0; tabs < 20 && !(await hasFocus(target)); tabs++) await page.keyboard.press('Tab');
-    expect(await hasFocus(target)).toBe(true);
-    await page.keyboard.press('Enter');
-  };
 
   await press(link(page, 'The invariant no-sidecar-ports is broken'));
   await press(button(page, 'Mute…'));
@@ -175,6 +172,23 @@ test('a replay or comparison that could not judge never looks clean', async () =
     expect(await text(page.locator('.notice-title'))).toMatch(/^Inconclusive/);
     expect(await page.locator('main .good').count()).toBe(0);
   }
+});
+
+test('what was checked, and what was not, stand beside a clean verdict', async () => {
+  const logId = await site.server.upload(exampleLog(LOG));
+  const request = { logId, reconciler: 'tailscale-ingress@fixed', perturb: ['restart'], trials: 2 };
+  const { id, report } = await finished(site.server, 'replays', request);
+  const page = await site.open(`/replays/${id}`);
+  const verdict = page.locator('.verdict');
+
+  expect(await text(verdict.locator('.notice.good'))).toMatch(/^Clean/);
+  expect(await text(verdict.getByLabel('Checked', { exact: true }))).toMatch(
+    new RegExp(`${report.coverage.reconciles} reconciles in the baseline, with writes to .* restart \\d+/\\d+`),
+  );
+  expect(await texts(verdict.getByLabel('Not checked').getByRole('listitem'))).toEqual(
+    expect.arrayContaining(report.notChecked.map(({ check, reason }) => `${check}: ${reason}`)),
+  );
+  expect(report.notChecked).not.toEqual([]);
 });
 
 test('a file that is no log is refused with the reason, and the next can be chosen', async () => {

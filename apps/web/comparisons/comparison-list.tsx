@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
-import { formatCount } from '../core/format.js';
+import { formatCount, versionOf } from '../core/format.js';
 import { path } from '../core/router.js';
 import type { ComparisonView } from '../core/views.js';
+import { LogLink } from '../logs/log-link.js';
 import { StatusBadge, watchRuns } from '../replays/run-status.js';
 import { Badge, PageHeader } from '../ui/page.js';
 import { Paged } from '../ui/paged.js';
@@ -9,11 +10,15 @@ import { Empty } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Ago } from '../ui/text.js';
 
+const NAMED_VERSIONS = 4;
+
 /** `mirror: v1 → v2`, or the whole references if they name different reconcilers. */
 export function comparisonTitle({ reconcilers }: ComparisonView): string {
   const name = reconcilers[0]!.split('@')[0]!;
   if (!reconcilers.every((ref) => ref.startsWith(`${name}@`))) return reconcilers.join(' → ');
-  return `${name}: ${reconcilers.map((ref) => ref.slice(name.length + 1)).join(' → ')}`;
+  const versions = reconcilers.map(versionOf);
+  if (versions.length <= NAMED_VERSIONS) return `${name}: ${versions.join(' → ')}`;
+  return `${name}: ${versions.length} versions, ${versions[0]} → ${versions.at(-1)}`;
 }
 
 function Result({ comparison }: { comparison: ComparisonView }): VNode {
@@ -38,7 +43,7 @@ const COLUMNS: Column<ComparisonView>[] = [
     ),
   },
   { title: 'Result', cell: (row) => <Result comparison={row} /> },
-  { title: 'Log', cell: ({ logName }) => logName },
+  { title: 'Log', cell: (row) => <LogLink of={row} /> },
   { title: 'Started', cell: ({ createdAt }) => <Ago time={createdAt} /> },
 ];
 

@@ -1,51 +1,38 @@
 import type { VNode } from 'preact';
-import type { Comparison, UpgradeStep } from '#replay';
-import { formatTime, plural } from '../core/format.js';
-import { path } from '../core/router.js';
+import type { Comparison, Report, UpgradeStep } from '#replay';
+import { capitalized, formatTime, plural } from '../core/format.js';
+import { path, withQuery } from '../core/router.js';
+import { conclusion } from '../core/shared.js';
+import { useAction } from '../core/use-action.js';
 import { useResource } from '../core/use-resource.js';
 import type { ComparisonView } from '../core/views.js';
+import { LogLink } from '../logs/log-link.js';
+import { AcceptedDifferences, Grounds } from '../replays/grounds.js';
+import { OptionFacts } from '../replays/options-shown.js';
+import { RunActions } from '../replays/run-actions.js';
 import { RunStatus, watchRun } from '../replays/run-status.js';
-import { tallyOf } from '../replays/verdict.js';
+import { Caveats, tallyOf } from '../replays/verdict.js';
 import { Changes } from '../ui/changes.js';
 import { Notice, PageHeader, Section } from '../ui/page.js';
-import { Loaded } from '../ui/states.js';
+import { Failure, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Bullets, Few, Ref, RefList } from '../ui/text.js';
 import { comparisonTitle } from './comparison-list.js';
 import { Matrix, versionLabels } from './matrix.js';
 
-function Conclusion({ comparison: { versions, regressed, upgrades } }: { comparison: Comparison }): VNode {
-  const labels = versionLabels(versions);
-  const [first, last] = [labels[0], labels.at(-1)];
-  const unjudged = labels.filter((_, index) => versions[index]!.verdict === 'inconclusive');
-  if (regressed) {
-    const refused = upgrades?.find((step) => step.refused.length > 0);
-    const reason = refused
-      ? `The API server refuses a write on the way from ${refused.from} to ${refused.to}.`
-      : `${last} has an error that ${first} did not show.`;
-    return (
-      <Notice tone="bad" title="Regressed">
-        {reason}
-      </Notice>
-    );
-  }
-  if (unjudged.length > 0)
-    return (
-      <Notice tone="warn" title="Inconclusive">
-        The replay could not judge {unjudged.join(', ')}.
-      </Notice>
-    );
-  const { errors } = tallyOf(versions.at(-1)!);
-  if (errors > 0)
-    return (
-      <Notice tone="warn" title="No regression, but not clean">
-        The last version, <code>{last}</code>, still has {plural(errors, 'error')} that {first} had.
-      </Notice>
-    );
+/** In the command's own words. Green also takes a last version that has no error at all. */
+function Conclusion({ comparison, first, last }: { comparison: Comparison; first: Report; last: Report }): VNode {
+  const [[colour, word], reason] = conclusion(comparison, first, last);
+  const { errors } = tallyOf(last);
+  const isUnclean = colour === 'green' && errors > 0;
+  const tone = colour === 'red' ? 'bad' : colour === 'green' && !isUnclean ? 'good' : 'warn';
   return (
-    <Notice tone="good" title="No regression">
-      The last version, <code>{last}</code>, has no errors on these events.
-    </Notice>
+    <div class="verdict">
+      <Notice tone={tone} title={capitalized(isUnclean ? `${word}, but not clean` : word)}>
+        {reason.replace(/^: /, '')}.{isUnclean && ` It still has ${plural(errors, 'error')}.`}
+      </Notice>
+      <Grounds report={last} version={last.reconciler.version} />
+    </div>
   );
 }
 
@@ -95,6 +82,7 @@ function Result({ id, comparison }: { id: string; comparison: Comparison }): VNo
   const { versions, changes, upgrades } = comparison;
   const labels = versionLabels(versions);
   const [first, last] = [labels[0]!, labels.at(-1)!];
+  const [firstReport, lastReport] = [versions[0]!, versions.at(-1)!];
   const caveats = [...new Set(versions.flatMap(({ warnings }) => warnings))].map((warning) => {
     const affected = labels.filter((_, index) => versions[index]!.warnings.includes(warning));
     return affected.length === labels.length ? warning : `${affected.join(', ')}: ${warning}`;
@@ -102,17 +90,10 @@ function Result({ id, comparison }: { id: string; comparison: Comparison }): VNo
   return (
     <>
       <div class="stack">
-        <Conclusion comparison={comparison} />
-        {caveats.length > 0 && (
-          <Notice tone="warn">
-            <Bullets lines={caveats} />
-          </Notice>
-        )}
+        <Conclusion comparison={comparison} first={firstReport} last={lastReport} />
+        <Caveats lines={caveats} />
       </div>
-      <Section
-        title="Divergences by version"
-        note={`${plural(versions[0]!.trials, 'trial')} each, seed ${versions[0]!.seed}`}
-      >
+      <Section title="Divergences by version" note={`${plural(firstReport.trials, 'trial')} each`}>
         <Matrix id={id} comparison={comparison} />
       </Section>
       {upgrades && upgrades.length > 0 && (
@@ -120,6 +101,7 @@ function Result({ id, comparison }: { id: string; comparison: Comparison }): VNo
           <Table rows={upgrades} columns={UPGRADE_COLUMNS} />
         </Section>
       )}
+      <AcceptedDifferences report={lastReport} />
       <Section title="How the final objects differ" note={`${first} against ${last}`}>
         <div class="card padded version-changes">
           {changes.length === 0 ? (
@@ -139,20 +121,38 @@ function Result({ id, comparison }: { id: string; comparison: Comparison }): VNo
   );
 }
 
-export function ComparisonPage({ id }: { id: string }): VNode {
-  const route = path`/comparisons/${id}`;
-  return (
-    <Loaded from={useResource<ComparisonView>(route, watchRun)}>
-      {(view) => (
-        <>
-          <PageHeader title={comparisonTitle(view)} parent={{ href: '/comparisons', label: 'Comparisons' }}>
-            <span>
-              On <a href={path`/logs/${view.logId ?? ''}`}>{view.logName}</a> · {formatTime(view.createdAt)}
-            </span>
-          </PageHeader>
-          {view.report ? <Result id={id} comparison={view.report} /> : <RunStatus run={view} route={route} />}
-        </>
-      )}
-    </Loaded>
+function Shown({ view }: { view: ComparisonView }): VNode {
+  const { id, report } = view;
+  const action = useAction();
+  const actions = (
+    <>
+      <RunActions run={view} noun="comparison" action={action} />
+      <a class="button" href={withQuery('/comparisons/new', { comparisonId: id })}>
+        New comparison
+      </a>
+    </>
   );
+  return (
+    <>
+      <PageHeader
+        title={comparisonTitle(view)}
+        parent={{ href: '/comparisons', label: 'Comparisons' }}
+        actions={actions}
+      >
+        <span>
+          On <LogLink of={view} /> · {formatTime(view.createdAt)}
+        </span>
+      </PageHeader>
+      <Failure message={action.error} />
+      {report ? <Result id={id} comparison={report} /> : <RunStatus run={view} route={path`/comparisons/${id}`} />}
+      <Section title="Options">
+        <OptionFacts options={view.options} />
+      </Section>
+    </>
+  );
+}
+
+export function ComparisonPage({ id }: { id: string }): VNode {
+  const resource = useResource<ComparisonView>(path`/comparisons/${id}`, watchRun);
+  return <Loaded from={resource}>{(view) => <Shown view={view} />}</Loaded>;
 }

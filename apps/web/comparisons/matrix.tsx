@@ -4,72 +4,63 @@ import { reconcilerRef } from '../core/format.js';
 import { standingOf, wordingOf } from '../core/shared.js';
 import { divergenceHref } from '../divergences/divergence-list.js';
 import { tallyOf, VerdictBadges } from '../replays/verdict.js';
-import { Badge } from '../ui/page.js';
 
 export function versionLabels(versions: Report[]): string[] {
   const oneName = new Set(versions.map(({ reconciler }) => reconciler.name)).size === 1;
   return versions.map(({ reconciler }) => (oneName ? reconciler.version : reconcilerRef(reconciler)));
 }
 
-function Cell({ id, comparison, index }: { id: string; comparison: Comparison; index: number }): VNode {
-  const standing = standingOf(comparison, id, index);
-  if (standing === 'absent') return <span class="quiet">absent</span>;
-  const isError = comparison.versions[index]?.divergences.some(
-    (found) => found.id === id && found.severity === 'error',
-  );
-  return <Badge tone={standing === 'fixed' ? 'good' : isError ? 'bad' : 'warn'}>{standing}</Badge>;
+const TONES = { introduced: 'bad', present: 'bad', fixed: 'good', unknown: 'warn', absent: 'plain' } as const;
+
+export interface Standing {
+  label: string;
+  standing: keyof typeof TONES;
 }
 
-/** A row for each divergence and a column for each version. */
+/** One divergence through the versions, oldest first. It wraps, so any number of versions fits any screen. */
+export function VersionStrip({ versions, isWarning }: { versions: Standing[]; isWarning?: boolean }): VNode {
+  return (
+    <ol class="version-strip" aria-label="Versions">
+      {versions.map(({ label, standing }) => (
+        <li class={`${standing} ${isWarning && TONES[standing] === 'bad' ? 'warn' : TONES[standing]}`}>
+          <code>{label}</code> <span>{standing}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** Each version's verdict, and then each divergence in each version. */
 export function Matrix({ id, comparison }: { id: string; comparison: Comparison }): VNode {
   const { versions } = comparison;
   const labels = versionLabels(versions);
   const divergences = new Map(versions.flatMap((report) => report.divergences).map((found) => [found.id, found]));
   return (
-    <div class="card">
-      <table class="rows matrix">
-        <thead>
-          <tr>
-            <td />
-            {labels.map((label) => (
-              <th scope="col">
-                <code>{label}</code>
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          <tr>
-            <th scope="row">
-              <strong>Verdict</strong>
-            </th>
-            {versions.map((report, index) => (
-              <td data-title={labels[index]}>
-                <div>
-                  <VerdictBadges {...tallyOf(report)} />
-                </div>
-              </td>
-            ))}
-          </tr>
-          {[...divergences.values()].map((divergence) => (
-            <tr>
-              <th scope="row">
-                <a class="row-title" href={divergenceHref(divergence.id, id)}>
-                  {wordingOf(divergence).title}
-                </a>
-                <p class="hint">{divergence.summary}</p>
-              </th>
-              {versions.map((_, index) => (
-                <td data-title={labels[index]}>
-                  <div>
-                    <Cell id={divergence.id} comparison={comparison} index={index} />
-                  </div>
-                </td>
-              ))}
-            </tr>
+    <div class="card matrix">
+      <div role="group" aria-label="Verdict">
+        <strong>Verdict</strong>
+        <ol class="version-strip" aria-label="Versions">
+          {versions.map((report, index) => (
+            <li class="plain">
+              <code>{labels[index]}</code> <VerdictBadges {...tallyOf(report)} />
+            </li>
           ))}
-        </tbody>
-      </table>
+        </ol>
+      </div>
+      {[...divergences.values()].map((divergence) => (
+        <div role="group" aria-label={wordingOf(divergence).title}>
+          <div>
+            <a class="row-title" href={divergenceHref(divergence.id, id)}>
+              {wordingOf(divergence).title}
+            </a>
+            <p class="hint">{divergence.summary}</p>
+          </div>
+          <VersionStrip
+            isWarning={divergence.severity === 'warning'}
+            versions={labels.map((label, index) => ({ label, standing: standingOf(comparison, divergence.id, index) }))}
+          />
+        </div>
+      ))}
     </div>
   );
 }

@@ -2,11 +2,18 @@ export const formatCount = (count: number): string => count.toLocaleString('en-U
 
 export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
-/** Always UTC, as in the logs that the reader has open beside the page. */
-export function formatTime(time: string | number): string {
+/** In UTC, as in the logs that the reader has open beside the page, unless a schedule has a zone of its own. */
+export function formatTime(time: string | number, timeZone = 'UTC'): string {
   const date = new Date(time);
-  return Number.isNaN(date.getTime()) ? String(time) : `${date.toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+  if (Number.isNaN(date.getTime())) return String(time);
+  if (timeZone === 'UTC') return `${date.toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+  // Swedish dates are those of ISO 8601.
+  const clock = date.toLocaleString('sv-SE', { timeZone });
+  const offset = /[+-]\d\d:\d\d$/.exec(date.toLocaleString('en-US', { timeZone, timeZoneName: 'longOffset' }));
+  return `${clock} ${offset?.[0] ?? '+00:00'}`;
 }
+
+export const formatClock = (time: string): string => formatTime(time).slice(11, 19);
 
 export function formatDuration(durationMs: number): string {
   const seconds = durationMs / 1000;
@@ -32,3 +39,7 @@ export function formatBytes(sizeBytes: number): string {
 export const baseName = (file: string): string => file.slice(file.lastIndexOf('/') + 1);
 
 export const reconcilerRef = ({ name, version }: { name: string; version: string }): string => `${name}@${version}`;
+
+export const versionOf = (reference: string): string => reference.slice(reference.indexOf('@') + 1);
+
+export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

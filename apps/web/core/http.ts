@@ -1,25 +1,7 @@
+import { problemOf, RequestError } from './problems.js';
+
 export const API = '/api/v1';
 const UNREACHABLE = 'The server did not answer. Check that Relist is still running.';
-
-export class RequestError extends Error {
-  /** `status` is 0 when there was no answer. */
-  constructor(
-    message: string,
-    readonly status: number,
-  ) {
-    super(message);
-  }
-}
-
-function problemOf(status: number, text: string): RequestError {
-  try {
-    const { detail, title } = JSON.parse(text) as { detail?: string; title?: string };
-    if (detail ?? title) return new RequestError((detail ?? title)!, status);
-  } catch {
-    // A proxy in front of the server answers in its own format.
-  }
-  return new RequestError(`The server answered with status ${status}.`, status);
-}
 
 // A relative URL would inherit a user name and password typed into the address bar, which fetch refuses.
 const urlOf = (route: string): string => location.origin + API + route;

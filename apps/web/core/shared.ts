@@ -7,3 +7,6 @@ export * from '../../../libs/reporting/standing.js';
 export * from '../../../libs/reporting/no-reconciler.js';
 export * from '../../../libs/reporting/wording.js';
 export * from '../../../libs/trial/choice.js';
+export { conclusion } from '../../../libs/reporting/comparison-text.js';
+export { whereSeen } from '../../../libs/reporting/divergence-text.js';
+export { isFault } from '../../../libs/replay/timeline-faults.js';

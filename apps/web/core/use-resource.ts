@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import { get, type RequestError } from './http.js';
+import { get } from './http.js';
+import type { RequestError } from './problems.js';
 
 export interface Resource<T> {
   data?: T;
@@ -10,8 +11,15 @@ export interface Resource<T> {
 
 const RETRY_MS = 3000;
 
-/** GETs `route`, and again after each answer for which `refreshMs` gives a delay. */
-export function useResource<T>(route: string | undefined, refreshMs?: (data: T) => number | false): Resource<T> {
+/**
+ * GETs `route`, and again after each answer for which `refreshMs` gives a delay, and whenever `revision` changes.
+ * The last answer stays on show meanwhile.
+ */
+export function useResource<T>(
+  route: string | undefined,
+  refreshMs?: (data: T) => number | false,
+  revision?: unknown,
+): Resource<T> {
   const [state, setState] = useState<{ route?: string; data?: T; error?: RequestError }>({});
   const [attempt, setAttempt] = useState(0);
 
@@ -40,7 +48,7 @@ export function useResource<T>(route: string | undefined, refreshMs?: (data: T) 
       abort.abort();
       clearTimeout(timer);
     };
-  }, [route, attempt]);
+  }, [route, attempt, revision]);
 
   const { data, error } = state.route === route ? state : {};
   return { data, error, reload: () => setAttempt((count) => count + 1) };

@@ -5,8 +5,14 @@ import { Badge } from '../ui/page.js';
 
 const STATE_TONES = { open: 'info', muted: 'plain', resolved: 'good', regressed: 'bad' } as const;
 
-export function StateBadge({ state }: { state: DivergenceView['state'] }): VNode {
-  return <Badge tone={STATE_TONES[state]}>{state}</Badge>;
+export function StateBadges({ divergence: { state, mutes } }: { divergence: DivergenceView }): VNode {
+  const isWhole = mutes.some(({ subject, part }) => !subject && !part);
+  return (
+    <>
+      <Badge tone={STATE_TONES[state]}>{state}</Badge>
+      {state !== 'muted' && mutes.length > 0 && <Badge>{isWhole ? 'muted' : 'partly muted'}</Badge>}
+    </>
+  );
 }
 
 export function SeverityBadges({ divergence }: { divergence: Pick<Divergence, 'severity' | 'whatIf'> }): VNode {

@@ -2,14 +2,17 @@ import type { VNode } from 'preact';
 import { reconcilerRef } from '../core/format.js';
 import { path, useLocation, withQuery } from '../core/router.js';
 import { DIVERGENCE_KINDS, wordingOf } from '../core/shared.js';
-import type { DivergenceView } from '../core/views.js';
+import { useResource } from '../core/use-resource.js';
+import type { DivergenceView, LogView } from '../core/views.js';
 import { ChoiceFilter, Filters, TextFilter } from '../ui/filters.js';
 import { PageHeader } from '../ui/page.js';
-import { Paged } from '../ui/paged.js';
+import { Paged, type Page } from '../ui/paged.js';
 import { Empty } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Ago } from '../ui/text.js';
-import { SeverityBadges, StateBadge } from './badges.js';
+import { SeverityBadges, StateBadges } from './badges.js';
+
+const OFFERED_LOGS = 200;
 
 export const divergenceHref = (id: string, replayId?: string): string =>
   withQuery(path`/divergences/${id}`, { replayId });
@@ -36,12 +39,27 @@ export function DivergenceTable({ rows, replayId }: { rows: DivergenceView[]; re
         </span>
       ),
     },
-    { title: 'State', cell: (row) => <StateBadge state={row.state} /> },
+    {
+      title: 'State',
+      cell: (row) => (
+        <span class="badges">
+          <StateBadges divergence={row} />
+        </span>
+      ),
+    },
   ];
-  if (replayId) columns.push({ title: 'Trials', numeric: true, cell: (row) => row.trialsAffected });
+  if (replayId)
+    columns.push({
+      title: 'Needs',
+      cell: ({ needs }) => <span class="unbroken">{needs.join(' + ') || 'no fault'}</span>,
+    });
   else {
     columns.push(
-      { title: 'Reconciler', cell: (row) => <code class="whole">{reconcilerRef(row.reconciler)}</code> },
+      {
+        title: 'Reconciler',
+        cell: (row) =>
+          row.inLog ? <span class="quiet">none</span> : <code class="whole">{reconcilerRef(row.reconciler)}</code>,
+      },
       { title: 'Last seen', cell: (row) => <Ago time={row.lastSeenAt} /> },
     );
   }
@@ -49,8 +67,9 @@ export function DivergenceTable({ rows, replayId }: { rows: DivergenceView[]; re
 }
 
 export function DivergenceList(): VNode {
-  const { state, kind, severity, reconciler, namespace } = useLocation().query;
-  const filter = { state, kind, severity, reconciler, namespace };
+  const { state, kind, severity, reconciler, namespace, logId, whatIf } = useLocation().query;
+  const filter = { state, kind, severity, reconciler, namespace, logId, whatIf };
+  const logs = useResource<Page<LogView>>(`/logs?limit=${OFFERED_LOGS}`).data?.items ?? [];
   const empty = Object.values(filter).some(Boolean) ? (
     <Empty title="No divergence matches these filters">
       <a href="/divergences">Show all</a>
@@ -72,6 +91,18 @@ export function DivergenceList(): VNode {
           <ChoiceFilter name="kind" label="Kind" options={DIVERGENCE_KINDS} />
           <TextFilter name="reconciler" label="Reconciler" placeholder="name[@version]" />
           <TextFilter name="namespace" label="Namespace" />
+          <ChoiceFilter
+            name="logId"
+            label="Log"
+            options={logs.map(({ id }) => id)}
+            labels={Object.fromEntries(logs.map(({ id, name }) => [id, name]))}
+          />
+          <ChoiceFilter
+            name="whatIf"
+            label="Seen with"
+            options={['false', 'true']}
+            labels={{ false: 'real events', true: 'what-if' }}
+          />
         </Filters>
         <Paged<DivergenceView> route="/divergences" filter={filter} empty={empty}>
           {(rows) => <DivergenceTable rows={rows} />}

@@ -1,40 +1,71 @@
 import type { VNode } from 'preact';
 import type { Occurrence } from '#replay';
-import { baseName, formatCount, formatDuration, formatTime, plural } from '../core/format.js';
+import { capitalized, formatCount, formatDuration, formatTime } from '../core/format.js';
 import { path } from '../core/router.js';
-import { isTimed, PERTURBATION_TEXTS } from '../core/shared.js';
-import type { DivergenceView } from '../core/views.js';
+import { isTimed, PERTURBATION_TEXTS, whereSeen } from '../core/shared.js';
+import { useAction } from '../core/use-action.js';
+import type { DivergenceDetail } from '../core/views.js';
+import { LogLink } from '../logs/log-link.js';
+import { ActionButton } from '../ui/action-button.js';
 import { Facts, Section } from '../ui/page.js';
+import { Failure } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
-import { Ago, Few, Ref } from '../ui/text.js';
+import { Ago, CodeBlock, Few, Ref } from '../ui/text.js';
+import { replayAgain } from './fix-check.js';
 
-export function Likelihood({ divergence }: { divergence: DivergenceView }): VNode {
-  const { needs, orderings, whatIf, confirmed, timesSeen, seenBy, replayId } = divergence;
-  const unprovoked = whatIf
-    ? 'No fault, but a what-if event that the log lacks'
-    : 'Nothing injected: the recorded events are enough';
+function Needs({ divergence: { needs, whatIf, inLog } }: { divergence: DivergenceDetail }): VNode {
+  if (inLog) return <>No reconciler: the log shows it by itself</>;
+  if (needs.length === 0 && !whatIf) return <>No fault: the recorded events are enough</>;
+  return (
+    <>
+      {whatIf && <div>{needs.length === 0 ? 'No fault, but a' : 'A'} what-if event that the log lacks</div>}
+      {needs.map((need) => (
+        <div>
+          {PERTURBATION_TEXTS[need]} (<code>{need}</code>)
+        </div>
+      ))}
+    </>
+  );
+}
+
+function RealServer({ divergence, replayId }: { divergence: DivergenceDetail; replayId?: string }): VNode {
+  const { id, confirmed, logDeleted, reconciler } = divergence;
+  const action = useAction();
+  if (confirmed !== undefined) return <>A real API server {confirmed ? 'shows it too' : 'did not show it'}</>;
+  if (logDeleted) return <>Not asked</>;
+  const confirm = (): Promise<void> => replayAgain(id, { replayId, version: reconciler.version, cluster: 'real' });
+  return (
+    <>
+      <ActionButton action={action} work={confirm} look="small">
+        Confirm on a real API server
+      </ActionButton>
+      <Failure message={action.error} />
+    </>
+  );
+}
+
+export function Likelihood({ divergence, replayId }: { divergence: DivergenceDetail; replayId?: string }): VNode {
+  const { needs, orderings, timesSeen, seenBy, inLog, options, replayDeleted } = divergence;
+  const run = inLog ? 'check' : seenBy;
   return (
     <Section title="When it happens">
       <Facts
         rows={{
-          Needs:
-            needs.length === 0
-              ? unprovoked
-              : needs.map((need) => (
-                  <div>
-                    {PERTURBATION_TEXTS[need]} (<code>{need}</code>)
-                  </div>
-                )),
+          Needs: <Needs divergence={divergence} />,
           'List orders':
             orderings && `${formatCount(orderings.affected)} of ${formatCount(orderings.tried)} tried are affected`,
-          'Seen in': (
+          'How often': needs.length > 0 && capitalized(whereSeen({ ...divergence, whatIf: false }, options?.trials)),
+          'Found by': (
             <>
-              {plural(divergence.trialsAffected, 'trial')} of <a href={path`/${seenBy}s/${replayId}`}>this {seenBy}</a>
+              {replayDeleted ? (
+                `A ${run} that was deleted`
+              ) : (
+                <a href={path`/${seenBy}s/${divergence.replayId}`}>This {run}</a>
+              )}
+              , on <LogLink of={divergence} />
             </>
           ),
-          'Real server':
-            confirmed !== undefined &&
-            (confirmed ? 'A real API server shows it too' : 'A real API server did not show it'),
+          'Real server': !inLog && <RealServer divergence={divergence} replayId={replayId} />,
           'First seen': <Ago time={divergence.firstSeenAt} />,
           'Last seen': (
             <>
@@ -44,13 +75,31 @@ export function Likelihood({ divergence }: { divergence: DivergenceView }): VNod
                 : timesSeen > 1 && ` (${formatCount(timesSeen)} replays in all)`}
             </>
           ),
-          Log: divergence.logId && (
-            <a href={path`/logs/${divergence.logId}`}>
-              {divergence.trigger?.line ? baseName(divergence.trigger.file) : 'Timeline'}
-            </a>
-          ),
         }}
       />
+    </Section>
+  );
+}
+
+export function Code({ divergence: { location, stack } }: { divergence: DivergenceDetail }): VNode | null {
+  if (!location && !stack) return null;
+  return (
+    <Section title="Where in the code">
+      {location && (
+        <p>
+          <code>
+            <strong>
+              {location.file}:{location.line}
+            </strong>
+          </code>
+          {location.function && (
+            <>
+              , in <code>{location.function}</code>
+            </>
+          )}
+        </p>
+      )}
+      {stack && <CodeBlock label="Stack" text={stack} />}
     </Section>
   );
 }

@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
+import type { Part } from '#replay';
 import { formatKey, formatRef } from '../core/shared.js';
 import { formatTime } from '../core/format.js';
 import { send } from '../core/http.js';
 import { path } from '../core/router.js';
 import { useAction } from '../core/use-action.js';
 import type { DivergenceView } from '../core/views.js';
-import { DialogButton, Field, textOf } from '../ui/form.js';
+import { Field, textOf } from '../ui/field.js';
+import { DialogButton } from '../ui/form.js';
 import { Failure } from '../ui/states.js';
 
 interface Props {
@@ -15,12 +17,17 @@ interface Props {
 
 const OFFERED_SUBJECTS = 500;
 
-export function MuteButton({ divergence: { id, subjects }, onChange }: Props): VNode {
+const partName = ({ kind, path }: Part): string => `${kind} ${path}`.trim();
+
+export function MuteButton({ divergence, part, onChange }: Props & { part?: Part }): VNode {
+  const { id } = divergence;
+  const { subjects } = part ?? divergence;
   const mute = async (form: FormData): Promise<void> => {
     const [index, day] = [textOf(form, 'subject'), textOf(form, 'until')];
     const ref = index === undefined ? undefined : subjects[Number(index)];
     await send('PATCH', path`/divergences/${id}`, {
       state: 'muted',
+      part: part?.key,
       note: textOf(form, 'note'),
       subject: ref && { kind: ref.kind, namespace: ref.namespace, name: ref.name },
       until: day && `${day}T23:59:59Z`,
@@ -28,7 +35,13 @@ export function MuteButton({ divergence: { id, subjects }, onChange }: Props): V
     onChange();
   };
   return (
-    <DialogButton label="Mute…" title="Mute this divergence" submit="Mute" onSubmit={mute}>
+    <DialogButton
+      label={part ? 'Mute this one…' : 'Mute…'}
+      title={part ? `Mute the fault in ${partName(part)}` : 'Mute this divergence'}
+      small={Boolean(part)}
+      submit="Mute"
+      onSubmit={mute}
+    >
       <p class="quiet">Replays still report it, but it sends no notification.</p>
       <Field label="Note">
         <textarea name="note" rows={2} required placeholder="Why it can wait, or where it is tracked" />
@@ -42,22 +55,27 @@ export function MuteButton({ divergence: { id, subjects }, onChange }: Props): V
         </select>
       </Field>
       <Field label="Until" hint="The end of that day in UTC. Leave it empty for no end.">
-        <input type="date" name="until" min={new Date().toISOString().slice(0, 10)} />
+        <input type="date" name="until" data-takes="today or a later day" min={new Date().toISOString().slice(0, 10)} />
       </Field>
     </DialogButton>
   );
 }
 
-export function Mutes({ divergence: { id, mutes }, onChange }: Props): VNode | null {
+export function Mutes({ divergence: { id, mutes, parts = [] }, onChange }: Props): VNode | null {
   const action = useAction();
   if (mutes.length === 0) return null;
+  const nameOf = (key: string): string => {
+    const part = parts.find((each) => each.key === key);
+    return part ? partName(part) : key;
+  };
   return (
     <div class="stack">
-      {mutes.map(({ subject, until, note }) => (
+      {mutes.map(({ subject, part, until, note }) => (
         <div class="notice plain failure">
           <span>
             <strong>
-              Muted{subject && ` for ${formatKey(subject)}`}
+              Muted{part && ` in ${nameOf(part)}`}
+              {subject && ` for ${formatKey(subject)}`}
               {until && ` until ${formatTime(until)}`}.
             </strong>{' '}
             {note}
@@ -66,13 +84,13 @@ export function Mutes({ divergence: { id, mutes }, onChange }: Props): VNode | n
             type="button"
             onClick={() =>
               action.run(() =>
-                send('PATCH', path`/divergences/${id}`, { state: 'open', subject: subject ?? undefined }).then(
+                send('PATCH', path`/divergences/${id}`, { state: 'open', subject: subject ?? undefined, part }).then(
                   onChange,
                 ),
               )
             }
           >
-            {!subject && mutes.length > 1 ? 'Unmute all' : 'Unmute'}
+            {!subject && !part && mutes.length > 1 ? 'Unmute all' : 'Unmute'}
           </button>
         </div>
       ))}

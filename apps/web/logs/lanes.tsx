@@ -1,16 +1,20 @@
 import type { VNode } from 'preact';
 import { formatKey, refId } from '../core/shared.js';
-import { formatCount, formatTime, plural } from '../core/format.js';
+import { formatClock, formatCount, formatTime, plural } from '../core/format.js';
 import { here, useLocation } from '../core/router.js';
 import type { Lane, Mark, TimelineView } from '../core/views.js';
-import { formatSelection, selectionQuery, type Selection } from './selection.js';
+import { formatSelection, rangeQuery, selectionQuery, type Selection } from './selection.js';
 
 const ZOOM_BUCKETS = 3;
 
 const leftOf = (bucket: number, { buckets }: TimelineView): string => `${((bucket + 0.5) / buckets.length) * 100}%`;
 
-const shapeOf = ({ refused, deleted, created }: Mark): string =>
-  refused ? 'refused' : deleted ? 'deleted' : created ? 'created' : 'updated';
+function shapeOf({ recreated, refused, deleted, created }: Mark): string {
+  if (recreated) return 'recreated';
+  if (refused) return 'refused';
+  if (deleted) return 'deleted';
+  return created ? 'created' : 'updated';
+}
 
 /** Arrow keys move between lanes and along one, so that Tab need not visit every mark. */
 function moveFocus(event: KeyboardEvent): void {
@@ -33,16 +37,17 @@ function Activity({ timeline }: { timeline: TimelineView }): VNode {
   const { buckets, bucketSize, firstSequence, lastSequence } = timeline;
   const most = Math.max(1, ...buckets.map(({ events }) => events));
   const zoomTo = (sequence: number): string =>
-    here({
-      from: Math.max(firstSequence, sequence - ZOOM_BUCKETS * bucketSize),
-      to: Math.min(lastSequence, sequence + (ZOOM_BUCKETS + 1) * bucketSize - 1),
-      cursor: undefined,
-    });
+    here(
+      rangeQuery(
+        Math.max(firstSequence, sequence - ZOOM_BUCKETS * bucketSize),
+        Math.min(lastSequence, sequence + (ZOOM_BUCKETS + 1) * bucketSize - 1),
+      ),
+    );
   const times = buckets.flatMap(({ time }) => time ?? []);
   const edge = (sequence: number, time?: string): VNode => (
     <span title={time && formatTime(time)}>
       #{formatCount(sequence)}
-      {time && ` · ${formatTime(time).slice(11, 19)}`}
+      {time && ` · ${formatClock(time)}`}
     </span>
   );
   return (
@@ -65,7 +70,8 @@ function Activity({ timeline }: { timeline: TimelineView }): VNode {
         )}
         <div class="axis-ends">
           {edge(firstSequence, times[0])}
-          {edge(lastSequence, times.at(-1))}
+          {/* A bucket's time is that of its first event. */}
+          {edge(lastSequence, buckets.at(-1)?.sequence === lastSequence ? times.at(-1) : undefined)}
         </div>
       </div>
     </div>
@@ -94,6 +100,7 @@ function LaneRow({ lane, timeline, selected }: { lane: Lane; timeline: TimelineV
               href={here(selectionQuery(lane.ref, mark.sequence))}
               tabIndex={-1}
               title={label}
+              aria-label={label}
               aria-current={mark === current || undefined}
               style={{ left: leftOf(mark.bucket, timeline) }}
             >

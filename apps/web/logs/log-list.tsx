@@ -4,6 +4,7 @@ import { send } from '../core/http.js';
 import { navigate, path } from '../core/router.js';
 import { useAction } from '../core/use-action.js';
 import type { LogView, ReplayView } from '../core/views.js';
+import { ActionButton } from '../ui/action-button.js';
 import { Badge, PageHeader } from '../ui/page.js';
 import { Paged } from '../ui/paged.js';
 import { Failure } from '../ui/states.js';
@@ -50,12 +51,12 @@ function Example(): VNode {
           </p>
         </div>
         <p class="actions">
-          <button type="button" aria-busy={action.busy} onClick={() => action.run(browse)}>
+          <ActionButton action={action} work={browse}>
             Load the example
-          </button>
-          <button type="button" class="primary" aria-busy={action.busy} onClick={() => action.run(replay)}>
+          </ActionButton>
+          <ActionButton action={action} work={replay} look="primary">
             Replay the example
-          </button>
+          </ActionButton>
         </p>
       </div>
       <Failure message={action.error} />

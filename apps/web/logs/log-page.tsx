@@ -1,23 +1,19 @@
 import type { VNode } from 'preact';
 import { formatCount, formatTime, plural } from '../core/format.js';
-import { send } from '../core/http.js';
-import { navigate, path, useLocation, withQuery } from '../core/router.js';
+import { path, useLocation, withQuery } from '../core/router.js';
+import { NO_RECONCILER } from '../core/shared.js';
 import { useResource } from '../core/use-resource.js';
 import type { LogView } from '../core/views.js';
 import { Replays } from '../replays/replay-list.js';
 import { Tabs } from '../ui/filters.js';
-import { DialogButton } from '../ui/form.js';
 import { Badge, Notice, PageHeader, Section } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Bullets, Few } from '../ui/text.js';
+import { DeleteLog } from './delete-log.js';
+import { KubernetesEvents } from './kubernetes-events.js';
 import { eventHref } from './selection.js';
 import { Timeline } from './timeline.js';
-
-const VIEWS = [
-  { label: 'Timeline', view: undefined },
-  { label: 'Contents', view: 'contents' },
-  { label: 'Replays', view: 'replays' },
-];
+import { WhatChanged } from './what-changed.js';
 
 function Counts(props: { title: string; counts: Record<string, number>; href?: (name: string) => string }): VNode {
   const rows = Object.entries(props.counts).sort(([, a], [, b]) => b - a);
@@ -69,22 +65,34 @@ function Findings({ log }: { log: LogView }): VNode {
   );
 }
 
+function Events({ log }: { log: LogView }): VNode {
+  if (log.events > 0) return <Timeline log={log} />;
+  return <Empty title="This log has no events">{log.live && 'They appear here once the cluster sends some.'}</Empty>;
+}
+
+function Runs({ log }: { log: LogView }): VNode {
+  return <Replays filter={{ logId: log.id }} />;
+}
+
+const TIMELINE = { label: 'Timeline', view: undefined, View: Events };
+const VIEWS = [
+  TIMELINE,
+  { label: 'What changed', view: 'diff', View: WhatChanged },
+  { label: 'Kubernetes Events', view: 'kubernetes-events', View: KubernetesEvents },
+  { label: 'Contents', view: 'contents', View: Contents },
+  { label: 'Replays', view: 'replays', View: Runs },
+];
+
 function Log({ log }: { log: LogView }): VNode {
-  const { view } = useLocation().query;
+  const { view, from, to } = useLocation().query;
   const page = path`/logs/${log.id}`;
+  const shown = VIEWS.find((tab) => tab.view === view) ?? TIMELINE;
   const actions = (
     <>
-      <DialogButton
-        label="Delete…"
-        title="Delete this log?"
-        submit="Delete"
-        danger
-        onSubmit={() => send('DELETE', page).then(() => navigate('/logs'))}
-      >
-        <p>
-          This removes <strong>{log.name}</strong> and its {plural(log.events, 'event')} for good.
-        </p>
-      </DialogButton>
+      <DeleteLog log={log} />
+      <a class="button" href={withQuery('/replays/new', { logId: log.id, reconciler: NO_RECONCILER.name })}>
+        Check
+      </a>
       <a class="button" href={withQuery('/comparisons/new', { logId: log.id })}>
         Compare versions
       </a>
@@ -93,12 +101,6 @@ function Log({ log }: { log: LogView }): VNode {
       </a>
     </>
   );
-  const timeline =
-    log.events > 0 ? (
-      <Timeline log={log} />
-    ) : (
-      <Empty title="This log has no events">{log.live && 'They appear here once the cluster sends some.'}</Empty>
-    );
   return (
     <>
       <PageHeader title={log.name} parent={{ href: '/logs', label: 'Logs' }} actions={actions}>
@@ -120,22 +122,28 @@ function Log({ log }: { log: LogView }): VNode {
           label="Views of this log"
           tabs={VIEWS.map((tab) => ({
             label: tab.label,
-            href: withQuery(page, { view: tab.view }),
-            current: tab.view === view,
+            href: withQuery(page, { view: tab.view, from, to }),
+            current: tab === shown,
           }))}
         />
-        {view === 'contents' ? (
-          <Contents log={log} />
-        ) : view === 'replays' ? (
-          <Replays filter={{ logId: log.id }} />
-        ) : (
-          timeline
-        )}
+        <shown.View log={log} />
       </div>
     </>
   );
 }
 
 export function LogPage({ id }: { id: string }): VNode {
-  return <Loaded from={useResource<LogView>(path`/logs/${id}`)}>{(log) => <Log log={log} />}</Loaded>;
+  const resource = useResource<LogView>(path`/logs/${id}`);
+  const deleted = resource.error?.problem.deleted;
+  if (!deleted) return <Loaded from={resource}>{(log) => <Log log={log} />}</Loaded>;
+  return (
+    <>
+      <PageHeader title={deleted.name} parent={{ href: '/logs', label: 'Logs' }} />
+      <Notice tone="plain" title="This log was deleted">
+        That was on {formatTime(deleted.at)}. Its replays and{' '}
+        <a href={withQuery('/divergences', { logId: id })}>divergences</a> stay.
+      </Notice>
+      <Replays filter={{ logId: id }} empty={null} />
+    </>
+  );
 }

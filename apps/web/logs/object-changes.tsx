@@ -3,15 +3,17 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { formatKey } from '../core/shared.js';
 import { baseName, formatTime } from '../core/format.js';
 import { here, path, useLocation } from '../core/router.js';
-import type { EventView } from '../core/views.js';
+import type { EventPage, EventView } from '../core/views.js';
 import { FieldValues, type Side } from '../ui/changes.js';
 import { Badge } from '../ui/page.js';
 import { Paged } from '../ui/paged.js';
 import { CodeBlock, Few } from '../ui/text.js';
+import { ReportedEvents } from './kubernetes-events.js';
+import type { Range } from './range.js';
 import { formatSelection, type Selection } from './selection.js';
 
 const EVENTS = 15;
-const SIDES: [Side, Side] = [
+export const BEFORE_AND_AFTER: [Side, Side] = [
   { label: 'Before', tone: 'plain' },
   { label: 'After', tone: 'info' },
 ];
@@ -21,6 +23,8 @@ const ACTIONS = {
   update: ['updated', 'info'],
   delete: ['deleted', 'bad'],
 } as const;
+
+const isTyping = (): boolean => Boolean(document.activeElement?.closest('form'));
 
 function WholeObject({ object, open }: { object: NonNullable<EventView['after']>; open: boolean }): VNode {
   const [shown, setShown] = useState(open);
@@ -64,7 +68,9 @@ function Event({ event, current }: { event: EventView; current: boolean }): VNod
       {bodiless && <p class="quiet">The log does not hold what was written.</p>}
       <Few of={changes} first={5}>
         {(shown) =>
-          shown.map(({ path, before, after }) => <FieldValues path={path} values={[before, after]} sides={SIDES} />)
+          shown.map(({ path, before, after }) => (
+            <FieldValues path={path} values={[before, after]} sides={BEFORE_AND_AFTER} />
+          ))
         }
       </Few>
       {after && <WholeObject object={after} open={current && changes.length === 0} />}
@@ -72,13 +78,20 @@ function Event({ event, current }: { event: EventView; current: boolean }): VNod
   );
 }
 
+interface Props {
+  logId: string;
+  selection: Selection;
+  range: Range;
+}
+
 /** One object's events as field diffs, from the selected one on. */
-export function ObjectChanges({ logId, selection }: { logId: string; selection: Selection }): VNode {
-  const { at, object, from, to, actor } = useLocation().query;
+export function ObjectChanges({ logId, selection, range: { from, to } }: Props): VNode {
+  const { at, object, actor } = useLocation().query;
   const panel = useRef<HTMLElement>(null);
   // On a narrow screen the panel is below the lanes, where a click would seem to do nothing.
   useEffect(() => {
-    if (object && getComputedStyle(panel.current!).position !== 'sticky') panel.current!.scrollIntoView();
+    if (object && !isTyping() && getComputedStyle(panel.current!).position !== 'sticky')
+      panel.current!.scrollIntoView();
   }, [object, at]);
 
   return (
@@ -89,23 +102,26 @@ export function ObjectChanges({ logId, selection }: { logId: string; selection: 
         </h2>
         {at && <a href={here({ at: undefined, changes: undefined })}>Show earlier events</a>}
       </header>
-      <Paged<EventView>
+      <Paged<EventView, EventPage>
         key={formatSelection(selection)}
         route={path`/logs/${logId}/events`}
         filter={{ ...selection, actor, from: at ?? from, to, bodies: true, limit: EVENTS }}
         parameter="changes"
         empty={<p class="quiet">This object has no events in this range.</p>}
       >
-        {(events) => (
-          <ol class="bare">
-            {events.map((event) => (
-              <Event
-                key={`${at} ${event.sequence} ${event.action}`}
-                event={event}
-                current={String(event.sequence) === at}
-              />
-            ))}
-          </ol>
+        {(events, { kubernetesEvents }) => (
+          <>
+            {kubernetesEvents && <ReportedEvents events={kubernetesEvents} />}
+            <ol class="bare">
+              {events.map((event) => (
+                <Event
+                  key={`${at} ${event.sequence} ${event.action}`}
+                  event={event}
+                  current={String(event.sequence) === at}
+                />
+              ))}
+            </ol>
+          </>
         )}
       </Paged>
     </section>

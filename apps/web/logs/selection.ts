@@ -27,6 +27,15 @@ export const selectionQuery = (ref: ObjectRef, sequence?: number): Query => ({
   changes: undefined,
 });
 
+/** A new range or filter keeps the selected object, but not a place among its events that may now be out of range. */
+export const PLACE_PARAMETERS = ['cursor', 'at', 'changes'];
+
+export const rangeQuery = (from?: number, to?: number): Query => ({
+  ...Object.fromEntries(PLACE_PARAMETERS.map((name) => [name, undefined])),
+  from,
+  to,
+});
+
 /** The search keeps the object's lane on the first page, however many objects the log has. */
-export const eventHref = (logId: string, ref: ObjectRef, sequence: number): string =>
+export const eventHref = (logId: string, ref: ObjectRef, sequence?: number): string =>
   withQuery(path`/logs/${logId}`, { search: ref.name, ...selectionQuery(ref, sequence) });

@@ -7,7 +7,8 @@ import { ChoiceFilter, Filters, TextFilter } from '../ui/filters.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Lanes } from './lanes.js';
 import { ObjectChanges } from './object-changes.js';
-import { parseSelection, selectionOfRef } from './selection.js';
+import { RangeFilters, useRange } from './range.js';
+import { parseSelection, PLACE_PARAMETERS, rangeQuery, selectionOfRef } from './selection.js';
 
 // The server does the counting, so a page holds at most this many lanes of this many marks, whatever the log's size.
 const LANES = 25;
@@ -28,6 +29,9 @@ function Footer({ timeline }: { timeline: TimelineView }): VNode {
           <i class="dot deleted" /> deleted
         </span>
         <span>
+          <i class="dot recreated" /> recreated
+        </span>
+        <span>
           <i class="dot refused" /> refused
         </span>
       </span>
@@ -36,7 +40,7 @@ function Footer({ timeline }: { timeline: TimelineView }): VNode {
           {formatCount(timeline.items.length)} of {plural(timeline.lanes, 'lane')}
         </span>
         {(from || to) && (
-          <a class="button" href={here({ from: undefined, to: undefined, cursor: undefined })}>
+          <a class="button" href={here(rangeQuery())}>
             Zoom out
           </a>
         )}
@@ -56,19 +60,19 @@ function Footer({ timeline }: { timeline: TimelineView }): VNode {
 }
 
 export function Timeline({ log }: { log: LogView }): VNode {
-  const { kind, actor, search, from, to, cursor, object } = useLocation().query;
-  const filter = { kind, actor, search, from, to, cursor, limit: LANES, buckets: BUCKETS };
+  const { kind, actor, search, cursor, object } = useLocation().query;
+  const { range, errors } = useRange(log);
+  const filter = { kind, actor, search, ...range, cursor, limit: LANES, buckets: BUCKETS };
   const resource = useResource<TimelineView>(withQuery(path`/logs/${log.id}/timeline`, filter));
   const busiest = resource.data?.items.toSorted((a, b) => b.events - a.events)[0]?.ref;
   const selection = parseSelection(object) ?? (busiest && selectionOfRef(busiest));
   return (
     <>
-      <Filters resets={['cursor', 'object', 'at', 'changes']}>
+      <Filters resets={PLACE_PARAMETERS} errors={errors}>
         <TextFilter name="search" label="Name contains" />
         <ChoiceFilter name="kind" label="Kind" options={Object.keys(log.kinds).sort()} />
         <ChoiceFilter name="actor" label="Actor" options={Object.keys(log.actors).sort()} />
-        <TextFilter name="from" label="From" placeholder="event number or time" />
-        <TextFilter name="to" label="To" placeholder="event number or time" />
+        <RangeFilters />
       </Filters>
       <div class="timeline">
         <div class="stack">
@@ -87,7 +91,7 @@ export function Timeline({ log }: { log: LogView }): VNode {
             }
           </Loaded>
         </div>
-        {selection && <ObjectChanges logId={log.id} selection={selection} />}
+        {selection && <ObjectChanges logId={log.id} selection={selection} range={range} />}
       </div>
     </>
   );

@@ -1,17 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { formatBytes } from '../core/format.js';
-import { upload } from '../core/http.js';
-import { navigate, path, withQuery } from '../core/router.js';
-import { useAction } from '../core/use-action.js';
-import type { LogView } from '../core/views.js';
+import { path } from '../core/router.js';
 import { Failure } from '../ui/states.js';
-
-interface Transfer {
-  name: string;
-  sentBytes: number;
-  totalBytes: number;
-}
+import { dismissTransfer, startTransfer, useTransfer, type Transfer } from './transfer.js';
 
 /** Takes files dropped anywhere on the page, since a near miss would make the browser open the file instead. */
 function useDrop(onDrop: (files: File[]) => void): boolean {
@@ -33,8 +25,8 @@ function useDrop(onDrop: (files: File[]) => void): boolean {
   return over;
 }
 
-function TransferProgress({ transfer, cancel }: { transfer: Transfer; cancel(): void }): VNode {
-  const { name, sentBytes, totalBytes } = transfer;
+function TransferProgress({ transfer }: { transfer: Transfer & { state: 'sending' } }): VNode {
+  const { name, sentBytes, totalBytes, cancel } = transfer;
   const sent = sentBytes > 0 && sentBytes >= totalBytes;
   return (
     <>
@@ -52,37 +44,49 @@ function TransferProgress({ transfer, cancel }: { transfer: Transfer; cancel(): 
   );
 }
 
+/** On every page but the upload's own. */
+export function TransferBanner(): VNode | null {
+  const transfer = useTransfer();
+  if (!transfer) return null;
+  return (
+    <div class={`transfer ${transfer.state === 'failed' ? 'bad' : 'info'}`} role="region" aria-label="Upload">
+      {transfer.state === 'sending' ? (
+        <TransferProgress transfer={transfer} />
+      ) : (
+        <>
+          {transfer.state === 'stored' ? (
+            <span role="status">
+              <a href={path`/logs/${transfer.logId}`} onClick={dismissTransfer}>
+                {transfer.name}
+              </a>{' '}
+              is stored.
+            </span>
+          ) : (
+            <span role="alert">
+              {transfer.name} was not stored. {transfer.message}
+            </span>
+          )}
+          <button type="button" onClick={dismissTransfer}>
+            Dismiss
+          </button>
+        </>
+      )}
+    </div>
+  );
+}
+
 export function Upload(): VNode {
-  const action = useAction();
-  const [transfer, setTransfer] = useState<Transfer>();
+  const transfer = useTransfer();
   const [keepSecrets, setKeepSecrets] = useState(false);
   const picker = useRef<HTMLInputElement>(null);
-  const abort = useRef<AbortController>(undefined);
-
-  const start = (files: File[]): void => {
-    if (files.length === 0) return;
-    action.run(async () => {
-      const name = files.length === 1 ? files[0]!.name : `${files[0]!.name} and ${files.length - 1} more`;
-      const body = new FormData();
-      for (const file of files) body.append('file', file);
-      const report = (sentBytes: number, totalBytes: number): void => setTransfer({ name, sentBytes, totalBytes });
-      report(
-        0,
-        files.reduce((sum, file) => sum + file.size, 0),
-      );
-      abort.current = new AbortController();
-      const log = await upload<LogView>(withQuery('/logs', { name, keepSecrets }), body, report, abort.current.signal);
-      // The upload carries on when its page is left, and must not pull the reader away from another.
-      if (picker.current?.isConnected) navigate(path`/logs/${log.id}`);
-    });
-  };
+  const start = (files: File[]): void => void startTransfer(files, keepSecrets);
   const over = useDrop(start);
 
   return (
     <div class="stack">
       <div class={`drop ${over ? 'over' : ''}`}>
-        {action.busy && transfer ? (
-          <TransferProgress transfer={transfer} cancel={() => abort.current?.abort()} />
+        {transfer?.state === 'sending' ? (
+          <TransferProgress transfer={transfer} />
         ) : (
           <>
             <div>
@@ -115,7 +119,7 @@ export function Upload(): VNode {
           }}
         />
       </div>
-      <Failure message={action.error} />
+      {transfer?.state === 'failed' && <Failure message={transfer.message} />}
     </div>
   );
 }

@@ -1,59 +1,74 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { path, withQuery } from '../core/router.js';
 import type { ReplayView } from '../core/views.js';
+import { LogLink } from '../logs/log-link.js';
 import { PageHeader } from '../ui/page.js';
 import { Paged } from '../ui/paged.js';
 import { Empty } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
-import { Ago } from '../ui/text.js';
+import { Ago, Time } from '../ui/text.js';
 import { StatusBadge, watchRuns } from './run-status.js';
 import { VerdictBadges } from './verdict.js';
-
-const SCHEDULE_REFRESH_MS = 5000;
 
 export function Outcome({ replay }: { replay: ReplayView }): VNode {
   return replay.summary ? <VerdictBadges {...replay.summary} /> : <StatusBadge run={replay} />;
 }
 
-const COLUMNS: Column<ReplayView>[] = [
-  {
-    title: 'Reconciler',
-    cell: ({ id, reconciler, error }) => (
-      <>
-        {' '}
-        <a class="row-title" href={path`/replays/${id}`}>
-          {reconciler}
-        </a>
-        {error && <p class="hint clamped">{error}</p>}
-      </>
-    ),
-  },
-  { title: 'Result', cell: (replay) => <Outcome replay={replay} /> },
-  { title: 'Log', cell: ({ logName }) => logName },
-  {
-    title: 'Started',
-    cell: ({ createdAt, scheduleId }) => (
-      <>
-        <Ago time={createdAt} />
-        {scheduleId && <span class="quiet">, scheduled</span>}
-      </>
-    ),
-  },
-];
+export const replayTitle = ({ reconciler }: ReplayView): string => reconciler ?? 'Check, with no reconciler';
 
-export function Replays({ filter = {} }: { filter?: { logId?: string; scheduleId?: string } }): VNode {
-  const empty = filter.scheduleId ? (
-    <Empty title="This schedule has not run yet" />
-  ) : (
+function columnsIn(zone?: string): Column<ReplayView>[] {
+  return [
+    {
+      title: 'Reconciler',
+      cell: (replay) => (
+        <>
+          <a class="row-title" href={path`/replays/${replay.id}`}>
+            {replayTitle(replay)}
+          </a>
+          {replay.error && <p class="hint clamped">{replay.error}</p>}
+        </>
+      ),
+    },
+    { title: 'Result', cell: (replay) => <Outcome replay={replay} /> },
+    { title: 'Log', cell: (replay) => <LogLink of={replay} /> },
+    {
+      title: 'Started',
+      cell: ({ createdAt, scheduleId }) =>
+        zone ? (
+          <Time time={createdAt} zone={zone} />
+        ) : (
+          <>
+            <Ago time={createdAt} />
+            {scheduleId && <span class="quiet">, scheduled</span>}
+          </>
+        ),
+    },
+  ];
+}
+
+interface Props {
+  filter?: { logId?: string; scheduleId?: string };
+  /** A schedule's, on whose clock its runs are shown. */
+  zone?: string;
+  revision?: unknown;
+  empty?: ComponentChildren;
+}
+
+export function Replays({ filter = {}, zone, revision, empty }: Props): VNode {
+  const none = (
     <Empty title="No replays yet">
       <a href={withQuery('/replays/new', filter)}>Start one</a>
     </Empty>
   );
-  const refreshMs = (replays: ReplayView[]): number | false =>
-    watchRuns(replays) || (filter.scheduleId ? SCHEDULE_REFRESH_MS : false);
   return (
-    <Paged<ReplayView> route="/replays" filter={filter} refreshMs={refreshMs} empty={empty}>
-      {(rows) => <Table rows={rows} columns={COLUMNS} />}
+    <Paged<ReplayView>
+      route="/replays"
+      filter={filter}
+      refreshMs={watchRuns}
+      revision={revision}
+      empty={empty === undefined ? none : empty}
+    >
+      {(rows) => <Table rows={rows} columns={columnsIn(zone)} />}
     </Paged>
   );
 }

@@ -6,23 +6,35 @@ import { Badge, PageHeader } from '../ui/page.js';
 import { Paged } from '../ui/paged.js';
 import { Empty } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
-import { Ago } from '../ui/text.js';
+import { Time } from '../ui/text.js';
 
 export const REFRESH_MS = 5000;
 
-export function NextRun({ schedule: { paused, nextRunAt } }: { schedule: ScheduleView }): VNode {
-  return paused ? <Badge tone="warn">paused</Badge> : nextRunAt ? <Ago time={nextRunAt} /> : <>never</>;
+export function NextRun({ schedule: { paused, nextRunAt, timezone } }: { schedule: ScheduleView }): VNode {
+  return paused ? (
+    <Badge tone="warn">paused</Badge>
+  ) : nextRunAt ? (
+    <Time time={nextRunAt} zone={timezone} />
+  ) : (
+    <>never</>
+  );
 }
 
 const COLUMNS: Column<ScheduleView>[] = [
   {
     title: 'Schedule',
-    cell: ({ id, name, replay }) => (
+    cell: ({ id, name, replay, warnings = [] }) => (
       <>
         <a class="row-title" href={path`/schedules/${id}`}>
           {name}
         </a>
-        <p class="hint">{replay.reconciler}</p>
+        {warnings.length > 0 && (
+          <>
+            {' '}
+            <Badge tone="warn">cannot run</Badge>
+          </>
+        )}
+        <p class="hint">{replay.reconciler ?? 'Check, with no reconciler'}</p>
       </>
     ),
   },
@@ -36,11 +48,11 @@ const COLUMNS: Column<ScheduleView>[] = [
   },
   {
     title: 'Last run',
-    cell: ({ lastRun }) =>
+    cell: ({ lastRun, timezone }) =>
       lastRun ? (
         <span class="badges">
           <Outcome replay={lastRun} />
-          <Ago time={lastRun.createdAt} />
+          <Time time={lastRun.createdAt} zone={timezone} />
         </span>
       ) : (
         <span class="quiet">none yet</span>

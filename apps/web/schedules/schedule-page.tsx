@@ -3,20 +3,28 @@ import { send } from '../core/http.js';
 import { navigate, path } from '../core/router.js';
 import { useAction } from '../core/use-action.js';
 import { useResource } from '../core/use-resource.js';
-import type { LogView, ScheduleView } from '../core/views.js';
+import type { ScheduleView } from '../core/views.js';
+import { optionsLine } from '../replays/options-shown.js';
 import { Replays } from '../replays/replay-list.js';
+import { ActionButton } from '../ui/action-button.js';
 import { DialogButton } from '../ui/form.js';
-import { Facts, PageHeader, Section } from '../ui/page.js';
-import { Failure, Loaded } from '../ui/states.js';
+import { Facts, Notice, PageHeader, Section } from '../ui/page.js';
+import { Empty, Failure, Loaded } from '../ui/states.js';
+import { Bullets } from '../ui/text.js';
 import { NextRun, REFRESH_MS } from './schedule-list.js';
 
-function LogLink({ id }: { id: string }): VNode {
-  const { data, error } = useResource<LogView>(path`/logs/${id}`);
-  return error?.status === 404 ? <>Deleted, so its runs fail</> : <a href={path`/logs/${id}`}>{data?.name ?? id}</a>;
+function ScheduledLog({ schedule: { replay, log } }: { schedule: ScheduleView }): VNode {
+  const link = log && <a href={path`/logs/${log.id}`}>{log.name}</a>;
+  if (replay.logName === undefined) return link ?? <>It was deleted</>;
+  return (
+    <>
+      The newest named <code>{replay.logName}</code>, which {link ? <>is now {link}</> : 'no log is now'}
+    </>
+  );
 }
 
 function Schedule({ schedule, reload }: { schedule: ScheduleView; reload(): void }): VNode {
-  const { id, name, paused, replay, maxSilence } = schedule;
+  const { id, name, paused, replay, maxSilence, timezone, lastRun, warnings = [] } = schedule;
   const route = path`/schedules/${id}`;
   const action = useAction();
   const actions = (
@@ -35,30 +43,30 @@ function Schedule({ schedule, reload }: { schedule: ScheduleView; reload(): void
       <a class="button" href={`${route}/edit`}>
         Edit
       </a>
-      <button type="button" onClick={() => action.run(() => send('PATCH', route, { paused: !paused }).then(reload))}>
+      <ActionButton action={action} work={() => send('PATCH', route, { paused: !paused }).then(reload)}>
         {paused ? 'Resume' : 'Pause'}
-      </button>
-      <button type="button" class="primary" onClick={() => action.run(() => send('POST', `${route}/run`).then(reload))}>
+      </ActionButton>
+      <ActionButton action={action} work={() => send('POST', `${route}/run`).then(reload)} look="primary">
         Run now
-      </button>
+      </ActionButton>
     </>
   );
   return (
     <>
       <PageHeader title={name} parent={{ href: '/schedules', label: 'Schedules' }} actions={actions} />
       <Failure message={action.error} />
+      {warnings.length > 0 && (
+        <Notice tone="warn" title="A run would fail now">
+          <Bullets lines={warnings.map(({ message }) => message)} />
+        </Notice>
+      )}
       <div class="columns">
         <Facts
           rows={{
-            Reconciler: <code>{replay.reconciler}</code>,
-            Log: replay.logId ? (
-              <LogLink id={replay.logId} />
-            ) : (
-              <>
-                The newest named <code>{replay.logName}</code>
-              </>
-            ),
+            Reconciler: replay.reconciler ? <code>{replay.reconciler}</code> : 'None: it checks the log by itself',
+            Log: <ScheduledLog schedule={schedule} />,
             Window: schedule.window ? `The last ${schedule.window}` : 'The whole log',
+            Options: optionsLine(replay),
           }}
         />
         <Facts
@@ -75,7 +83,12 @@ function Schedule({ schedule, reload }: { schedule: ScheduleView; reload(): void
         />
       </div>
       <Section title="Runs">
-        <Replays key={schedule.lastRun?.id} filter={{ scheduleId: id }} />
+        <Replays
+          filter={{ scheduleId: id }}
+          zone={timezone}
+          revision={lastRun?.id}
+          empty={<Empty title="This schedule has not run yet" />}
+        />
       </Section>
     </>
   );

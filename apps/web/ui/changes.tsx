@@ -51,10 +51,12 @@ export type Sides = [Side | undefined, Side];
 /** Two values of one field, with what differs marked. An empty `path` stands for the whole object. */
 export function FieldValues({
   path,
+  note,
   values,
   sides,
 }: {
   path: string;
+  note?: string;
   values: [unknown, unknown];
   sides: Sides;
 }): VNode {
@@ -67,7 +69,7 @@ export function FieldValues({
     <div class={showsAll ? 'field-values whole' : 'field-values'}>
       {path && (
         <div class="field-path">
-          <code>{path}</code>
+          <code>{path}</code> {note}
         </div>
       )}
       {sides.map((side, index) => side && <Value side={side} spans={spans[index]!} absent={isAbsent(values[index])} />)}

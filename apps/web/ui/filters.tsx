@@ -1,9 +1,16 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { here, navigate, useLocation, type Query } from '../core/router.js';
-import { Field } from './form.js';
+import { Field, FieldErrors } from './field.js';
 
-/** Fields that write themselves into the page's URL. `resets` names the parameters that a new filter makes void. */
-export function Filters({ resets, children }: { resets: string[]; children: ComponentChildren }): VNode {
+interface Props {
+  /** The parameters that a new filter makes void. */
+  resets: string[];
+  errors?: Record<string, string>;
+  children: ComponentChildren;
+}
+
+/** Fields that write themselves into the page's URL. */
+export function Filters({ resets, errors = {}, children }: Props): VNode {
   const apply = (event: Event): void => {
     event.preventDefault();
     const values = [...new FormData(event.currentTarget as HTMLFormElement)].map(([name, value]) => [
@@ -15,7 +22,7 @@ export function Filters({ resets, children }: { resets: string[]; children: Comp
   };
   return (
     <form class="filters" role="search" onSubmit={apply} onChange={apply}>
-      {children}
+      <FieldErrors.Provider value={errors}>{children}</FieldErrors.Provider>
       <button hidden />
     </form>
   );
@@ -25,12 +32,12 @@ export function TextFilter(props: { name: string; label: string; placeholder?: s
   const value = useLocation().query[props.name] ?? '';
   return (
     <Field label={props.label}>
-      {/* Only a change of the URL may replace what is being typed. */}
       <input
         name={props.name}
         placeholder={props.placeholder}
         autocomplete="off"
         ref={(input) => {
+          // Only a change of the URL may replace what is being typed.
           if (input && input.dataset.applied !== value) input.value = input.dataset.applied = value;
         }}
       />
@@ -38,14 +45,22 @@ export function TextFilter(props: { name: string; label: string; placeholder?: s
   );
 }
 
-export function ChoiceFilter({ name, label, options }: { name: string; label: string; options: string[] }): VNode {
+interface ChoiceProps {
+  name: string;
+  label: string;
+  options: string[];
+  /** For the options that are not shown as they are. */
+  labels?: Record<string, string>;
+}
+
+export function ChoiceFilter({ name, label, options, labels = {} }: ChoiceProps): VNode {
   const value = useLocation().query[name] ?? '';
   return (
     <Field label={label}>
       <select name={name} value={value}>
         <option value="">All</option>
         {[...new Set(value ? [...options, value] : options)].map((option) => (
-          <option value={option}>{option}</option>
+          <option value={option}>{Object.hasOwn(labels, option) ? labels[option] : option}</option>
         ))}
       </select>
     </Field>

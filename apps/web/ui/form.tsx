@@ -1,34 +1,10 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { fieldProblemsOf } from '../core/problems.js';
 import { useAction } from '../core/use-action.js';
+import { FieldErrors } from './field.js';
+import { controlsOf, errorsByControl, unmetConstraints } from './form-errors.js';
 import { Failure } from './states.js';
-
-export function Field({ label, hint, children }: { label: string; hint?: string; children: ComponentChildren }): VNode {
-  return (
-    <label class="field">
-      <span class="field-label">{label}</span>
-      {children}
-      {hint && <span class="hint">{hint}</span>}
-    </label>
-  );
-}
-
-export function Check(props: { name: string; value?: string; label: string; hint?: string; on?: boolean }): VNode {
-  return (
-    <label class="check">
-      <input type="checkbox" name={props.name} value={props.value ?? 'on'} defaultChecked={props.on} />
-      <span>
-        {props.label}
-        {props.hint && <span class="hint">{props.hint}</span>}
-      </span>
-    </label>
-  );
-}
-
-/** The trimmed text of a field, or undefined if it is empty. */
-export function textOf(form: FormData, name: string): string | undefined {
-  return (form.get(name) as string | null)?.trim() || undefined;
-}
 
 interface FormProps {
   submit: string;
@@ -38,26 +14,52 @@ interface FormProps {
   children: ComponentChildren;
 }
 
-/** Keeps what was typed when the server refuses it. */
+function showFirst(form: HTMLFormElement, errors: Record<string, string>): void {
+  const wrong = controlsOf(form).filter(({ name }) => name in errors);
+  for (const control of wrong) control.closest('details')?.setAttribute('open', '');
+  wrong[0]?.focus({ preventScroll: true });
+  (wrong[0] ?? form.querySelector(':scope > [role=alert]'))?.scrollIntoView({ block: 'center' });
+}
+
+/** Keeps what was typed when it is refused, and says why beside the field at fault. */
 export function Form({ submit, onSubmit, onCancel, danger, children }: FormProps): VNode {
   const action = useAction();
+  const element = useRef<HTMLFormElement>(null);
+  const [errors, setErrors] = useState<Record<string, string>>({});
+  useLayoutEffect(() => showFirst(element.current!, errors), [errors, action.error]);
+
+  const send = async (form: HTMLFormElement): Promise<void> => {
+    const unmet = unmetConstraints(form);
+    setErrors(unmet);
+    if (Object.keys(unmet).length > 0) return;
+    try {
+      await onSubmit(new FormData(form));
+    } catch (error) {
+      const refused = errorsByControl(form, fieldProblemsOf(error));
+      if (!refused) throw error;
+      setErrors(refused);
+    }
+  };
   return (
     <form
       class="form"
+      noValidate
+      ref={element}
       onSubmit={(event) => {
         event.preventDefault();
-        const form = new FormData(event.currentTarget);
-        action.run(() => onSubmit(form));
+        const form = event.currentTarget;
+        action.run(() => send(form));
       }}
     >
-      {children}
+      <FieldErrors.Provider value={errors}>{children}</FieldErrors.Provider>
       <Failure message={action.error} />
       <div class="actions">
         <button class={danger ? 'danger' : 'primary'} aria-busy={action.busy}>
           {submit}
         </button>
         {onCancel && (
-          <button type="button" onClick={onCancel}>
+          // A second press of Enter must not destroy anything.
+          <button type="button" autofocus={danger} onClick={onCancel}>
             Cancel
           </button>
         )}
@@ -66,20 +68,33 @@ export function Form({ submit, onSubmit, onCancel, danger, children }: FormProps
   );
 }
 
-/** A button that opens a form in a modal dialog, which closes once the form is accepted. */
-export function DialogButton({ label, title, ...form }: FormProps & { label: string; title: string }): VNode {
+interface DialogProps extends FormProps {
+  label: string;
+  title: string;
+  small?: boolean;
+}
+
+function Dialog({ title, onClose, ...form }: FormProps & { title: string; onClose(): void }): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const close = (): void => dialog.current?.close();
-  useEffect(() => close, []);
+  useLayoutEffect(() => dialog.current!.showModal(), []);
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <h2>{title}</h2>
+      <Form {...form} onCancel={close} onSubmit={(data) => form.onSubmit(data).then(close)} />
+    </dialog>
+  );
+}
+
+/** A button that opens a fresh form in a modal dialog, which closes once the form is accepted. */
+export function DialogButton({ label, small, ...dialog }: DialogProps): VNode {
+  const [isOpen, setIsOpen] = useState(false);
   return (
     <>
-      <button type="button" onClick={() => dialog.current!.showModal()}>
+      <button type="button" class={small ? 'small' : undefined} onClick={() => setIsOpen(true)}>
         {label}
       </button>
-      <dialog ref={dialog} aria-label={title}>
-        <h2>{title}</h2>
-        <Form {...form} onCancel={close} onSubmit={(data) => form.onSubmit(data).then(close)} />
-      </dialog>
+      {isOpen && <Dialog {...dialog} onClose={() => setIsOpen(false)} />}
     </>
   );
 }

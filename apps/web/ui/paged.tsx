@@ -8,39 +8,50 @@ export interface Page<T> {
   next: string | null;
 }
 
-interface Props<T> {
+interface Props<T, P> {
   route: string;
   filter?: Query;
   /** The parameter of the page's URL that holds the cursor. */
   parameter?: string;
   refreshMs?: (items: T[]) => number | false;
+  /** A new value makes the list refresh in place. */
+  revision?: unknown;
   empty: ComponentChildren;
-  children: (items: T[]) => ComponentChildren;
+  children: (items: T[], page: P) => ComponentChildren;
 }
 
 const PAGE_ITEMS = 50;
 
 /** One page of a list at a time, so that a long list costs no more than a short one. */
-export function Paged<T>({ route, filter, parameter = 'cursor', refreshMs, empty, children }: Props<T>): VNode {
+export function Paged<T, P extends Page<T> = Page<T>>({
+  route,
+  filter,
+  parameter = 'cursor',
+  refreshMs,
+  revision,
+  empty,
+  children,
+}: Props<T, P>): VNode {
   const cursor = useLocation().query[parameter];
-  const page = useResource<Page<T>>(
+  const resource = useResource<P>(
     withQuery(route, { limit: PAGE_ITEMS, ...filter, cursor }),
     ({ items }) => refreshMs?.(items) ?? false,
+    revision,
   );
   return (
-    <Loaded from={page}>
-      {({ items, next }) => (
+    <Loaded from={resource}>
+      {(page) => (
         <>
-          {items.length > 0 ? children(items) : empty}
-          {(cursor || next) && (
+          {page.items.length > 0 ? children(page.items, page) : empty}
+          {(cursor || page.next) && (
             <nav class="pager" aria-label="Pages">
               {cursor && (
                 <a class="button" href={here({ [parameter]: undefined })}>
                   First page
                 </a>
               )}
-              {next && (
-                <a class="button" href={here({ [parameter]: next })}>
+              {page.next && (
+                <a class="button" href={here({ [parameter]: page.next })}>
                   Next page
                 </a>
               )}

@@ -19,6 +19,15 @@ export function Ago({ time }: { time: string }): VNode {
   );
 }
 
+/** On the clock of `zone`, or in UTC. */
+export function Time({ time, zone }: { time: string; zone?: string }): VNode {
+  return (
+    <time dateTime={time} title={formatRelative(time)}>
+      {formatTime(time, zone)}
+    </time>
+  );
+}
+
 const MORE_ITEMS = 200;
 
 /** The first few of a list that may be long, and a button for more. */
@@ -80,11 +89,18 @@ export function CodeBlock({ text, label }: { text: string; label: string }): VNo
   );
 }
 
-export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }): VNode {
+/** The outcome floats above the page, since a button that changed its width would move its neighbours under a click. */
+export function CopyButton({
+  text,
+  label = 'Copy',
+}: {
+  text: string | (() => Promise<string>);
+  label?: string;
+}): VNode {
   const [outcome, setOutcome] = useState<string>();
   const copy = async (): Promise<void> => {
     try {
-      await navigator.clipboard.writeText(text);
+      await navigator.clipboard.writeText(typeof text === 'string' ? text : await text());
       setOutcome('Copied');
     } catch {
       // Browsers keep the clipboard from pages served over plain HTTP, except on loopback.
@@ -92,8 +108,22 @@ export function CopyButton({ text, label = 'Copy' }: { text: string; label?: str
     }
   };
   return (
-    <button type="button" aria-live="polite" onClick={copy} onBlur={() => setOutcome(undefined)}>
-      {outcome ?? label}
-    </button>
+    <span class="copy">
+      <button type="button" onClick={copy} onBlur={() => setOutcome(undefined)}>
+        {label}
+      </button>
+      <span class="copy-outcome" aria-live="polite">
+        {outcome}
+      </span>
+    </span>
+  );
+}
+
+export function Copyable({ text, label }: { text: string; label: string }): VNode {
+  return (
+    <div class="command">
+      <CodeBlock label={label} text={text} />
+      <CopyButton text={text} />
+    </div>
   );
 }

@@ -16,8 +16,13 @@ interface Step {
 const ACTIONS = { create: 'was created', update: 'was updated', delete: 'was deleted' };
 const LIST_ITEMS = 8;
 
-function eventStep(trigger: Trigger, whatIf: boolean, href?: string): Step {
+/** The line of the log that an event came from. */
+export function Source({ trigger, href }: { trigger: Trigger; href?: string }): VNode {
   const source = `${baseName(trigger.file)}:${trigger.line}`;
+  return href ? <a href={href}>{source}</a> : <>{source}</>;
+}
+
+function eventStep(trigger: Trigger, whatIf: boolean, href?: string): Step {
   const body = (
     <>
       <p>
@@ -36,7 +41,7 @@ function eventStep(trigger: Trigger, whatIf: boolean, href?: string): Step {
             <br />
           </>
         )}
-        {trigger.line > 0 && (href ? <a href={href}>{source}</a> : source)}
+        {trigger.line > 0 && <Source trigger={trigger} href={href} />}
       </p>
       {whatIf && <p class="step-note">Found with what-if, which adds events that the log lacks.</p>}
     </>
@@ -173,11 +178,27 @@ function stepsOf(divergence: DivergenceView, triggerHref?: string): Step[] {
   return steps;
 }
 
+/** The fields that are wrong, under the names that this kind gives their two values. */
+export function Outcome({ divergence }: { divergence: DivergenceView }): VNode {
+  const { evidence, neutral } = wordingOf(divergence);
+  const [heading, expected, actual] = evidence;
+  return (
+    <>
+      <h3>{heading}</h3>
+      <Changes
+        changes={divergence.changes}
+        sides={[
+          expected ? { label: expected, tone: neutral ? 'plain' : 'good' } : undefined,
+          { label: actual, tone: neutral ? 'info' : 'bad' },
+        ]}
+      />
+    </>
+  );
+}
+
 /** From the event to the damage, with the step that went wrong marked. */
 export function Chain({ divergence, triggerHref }: { divergence: DivergenceView; triggerHref?: string }): VNode {
   const steps = stepsOf(divergence, triggerHref);
-  const { evidence, neutral } = wordingOf(divergence);
-  const [heading, expected, actual] = evidence;
   return (
     <ol
       class={`chain of-${steps.length} ${steps.some(({ title }) => title.endsWith('as returned')) ? 'with-list' : ''}`}
@@ -192,15 +213,8 @@ export function Chain({ divergence, triggerHref }: { divergence: DivergenceView;
         </li>
       ))}
       {divergence.changes.length > 0 && (
-        <li class="step outcome" aria-label={heading}>
-          <h3>{heading}</h3>
-          <Changes
-            changes={divergence.changes}
-            sides={[
-              expected ? { label: expected, tone: neutral ? 'plain' : 'good' } : undefined,
-              { label: actual, tone: neutral ? 'info' : 'bad' },
-            ]}
-          />
+        <li class="step outcome" aria-label={wordingOf(divergence).evidence[0]}>
+          <Outcome divergence={divergence} />
         </li>
       )}
     </ol>
