@@ -7,6 +7,7 @@ const HOUR = 3_600_000;
 test('retention removes old replays and uploads, and keeps what schedules and divergences need', async () => {
   const before = await startServer();
   const upload = await before.upload(exampleLog('ingress-foreign-class.audit.jsonl'));
+  await replayed(before, upload, 'tailscale-ingress@early-return', { trials: 1 });
   const replay = await replayed(before, upload, 'tailscale-ingress@early-return');
   const followed = await uploadObjects(before, [configMap('a')]);
   const live = (await before.post('logs?name=feed&live=true')).body.id;
@@ -43,6 +44,9 @@ test('retention removes old replays and uploads, and keeps what schedules and di
     expect((await server.get(`logs/${followed}`)).status).toBe(200);
     const [{ id, reproduction }] = replay.report.divergences;
     expect((await server.get(`divergences/${id}/reproduction`)).body).toEqual(reproduction);
+    const sightings = async () => (await server.get(`divergences/${id}/sightings`)).body.items;
+    await eventually(async () => (await sightings()).length === 1);
+    expect(await sightings()).toMatchObject([{ replayId: replay.id, replayDeleted: true, logDeleted: true }]);
   } finally {
     await server.stop();
     await before.stop();

@@ -1,8 +1,8 @@
 // The child process in which the engine runs for the server, one replay, check or comparison at a time.
-import { finishCheck } from '#check';
-import { adviceOn, type HistoryEvent, type Stretch } from '#events';
+import { type CheckOptions, finishCheck } from '#check';
+import { adviceOn, type HistoryEvent, type HistorySource, type Stretch } from '#events';
 import { connectToParent, type Remote } from '#processes';
-import { compare, type Progress, replay, type RunControl } from '#replay';
+import { compare, type Progress, replay, type Report, type RunControl } from '#replay';
 import { addChunk } from '../../logs/reading/event-chunks.js';
 import { packJob } from '../../workers/packed-job.js';
 import { bounded } from './bounded-progress.js';
@@ -51,18 +51,31 @@ class ProgressSender {
   }
 }
 
+/** The log's reader finds its trouble, and the user's rules run here. */
+async function check(
+  source: HistorySource,
+  options: CheckOptions,
+  onProgress: (progress: Progress) => void,
+): Promise<Report> {
+  const startedMs = Date.now();
+  const examination = await server.examine();
+  onProgress({ phase: 'exploring', done: 1, total: 2, divergences: examination.divergences });
+  const report = await finishCheck(source, examination, options, startedMs);
+  onProgress({ phase: 'exploring', done: 2, total: 2 });
+  return report;
+}
+
 const server: Remote<ServerSide> = connectToParent<ServerSide, CoordinatorSide>({
   receive: (chunk) => addChunk(arriving, chunk),
   residentMb: () => process.memoryUsage.rss() / 2 ** 20,
   async run({ modules, options, threads }, { warnings, bodyAdvice }, hasWorkers) {
     const adviceForMissingBodies = (kind: string): string => adviceOn(bodyAdvice, kind);
     const source = { warnings, adviceForMissingBodies, kinds: () => server.kinds(), events };
-    const startedMs = Date.now();
     const [module] = modules;
-    if (!module) return finishCheck(source, await server.examine(), options, startedMs);
     const progress = new ProgressSender();
     const control = { threads, onProgress: progress.onProgress, distribute: hasWorkers ? distribute : undefined };
     try {
+      if (!module) return await check(source, options, progress.onProgress);
       if (modules.length > 1) return await compare(source, modules, options, control);
       return await replay(source, module, options, control);
     } finally {
