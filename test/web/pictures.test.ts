@@ -13,13 +13,17 @@ beforeAll(async () => {
 
 const picture = (page: Page) => page.getByRole('region', { name: 'How it happened' });
 
-/** Opens each divergence in turn, in one tab. */
+/** Opens each divergence in turn, in one tab and as a link would, which spares loading the pages again. */
 async function visit<T>(names: string[], look: (page: Page, name: string) => Promise<T>) {
   const page = await site.open('/');
   const seen: Record<string, T> = {};
   for (const name of names) {
-    await page.goto(pages[name]!);
-    await loaded(page);
+    const url = pages[name]!;
+    await page.evaluate((url) => {
+      history.pushState(null, '', url);
+      dispatchEvent(new PopStateEvent('popstate'));
+    }, url);
+    await page.locator(`a[href="/api/v1${url.replace('?', '/reproduction?')}"]`).waitFor();
     seen[name] = await look(page, name);
   }
   return seen;

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Comparison, Report, UpgradeStep } from '#replay';
-import { capitalized, formatTime, plural } from '../core/format.js';
+import { capitalized, plural } from '../core/format.js';
 import { path, withQuery } from '../core/router.js';
 import { conclusion } from '../core/shared.js';
 import { useAction } from '../core/use-action.js';
@@ -16,7 +16,7 @@ import { Changes } from '../ui/changes.js';
 import { Notice, PageHeader, Section } from '../ui/page.js';
 import { Failure, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
-import { Bullets, Few, Ref, RefList } from '../ui/text.js';
+import { Bullets, Few, Ref, RefList, Time } from '../ui/text.js';
 import { comparisonTitle } from './comparison-list.js';
 import { Matrix, versionLabels } from './matrix.js';
 
@@ -140,7 +140,7 @@ function Shown({ view }: { view: ComparisonView }): VNode {
         actions={actions}
       >
         <span>
-          On <LogLink of={view} /> · {formatTime(view.createdAt)}
+          On <LogLink of={view} /> · <Time time={view.createdAt} />
         </span>
       </PageHeader>
       <Failure message={action.error} />

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Fidelity, Report } from '#replay';
-import { formatCount, formatDuration, formatTime, plural } from '../core/format.js';
+import { formatCount, formatDuration, plural } from '../core/format.js';
 import { path, withQuery } from '../core/router.js';
 import { isCheck, refId, wordingOf } from '../core/shared.js';
 import { useAction } from '../core/use-action.js';
@@ -11,7 +11,7 @@ import { LogLink } from '../logs/log-link.js';
 import { Facts, PageHeader, Section } from '../ui/page.js';
 import { Paged } from '../ui/paged.js';
 import { Failure, Loaded } from '../ui/states.js';
-import { CodeBlock, Few, RefList } from '../ui/text.js';
+import { CodeBlock, Few, RefList, Time } from '../ui/text.js';
 import { AcceptedDifferences } from './grounds.js';
 import { OptionFacts } from './options-shown.js';
 import { replayTitle } from './replay-list.js';
@@ -92,7 +92,7 @@ function Replay({ replay }: { replay: ReplayView }): VNode {
     <>
       <PageHeader title={replayTitle(replay)} parent={{ href: '/replays', label: 'Replays' }} actions={actions}>
         <span>
-          On <LogLink of={replay} /> · {formatTime(replay.createdAt)}
+          On <LogLink of={replay} /> · <Time time={replay.createdAt} />
           {scheduleId && (
             <>
               {' '}
