@@ -7,10 +7,15 @@ test("the request of a divergence's page confirms it on a real API server", asyn
   try {
     const logId = await server.upload(exampleLog('ingress-foreign-class.audit.jsonl'));
     const request = { logId, reconciler: 'tailscale-ingress@early-return', trials: 1 };
-    const [seen] = (await finished(server, await server.post('replays', request))).report.divergences;
+    const { id: replayId, report } = await finished(server, await server.post('replays', request));
+    const [seen] = report.divergences;
     expect(seen).not.toHaveProperty('confirmed');
 
-    const accepted = await server.post(`divergences/${seen.id}/replays`, { version: 'early-return', cluster: 'real' });
+    const accepted = await server.post(`divergences/${seen.id}/replays`, {
+      replayId,
+      version: 'early-return',
+      cluster: 'real',
+    });
 
     expect(await finished(server, accepted)).toMatchObject({ options: { cluster: 'real', trials: 1 }, error: null });
     expect((await server.get(`divergences/${seen.id}`)).body).toMatchObject({ confirmed: true, timesSeen: 2 });

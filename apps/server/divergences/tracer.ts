@@ -18,7 +18,7 @@ interface Control {
 }
 
 /** An unknown version neither ends a stretch of versions that have the divergence, nor begins one. */
-export function storyOf(versions: TracedVersion[]): Story {
+function storyOf(versions: TracedVersion[]): Story {
   const last = versions.findLastIndex(({ presence }) => presence === 'present');
   if (last < 0) return { versions, introduced: null, fixedIn: null };
   const lacking = versions.slice(0, last).findLastIndex(({ presence }) => presence === 'absent');
