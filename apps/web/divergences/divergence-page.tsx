@@ -69,7 +69,7 @@ function NextSteps({ divergence }: { divergence: DivergenceDetail }): VNode {
 }
 
 function Standing({
-  divergence: { resolvedAt, resolvedBy, inLog, laterIds = [] },
+  divergence: { resolvedAt, resolvedBy, inLog, laterIds },
 }: {
   divergence: DivergenceDetail;
 }): VNode {

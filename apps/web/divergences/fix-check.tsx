@@ -45,7 +45,7 @@ function Answer({ tried, isSeenSince }: { tried: TracedVersion; isSeenSince: boo
 }
 
 export function FixCheck({ divergence, replayId, trace, onStart }: TraceProps): VNode {
-  const { id, versions = [], inLog, logId, logDeleted } = divergence;
+  const { id, versions, inLog, logId, logDeleted } = divergence;
   const [picked, setPicked] = useState<string>();
   const version = picked ?? versions.at(-1);
   const action = useAction();

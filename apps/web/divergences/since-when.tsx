@@ -67,7 +67,7 @@ function Answer({ summary, isWarning }: { summary: TraceSummary; isWarning: bool
 }
 
 export function SinceWhen({ divergence, replayId, trace, onStart }: TraceProps): VNode {
-  const { id, versions = [], severity } = divergence;
+  const { id, versions, severity } = divergence;
   const action = useAction();
   const start = (): Promise<void> => send('POST', path`/divergences/${id}/traces`, { replayId }).then(onStart);
   return (

@@ -16,7 +16,7 @@ const REFRESH_MS = 500;
 /** The two questions about versions, each with its latest answer. */
 export function Versions(props: { divergence: DivergenceDetail; replayId?: string; onChange(): void }): VNode {
   const { divergence, replayId, onChange } = props;
-  const { id, inLog, versions = [], reconciler, state } = divergence;
+  const { id, inLog, versions, reconciler, state } = divergence;
   const traces = useResource<Page<TraceView>>(
     withQuery('/traces', { divergenceId: id, limit: TRACES }),
     ({ items }) => items.some(isUnfinished) && REFRESH_MS,

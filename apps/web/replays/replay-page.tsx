@@ -73,7 +73,7 @@ function Resolved({ divergences }: { divergences: ResolvedDivergence[] }): VNode
 }
 
 function Replay({ replay }: { replay: ReplayView }): VNode {
-  const { id, report, reconciler, scheduleId, resolved = [] } = replay;
+  const { id, report, reconciler, scheduleId, resolved } = replay;
   const action = useAction();
   const actions = (
     <>

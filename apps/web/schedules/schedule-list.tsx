@@ -23,7 +23,7 @@ export function NextRun({ schedule: { paused, nextRunAt, timezone } }: { schedul
 const COLUMNS: Column<ScheduleView>[] = [
   {
     title: 'Schedule',
-    cell: ({ id, name, replay, warnings = [] }) => (
+    cell: ({ id, name, replay, warnings }) => (
       <>
         <a class="row-title" href={path`/schedules/${id}`}>
           {name}

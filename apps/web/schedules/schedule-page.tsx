@@ -24,7 +24,7 @@ function ScheduledLog({ schedule: { replay, log } }: { schedule: ScheduleView })
 }
 
 function Schedule({ schedule, reload }: { schedule: ScheduleView; reload(): void }): VNode {
-  const { id, name, paused, replay, maxSilence, timezone, lastRun, warnings = [] } = schedule;
+  const { id, name, paused, replay, maxSilence, timezone, lastRun, warnings } = schedule;
   const route = path`/schedules/${id}`;
   const action = useAction();
   const actions = (
