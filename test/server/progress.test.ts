@@ -68,7 +68,9 @@ test('a replay that outlasts its time fails, and keeps how far it got', async ()
   const { status, error, progress } = await finished(server, accepted);
 
   expect([status, error]).toEqual(['failed', expect.stringContaining('RELIST_MAX_REPLAY_MS')]);
-  expect(progress?.divergences).toEqual(last.progress?.divergences);
+  // Shrinking goes on after a finding first shows, so only its id stays the same.
+  const idsOf = (divergences: { id: string }[] = []) => divergences.map(({ id }) => id);
+  expect(idsOf(progress?.divergences)).toEqual(expect.arrayContaining(idsOf(last.progress?.divergences)));
 });
 
 test('large findings are shortened, and those past the room are counted', () => {
