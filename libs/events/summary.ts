@@ -97,7 +97,7 @@ export function readingWarnings({ refs }: Timeline, { warnings, omittedWarnings 
   const unscoped = printable([...refs.unscoped].slice(0, MAX_KINDS_NAMED).join(', '));
   const scope =
     `Manifests of ${unscoped} have no namespace, and are taken to be cluster-scoped. ` +
-    'If they are not, give them a namespace or add their CustomResourceDefinition.';
+    'If they are not, give them a namespace or add their CustomResourceDefinition to the log.';
   return [
     ...(unscoped ? [scope] : []),
     ...warnings,

@@ -198,8 +198,8 @@ test('a child that is only ever created is stale, although the key fails from sc
     { perturb: [] },
   );
 
-  expect(outline(report)).toEqual(['error history-dependent/history a', 'warning failing/AlreadyExists a']);
-  expect(report.divergences.map(({ trigger }) => trigger.line)).toEqual([2, 1]);
+  expect(outline(report)).toEqual(['error failing/AlreadyExists a', 'error history-dependent/history a']);
+  expect(report.divergences.map(({ trigger }) => trigger.line)).toEqual([1, 2]);
 });
 
 describe('a child in another namespace than its owner', () => {
