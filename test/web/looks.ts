@@ -11,6 +11,17 @@ export async function loaded(page: Page) {
   await page.waitForFunction(() => document.querySelector('h1, [role=alert]') && !document.querySelector('.loading'));
 }
 
+/** Goes to another page as a link would, which spares loading the pages again. */
+export async function follow(page: Page, url: string) {
+  await loaded(page);
+  await page.evaluate(async (url) => {
+    history.pushState(null, '', url);
+    dispatchEvent(new PopStateEvent('popstate'));
+    // By the next frame, the page before has gone.
+    await new Promise(requestAnimationFrame);
+  }, url);
+}
+
 /** What sticks out of the screen, or is cut off by the box that it is in. */
 function misfits(page: Page) {
   return page.evaluate(() => {

@@ -2,7 +2,7 @@ import type { Page } from 'playwright-core';
 import { DIVERGENCE_KINDS } from '#oracles';
 import { text, texts, useSite } from './browser.js';
 import { fillGallery, galleryFolder } from './gallery.js';
-import { expectToFit, loaded } from './looks.js';
+import { expectToFit, follow, loaded } from './looks.js';
 
 const site = useSite({ args: ['--reconcilers', galleryFolder()] });
 let pages: Record<string, string>;
@@ -13,17 +13,13 @@ beforeAll(async () => {
 
 const picture = (page: Page) => page.getByRole('region', { name: 'How it happened' });
 
-/** Opens each divergence in turn, in one tab and as a link would, which spares loading the pages again. */
+/** Opens each divergence in turn, in one tab. */
 async function visit<T>(names: string[], look: (page: Page, name: string) => Promise<T>) {
   const page = await site.open('/');
   const seen: Record<string, T> = {};
   for (const name of names) {
-    const url = pages[name]!;
-    await page.evaluate((url) => {
-      history.pushState(null, '', url);
-      dispatchEvent(new PopStateEvent('popstate'));
-    }, url);
-    await page.locator(`a[href="/api/v1${url.replace('?', '/reproduction?')}"]`).waitFor();
+    await follow(page, pages[name]!);
+    await loaded(page);
     seen[name] = await look(page, name);
   }
   return seen;

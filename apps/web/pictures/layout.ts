@@ -80,7 +80,7 @@ const CULPRITS: Partial<Record<DivergenceKind, StepPicker>> = {
 
 /** What a run by itself leaves undone, where there is no other run to show it. */
 function undoneIn({ kind, cause, inLog }: Found): string | undefined {
-  if (kind === 'stuck-deletion') return inLog ? 'It never goes' : 'The finalizer is never removed';
+  if (kind === 'stuck-deletion') return inLog ? 'It is still there' : 'The finalizer is never removed';
   if (kind !== 'missed-reconcile') return undefined;
   return cause === 'no-requeue' ? 'No timer is set, so nothing wakes it again' : 'The stale keys are not reconciled';
 }
