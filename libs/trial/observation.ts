@@ -205,6 +205,8 @@ export interface Observation {
   /** The kinds that it watched, and where reads cannot be seen, all that it asked the server for. */
   watchedKinds: Set<string>;
   requestedKinds: Set<string>;
+  /** What the services outside made up in answer to its writes, such as ids, but for what it has deleted since. */
+  handedOut?: ReadonlySet<string>;
   /** The end of what a program printed. */
   output: string | undefined;
 }

@@ -4,7 +4,7 @@ import type { Ending, Handling, Instance, QueueKey, Restart, World, Write } from
 import type { Exit, Guest, HandlerEvent } from '#wasm';
 import { noteBaseline, recordExit } from './endings.js';
 import type { Occupant, Operator } from './operator.js';
-import { OutsideServices } from './outside.js';
+import { OutsideServices, type SavedOutside } from './outside.js';
 import { OperatorProcess, type SavedProcess, type Supervisor } from './process.js';
 import { StartupWait } from './startup-wait.js';
 
@@ -19,7 +19,7 @@ const MOST_PROBE_TIMERS = 1000;
 export interface SavedInstance {
   seed: number;
   process: SavedProcess | undefined;
-  outside: Map<unknown, unknown>;
+  outside: SavedOutside;
 }
 
 /** An operator on a cluster. It is started when needed and again after it ends, as the kubelet would. */

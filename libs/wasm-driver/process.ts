@@ -9,6 +9,9 @@ import { Queues } from './queues.js';
 import { Recorder, type Running } from './recorder.js';
 import { WatchFeed } from './watch-feed.js';
 
+/** An informer waits a second or two before it lists again, and must get to that before a key is called a loop. */
+const SLOW_WRITE_MS = 500;
+
 export interface SavedProcess {
   snapshot: Snapshot;
   queues: Queues;
@@ -92,7 +95,9 @@ export class OperatorProcess {
     if (call.verb === 'watch') this.feed.noteWatch(call.kind);
     if (traffic.news > news) this.queues.noteNews(false);
     // A write takes time, which is why a reconciler that stamps the clock on what it watches is never idle.
-    if (isWrite(call) && !outcome.error && !isChatter(call.kind, call.body)) world.nowMs++;
+    const isCatchingUp = world.disturbances.isCaughtUp && this.feed.isRelisting;
+    if (isWrite(call) && !outcome.error && !isChatter(call.kind, call.body))
+      world.nowMs += isCatchingUp ? SLOW_WRITE_MS : 1;
   }
 
   private intercept(call: ApiCall, { by, isInformer }: { by?: number; isInformer: boolean }): Fault | undefined {

@@ -30,6 +30,10 @@ export class WatchFeed {
     return this.lags.started;
   }
 
+  get isRelisting(): boolean {
+    return this.state === 'relisting';
+  }
+
   noteWatch(kind: string): void {
     this.lags.start(kind);
   }

@@ -68,6 +68,10 @@ export function hasSucceeded(object: KubeObject | undefined): boolean {
   return hasRunToCompletion(object) && (phase === 'Succeeded' || succeeded > 0);
 }
 
+export function hasOutlivedItsTime({ spec, status }: KubeObject, nowMs: number): boolean {
+  return nowMs >= Date.parse(status?.completionTime) + 1000 * spec?.ttlSecondsAfterFinished;
+}
+
 /** A Job or a Pod that has run is a record, whether it is still there or has been cleared away. */
 export const finishedWork: Excuse = (difference, { kind, actual }) => {
   const versions = actual.writesTo(actual.state.realId(difference.stableId)).map(({ after }) => after);

@@ -11,6 +11,7 @@ import { declared } from './declared.js';
 import { derivedFrom } from './derived.js';
 import { perhaps, type Blamed, type Comparing, type Excuse, type Explanation } from './excuse.js';
 import { gated } from './gated.js';
+import { handedOut } from './handed-out.js';
 import { oneShot } from './one-shot.js';
 import { passingAbsence } from './passing-absence.js';
 import { awaitedChild, awaitedTime } from './readiness.js';
@@ -32,6 +33,7 @@ const AT_A_GLANCE: readonly Excuse[] = [
   workloadHistory,
   finishedWork,
   generationCopy,
+  handedOut,
   onlyReordered,
   conditionWording,
   passingAbsence,

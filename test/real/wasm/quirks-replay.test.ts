@@ -27,6 +27,9 @@ export default [
     },
     invariants: resultIs('never'),
   }),
+  operator('numbered', {
+    outside: (_, { memory }) => ({ body: { id: 'key-' + memory.set('keys', (memory.get('keys') ?? 0) + 1).get('keys') } }),
+  }),
   operator('accompanied', {
     alongside: [{
       name: 'asker',
@@ -147,6 +150,15 @@ test('`outside` answers its calls, and without it the report names the host that
 
   expect((await run('calling', events)).divergences[0]?.summary).toMatch(/201 Created.*\/v1\/keys,hello,1/);
   expect((await run('plain', events)).warnings).toContainEqual(expect.stringContaining('https://keys.example.com'));
+});
+
+test('an id that `outside` hands out may differ after a restart', async () => {
+  const report = await run('numbered', [asking('post', 'https://keys.example.com')], {
+    perturb: ['restart'],
+    trials: 6,
+  });
+
+  expect(report).toMatchObject({ divergences: [], accepted: [{ reason: 'another service hands it out' }] });
 });
 
 test('a module runs alongside it', async () => {
