@@ -14,7 +14,6 @@ const OTHER_NAMES = 16;
 
 export const crowdedOut: Oracle = {
   kind: 'destructive',
-  name: 'surplus',
   async check(trial) {
     const faults = perturbationsOf(trial.choices);
     if (!faults.includes('stale-cache') || !faults.every((fault) => MERE_LAG.has(fault))) return [];

@@ -1,7 +1,9 @@
+import { controlPlaneFight } from './control-plane-fight.js';
 import { crash } from './crash.js';
 import { crowdedOut } from './crowded-out.js';
 import { destructive } from './destructive.js';
 import { failing } from './failing.js';
+import { foregroundDeletion } from './foreground-deletion.js';
 import { historyDependent } from './history-dependent.js';
 import { hotLoop } from './hot-loop.js';
 import { invariant } from './invariant.js';
@@ -12,7 +14,7 @@ import { noRequeue } from './no-requeue.js';
 import type { Oracle } from './oracle.js';
 import { faultDependent, orderDependent } from './perturbation-dependent.js';
 import { rejectedWrite } from './rejected-write.js';
-import { repeatedWork } from './repeated-work.js';
+import { endlessWork, repeatedWork } from './repeated-work.js';
 import { slowLoop } from './slow-loop.js';
 import { stuckDeletion } from './stuck-deletion.js';
 import { unrevertedDrift } from './unreverted-drift.js';
@@ -24,10 +26,13 @@ export const ORACLES: readonly Oracle[] = [
   lostStatus,
   hotLoop,
   slowLoop,
+  controlPlaneFight,
+  endlessWork,
   missedReconcile,
   noRequeue,
   collision,
   stuckDeletion,
+  foregroundDeletion,
   failing,
   invariant,
   historyDependent,

@@ -2,51 +2,72 @@
 import { equal, formatRef, refOf, type KubeObject } from '#kube';
 import { isOwnCreation, perturbationsOf, uniqueBy, type Write } from '#trial';
 import { describeFaults } from './final-state/state-difference.js';
-import { triggerOf, type Finding } from './finding.js';
-import { hasSucceeded } from './intended/conventions.js';
+import { triggerOf, type DivergenceKind, type Finding } from './finding.js';
+import { hasOutlivedItsTime, hasSucceeded } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
 
-/** The reconciler clears away a Job or a Pod that has succeeded, and after a fault no longer knows that it ran. */
+/** A creation that follows a deletion this soon answers it, and no timer. */
+const ANSWER_MS = 1000;
+
+/** A Job or a Pod that had succeeded is deleted, and made again. */
+interface Repeat {
+  deletion: Write;
+  creation: Write;
+}
+
+/** The reconciler clears it away, and after a fault no longer knows that it ran. */
 export const repeatedWork: Oracle = {
   kind: 'fault-dependent',
-  name: 'repeated',
   async check(trial) {
     const faults = perturbationsOf(trial.choices);
     // An old cache can hide any record. Only a crash or a failure shows that the record is written too late.
     if (faults.length === 0 || faults.some((fault) => fault !== 'restart' && fault !== 'api-error')) return [];
-    const repeats = repeatsIn(trial);
+    const repeats = repeatsIn(trial).filter(({ deletion }) => deletion.by && !deletion.collected);
     if (repeats.length === 0) return [];
-    const usual = new Set((await trial.baseline()).once(repeatsIn).map(({ id }) => id));
+    const usual = new Set((await trial.baseline()).once(repeatsIn).map(({ creation }) => creation.id));
     return repeats
-      .filter(({ id }) => !usual.has(id))
-      .map((creation): Finding => {
-        const object = refOf(creation.after!);
-        return {
-          kind: 'fault-dependent',
-          cause: 'repeated',
-          severity: 'error',
-          subject: creation.by?.key?.ref,
-          triggerKind: creation.kind,
-          trigger: triggerOf(creation.event),
-          changes: [{ object, path: '', expected: null, actual: 'present' }],
-          fromMs: creation.atMs,
-          summarize: (subjects) =>
-            `After ${describeFaults(faults)}, reconciling ${subjects} runs ${formatRef(object)} again, although it had succeeded.`,
-        };
-      });
+      .filter(({ creation }) => !usual.has(creation.id))
+      .map(({ creation }) => findingOf('fault-dependent', creation, `After ${describeFaults(faults)}`));
   },
 };
 
-function repeatsIn({ seen }: Trial): Write[] {
-  const cleared = new Map<string, KubeObject>();
-  const repeats: Write[] = [];
+/** Kubernetes clears it away when its time to live is over, and it was the only record that the work is done. */
+export const endlessWork: Oracle = {
+  kind: 'hot-loop',
+  check: (trial) =>
+    (trial.choices.length > 0 ? [] : trial.once(repeatsIn))
+      .filter(({ deletion }) => hasOutlivedItsTime(deletion.before!, deletion.atMs))
+      .filter(({ deletion, creation }) => creation.atMs - deletion.atMs <= ANSWER_MS)
+      .filter(({ deletion, creation }) => deletion.by?.key !== creation.by?.key)
+      .map(({ creation }) => findingOf('hot-loop', creation, 'Each time that its time to live is over')),
+};
+
+function findingOf(kind: DivergenceKind, creation: Write, when: string): Finding {
+  const object = refOf(creation.after!);
+  return {
+    kind,
+    cause: 'repeated',
+    severity: 'error',
+    subject: creation.by?.key?.ref,
+    triggerKind: creation.kind,
+    trigger: triggerOf(creation.event),
+    changes: [{ object, path: '', expected: null, actual: 'present' }],
+    fromMs: creation.atMs,
+    summarize: (subjects) =>
+      `${when}, reconciling ${subjects} runs ${formatRef(object)} again, although it had succeeded.`,
+  };
+}
+
+function repeatsIn({ seen }: Trial): Repeat[] {
+  const deletions = new Map<string, Write>();
+  const repeats: Repeat[] = [];
   for (const write of seen.writes) {
-    if (!write.after && write.by && !write.collected && hasSucceeded(write.before))
-      cleared.set(write.id, write.before!);
-    const earlier = cleared.get(write.id);
-    if (earlier && isOwnCreation(write) && isSameWork(earlier, write.after!)) repeats.push(write);
+    if (!write.after && hasSucceeded(write.before)) deletions.set(write.id, write);
+    const deletion = deletions.get(write.id);
+    if (deletion && isOwnCreation(write) && isSameWork(deletion.before!, write.after!))
+      repeats.push({ deletion, creation: write });
   }
-  return uniqueBy(repeats, ({ id }) => id);
+  return uniqueBy(repeats, ({ creation }) => creation.id);
 }
 
 function isSameWork(one: KubeObject, other: KubeObject): boolean {

@@ -117,7 +117,8 @@ function presenceIn(report: Report, divergence: Divergence, source: Report, asGr
     report.reconciler.name === source.reconciler.name ? id : `${kind} ${cause} ${subjects[0]?.kind}`;
   const same = report.divergences.find((other) => nameOf(other) === nameOf(divergence));
   if (same) return asGrave && same.severity === 'warning' && divergence.severity === 'error' ? 'absent' : 'present';
-  const subjects = new Set(divergence.subjects.map(refId));
+  // A rule's subjects need not be keys, so any key that fails may be the one that makes them.
+  const subjects = new Set(divergence.kind === 'invariant' ? [] : divergence.subjects.map(refId));
   const masks = (other: Divergence): boolean =>
     MASKING.has(other.kind) &&
     (other.severity === 'error' || other.kind === 'failing') &&

@@ -20,7 +20,8 @@ const FOR_CAUSE = new Map([
     'swallowed-error',
     'Return the error from reconcile, so that it is retried. A handler is never retried: let it read from the cache.',
   ],
-  ['repeated', 'Record that the work is done, and only then delete the Job or Pod that did it.'],
+  ['repeated', 'Record that the work is done, and only then let the Job or Pod that did it be deleted.'],
+  ['revived-child', 'Make no children for a parent that has a deletion timestamp.'],
   [
     'surplus',
     'Count children live, or wait until the cache shows those just made. Of too many, delete the newest first.',

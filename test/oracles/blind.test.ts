@@ -1,5 +1,6 @@
 // Cases that were modelled without sight of the oracles. All are model-labelled; docs/accuracy.md has the figures.
 import * as first from '../fixtures/blind/first/cases.mjs';
+import * as second from '../fixtures/blind/second/cases.mjs';
 import { replayCase, titlesOf } from '../support/patterns.js';
 
 /** The error that names each bug's cause. `undefined` is a known miss, which only a stated invariant would catch. */
@@ -24,12 +25,31 @@ const FOUND_AS = {
   'crossplane/crossplane#5558': 'hot-loop/fighting',
   'Kuadrant/authorino-operator#348': 'collision/shared-object',
   'cloudnative-pg/cloudnative-pg#9340': undefined,
+  'openshift/oadp-operator#2208': 'missed-reconcile/filtered',
+  'scylladb/scylla-operator#3337': 'order-dependent/list-order',
+  'kubeflow/trainer#1533': 'missed-reconcile/no-requeue',
+  'slauger/openvox-operator#509': 'missed-reconcile/swallowed-error',
+  'submariner-io/submariner-operator#1656': 'crash/TypeError',
+  'kubernetes/kubernetes#131917': 'fault-dependent/fault',
+  'external-secrets/external-secrets#1272': 'history-dependent/history',
+  'backube/volsync#291': 'rejected-write/spec.template',
+  'apache/superset-kubernetes-operator#152': 'hot-loop/fighting',
+  'ansible/awx-resource-operator#49': 'hot-loop/repeated',
+  'dotnet/dotnet-operator-sdk#972': 'stuck-deletion/finalizer',
+  'datastax/cass-operator#412': 'destructive/deleted',
+  'infinispan/infinispan-operator#1428': 'stuck-deletion/revived-child',
+  'kubevirtbmc/kubevirtbmc#116': 'missed-reconcile/not-mapped',
+  'IBM/cloud-operators#146': 'stuck-deletion/finalizer',
 };
 
 /** Enough for the first single faults of every kind. A bug that needs a later trial gets the default number. */
 const OPTIONS = { seed: 11, trials: 20 };
-const NEEDS_MORE = ['openshift/instaslice-operator#441', 'openstack-k8s-operators/lib-common#77'];
-const rounds = [first];
+const NEEDS_MORE = [
+  'kubernetes/kubernetes#131917',
+  'openshift/instaslice-operator#441',
+  'openstack-k8s-operators/lib-common#77',
+];
+const rounds = [first, second];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 

@@ -187,7 +187,8 @@ export class JobRunner implements Tasks {
   async onRealCluster(reproduction: Chosen, kinds: DivergenceKind[]): Promise<RealTrial> {
     const { choices } = reproduction;
     const { driver, memo } = this.lab.subject;
-    const lab = this.lab.withCase(caseOf(reproduction), { patient: memo !== undefined });
+    // The excuses have been tried already, and make up inputs that a real server may refuse.
+    const lab = this.lab.withCase(caseOf(reproduction), { patient: memo !== undefined, isHasty: true });
     const trial = await lab.trial(choices);
     const findings: Finding[] = [];
     for (const kind of kinds) findings.push(...(await check(lab, choices, kind, trial)));
