@@ -1,8 +1,10 @@
-import { refId } from '#kube';
+import { formatRef, refId, refOf } from '#kube';
 import { perturbationsOf, type Observation, type Reconcile } from '#trial';
 import { finalStateOf, hadSameInputs } from './final-state/final-state.js';
+import { fromScratch } from './final-state/from-scratch.js';
 import { describeFaults } from './final-state/state-difference.js';
 import { placeOf, triggerOf, type Finding } from './finding.js';
+import { HOLDS_DATA } from './intended/conventions.js';
 import { withoutUnseenEdits } from './intended/skipped-step.js';
 import { repair } from './missed-reconcile.js';
 import type { Oracle, Trial } from './oracle.js';
@@ -33,7 +35,7 @@ async function failingKeys(trial: Trial): Promise<Finding[]> {
     const isFault = recovered.has(key.id);
     const proof = isFault
       ? `Without ${describeFaults(perturbationsOf(trial.choices))}, it succeeds.`
-      : await proofOfOwnFault(trial, last);
+      : ((await proofOfOwnFault(trial, last)) ?? (await proofOfLostChild(trial, last)));
     findings.push({
       kind: 'failing',
       cause: failure.reason ?? 'error',
@@ -57,6 +59,22 @@ async function proofOfOwnFault(trial: Trial, { key, failure }: Reconcile): Promi
   if (request.verb === 'create' && creation?.by?.key === key) return 'It made that object itself.';
   const isDeleted = !seen.final.get(key.ref, key.ref) && seen.writes.some(({ id }) => id === key.id);
   return isDeleted && refId(request.ref) === key.id ? 'That object is deleted, and will not come back.' : undefined;
+}
+
+/** Nobody else is going to bring back a child that the key itself makes from scratch. */
+async function proofOfLostChild(trial: Trial, { key, reads }: Reconcile): Promise<string | undefined> {
+  if (trial.choices.length > 0) return undefined;
+  const final = await finalStateOf(trial);
+  const missing = reads.flatMap(({ id, items }) => (id && items.length === 0 && final.isChild(id) ? id : []));
+  for (const id of missing) {
+    const deletion = final.writesTo(id).at(-1);
+    // What held data, such as a password or a volume, may be better missed than made anew.
+    if (!deletion?.before || deletion.after || deletion.by || HOLDS_DATA.has(deletion.kind)) continue;
+    const scratch = await trial.once(fromScratch);
+    if (scratch.isChild(id) && scratch.unsettled?.has(key.id) === false)
+      return `It never makes the deleted ${formatRef(refOf(deletion.before))} again, as it does from scratch.`;
+  }
+  return undefined;
 }
 
 /** The failing keys for which a passing fault alone is to blame, unless that is reported as what they never write. */

@@ -15,6 +15,7 @@ import type { Oracle } from './oracle.js';
 import { faultDependent, orderDependent } from './perturbation-dependent.js';
 import { rejectedWrite } from './rejected-write.js';
 import { endlessWork, repeatedWork } from './repeated-work.js';
+import { rolledByRestart } from './rolled-by-restart.js';
 import { slowLoop } from './slow-loop.js';
 import { stuckDeletion } from './stuck-deletion.js';
 import { unrevertedDrift } from './unreverted-drift.js';
@@ -41,6 +42,7 @@ export const ORACLES: readonly Oracle[] = [
   repeatedWork,
   destructive,
   crowdedOut,
+  rolledByRestart,
   lostUpdate,
   unrevertedDrift,
 ];

@@ -67,16 +67,20 @@ async function undone(edit: Write, write: Write, trial: Trial): Promise<Finding[
   );
   if (reverted.length === 0) return [];
 
-  const ownWritesAfter = ({ writes }: Observation, position: number): FieldDiff[] =>
-    writes
-      .slice(position + 1)
-      .flatMap((later) => (later.by && later.id === edit.id ? between(later.before, later.after) : []));
+  const ownWritesAfter = ({ writes }: Observation, position: number): Write[] =>
+    writes.slice(position + 1).filter(({ by, id }) => by && id === edit.id);
   const baseline = (await trial.baseline()).seen;
   const same = baseline.writes.find(
     ({ by, event, id }) => by?.key === edit.by?.key && event === edit.event && id === edit.id,
   );
-  // The field is the reconciler's own if the baseline writes it too, and no loss if it is put right again.
-  const own = same ? [...ownWritesAfter(baseline, same.position), ...ownWritesAfter(seen, write.position)] : reverted;
+  if (!same) return [];
+  // The field is this controller's own if it writes it in the baseline too, and no loss if it is put right again.
+  const afterwards = ownWritesAfter(seen, write.position);
+  const settled = afterwards.findLast(({ event }) => event === write.event);
+  const own = [...ownWritesAfter(baseline, same.position), ...afterwards.filter(({ event }) => event !== write.event)]
+    .filter((later) => !isSomebodyElses(later, write))
+    .flatMap(({ before, after }) => between(before, after))
+    .concat(between(write.after, settled?.after));
   const lost = reverted.filter(({ path }) => !isAmong(own, path));
   if (!lost[0]) return [];
   const author = edit.by ? edit.by.key?.controller.name : edit.event?.actor;

@@ -1,5 +1,5 @@
-import { formatRef, groupKind, refId, refOf, type ApiError } from '#kube';
-import { isOwnCreation, objectOf, type Invocation, type Observation, type Request } from '#trial';
+import { formatRef, groupKind, refId, refOf, type ApiError, type KubeObject } from '#kube';
+import { objectOf, type Invocation, type Observation, type Request, type Write } from '#trial';
 import { eachInvocation } from './each-invocation.js';
 import { describeRequest, placeOf, type Finding } from './finding.js';
 import type { Oracle, Trial } from './oracle.js';
@@ -85,31 +85,39 @@ function abridged(message: string): string {
 
 /** The server accepts an owner in another namespace. A real garbage collector then finds no such owner, and deletes the child. */
 function foreignOwners(invocation: Invocation, seen: Observation): Finding[] {
-  const parent = invocation.key?.ref;
-  if (!parent?.namespace) return [];
-  const findings: Finding[] = [];
-  for (const write of invocation.writes) {
+  return invocation.writes.flatMap((write): Finding | [] => {
     const child = objectOf(write);
-    const { namespace, ownerReferences } = child.metadata;
-    if (!isOwnCreation(write) || !ownerReferences || !namespace || namespace === parent.namespace) continue;
+    const owner = newOwners(write, invocation, seen).find(
+      ({ metadata: { namespace } }) => namespace && child.metadata.namespace && namespace !== child.metadata.namespace,
+    );
+    const isScopeKnown = owner && seen.final.kindOf(owner) !== undefined;
     // With no CRD, an object in `default` may stand for a cluster-scoped one.
-    if (parent.namespace === 'default' && !seen.final.kindOf(parent)) continue;
-    const parentId = refId(parent);
-    const owner =
-      seen.writes.findLast(({ id, position }) => id === parentId && position < write.position)?.after ??
-      seen.initial.get(parent, parent);
-    if (!ownerReferences.some(({ uid }) => uid === owner?.metadata.uid)) continue;
+    if (!owner || (!isScopeKnown && owner.metadata.namespace === 'default')) return [];
     const actual = 'names an owner in another namespace';
-    findings.push({
+    return {
       kind: 'rejected-write',
       cause: 'metadata.ownerReferences',
-      severity: 'warning',
+      severity: isScopeKnown ? 'error' : 'warning',
       ...placeOf(invocation),
       triggerKind: write.kind,
       changes: [{ object: refOf(child), path: 'metadata.ownerReferences', expected: 'a valid value', actual }],
       summarize: (subjects) =>
-        `Reconciling ${subjects} makes ${formatRef(refOf(child))}, which ${actual}: a real garbage collector would delete it.`,
-    });
+        `Reconciling ${subjects} ${write.before ? 'updates' : 'makes'} ${formatRef(refOf(child))}, which ${actual}: a real garbage collector would delete it.`,
+    };
+  });
+}
+
+/** The owners that the write adds, as far as they are the key's own object or one that it has read. */
+function newOwners({ before, after, position }: Write, { key, reads }: Invocation, seen: Observation): KubeObject[] {
+  const uidsIn = (object: KubeObject | undefined): string[] =>
+    object?.metadata.ownerReferences?.map(({ uid }) => uid) ?? [];
+  const added = uidsIn(after).filter((uid) => !uidsIn(before).includes(uid));
+  if (added.length === 0) return [];
+  const candidates = reads.flatMap(({ items }) => items);
+  // A process's reads cannot be seen.
+  if (key && key.ref.namespace !== after?.metadata.namespace) {
+    const written = seen.writes.findLast((write) => write.id === key.id && write.position < position)?.after;
+    candidates.push(...[written ?? seen.initial.get(key.ref, key.ref) ?? []].flat());
   }
-  return findings;
+  return candidates.filter(({ metadata }) => added.includes(metadata.uid ?? ''));
 }

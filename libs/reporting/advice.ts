@@ -21,6 +21,7 @@ const FOR_CAUSE = new Map([
     'Return the error from reconcile, so that it is retried. A handler is never retried: let it read from the cache.',
   ],
   ['repeated', 'Record that the work is done, and only then let the Job or Pod that did it be deleted.'],
+  ['rolled', 'Build a pod template from the inputs alone: sort what comes from a map, and keep start times out of it.'],
   ['revived-child', 'Make no children for a parent that has a deletion timestamp.'],
   [
     'surplus',

@@ -1,9 +1,10 @@
 // Cases that were modelled without sight of the oracles. All are model-labelled; docs/accuracy.md has the figures.
 import * as first from '../fixtures/blind/first/cases.mjs';
 import * as second from '../fixtures/blind/second/cases.mjs';
+import * as third from '../fixtures/blind/third/cases.mjs';
 import { replayCase, titlesOf } from '../support/patterns.js';
 
-/** The error that names each bug's cause. `undefined` is a known miss, which only a stated invariant would catch. */
+/** The error that names each bug's cause. `undefined` is one that gives a warning or nothing. */
 const FOUND_AS = {
   'grafana/agent#655': 'missed-reconcile/not-mapped',
   'mittwald/kubernetes-replicator#93': 'missed-reconcile/filtered',
@@ -40,6 +41,21 @@ const FOUND_AS = {
   'infinispan/infinispan-operator#1428': 'stuck-deletion/revived-child',
   'kubevirtbmc/kubevirtbmc#116': 'missed-reconcile/not-mapped',
   'IBM/cloud-operators#146': 'stuck-deletion/finalizer',
+  'Orange-OpenSource/nifikop#130': 'fault-dependent/fault',
+  'cloudnative-pg/cloudnative-pg#10612': 'failing/AlreadyExists',
+  'cloudnative-pg/cloudnative-pg#4982': 'fault-dependent/fault',
+  'grpc/test-infra#105': 'fault-dependent/fault',
+  'strimzi/strimzi-kafka-operator#6705': 'destructive/rolled',
+  'openshift/oadp-operator#2176': 'history-dependent/history',
+  'Kong/kong-operator#4870': 'history-dependent/history',
+  'pravega/zookeeper-operator#496': undefined,
+  'opensearch-project/opensearch-k8s-operator#1453': 'history-dependent/history',
+  'dragonflydb/dragonfly-operator#285': 'failing/error',
+  'argoproj/argo-workflows#11799': 'history-dependent/history',
+  'gocardless/theatre#52': 'missed-reconcile/no-watch',
+  'banzaicloud/koperator#186': 'rejected-write/metadata.ownerReferences',
+  'netbirdio/kubernetes-operator#191': undefined,
+  'mortise-org/mortise#240': 'lost-update/stale-write',
 };
 
 /** Enough for the first single faults of every kind. A bug that needs a later trial gets the default number. */
@@ -49,7 +65,7 @@ const NEEDS_MORE = [
   'openshift/instaslice-operator#441',
   'openstack-k8s-operators/lib-common#77',
 ];
-const rounds = [first, second];
+const rounds = [first, second, third];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 

@@ -25,6 +25,9 @@ export const HARD_TO_REPLACE = new Set([
   'ReplicaSet.apps',
 ]);
 
+/** A new one of these is not the old one again. */
+export const HOLDS_DATA = new Set(['PersistentVolumeClaim', 'PersistentVolume', 'Secret']);
+
 export function isStatus(path: string): boolean {
   return isWithin(path, 'status');
 }

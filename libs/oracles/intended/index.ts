@@ -10,6 +10,7 @@ import { conditionWording, finishedWork, workloadHistory } from './conventions.j
 import { declared } from './declared.js';
 import { derivedFrom } from './derived.js';
 import { perhaps, type Blamed, type Comparing, type Excuse, type Explanation } from './excuse.js';
+import { filledIn } from './filled-in.js';
 import { gated } from './gated.js';
 import { handedOut } from './handed-out.js';
 import { oneShot } from './one-shot.js';
@@ -52,6 +53,7 @@ const EXPERIMENTS: readonly Excuse[] = [
   standingChoice,
   awaitedInput,
   oneShot,
+  filledIn,
   gated,
 ];
 

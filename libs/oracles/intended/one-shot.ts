@@ -1,4 +1,5 @@
 import { Probe } from '../probe.js';
+import { FieldSet } from '../state/noise.js';
 import { hasRunToCompletion } from './conventions.js';
 import { isMissing, perhaps, type Excuse } from './excuse.js';
 
@@ -25,5 +26,9 @@ export const oneShot: Excuse = async (difference, { kind, actual }) => {
   const probe = await Probe.run(actual.repaired, actual.seen.end, { key, edits: [{ ref: key.ref, object }] });
   const reads = probe.resynced.seen.reconciles[0]?.reads ?? [];
   const isOver = probe.differences.length === 0 && reads.every(({ id }) => id === key.id);
-  return isOver ? perhaps(`the ${key.ref.kind} has run once, and takes no more notice of anything`) : undefined;
+  if (!isOver) return undefined;
+  // One that works from its memory reads nothing either, until it is restarted.
+  const restart = await Probe.run(actual.repaired, actual.seen.end);
+  if (new FieldSet(restart.differences).overlaps(difference)) return undefined;
+  return perhaps(`the ${key.ref.kind} has run once, and takes no more notice of anything`);
 };
