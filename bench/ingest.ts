@@ -1,16 +1,12 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { createReadStream, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { type IncomingMessage, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Report } from '#replay';
 import { generateAuditLog } from './audit-log/generate.js';
 import { cpuSecondsOf, watchPeakMib } from './process-usage.js';
+import { get, serve, timed, upload } from './service.js';
 
 export interface IngestFigures {
   lines: number;
@@ -40,38 +36,6 @@ export interface IngestFigures {
   /** A calm trial of `tailscale-ingress@fixed`, from the request to the report. */
   replayMs: number;
   replayedEvents: number;
-}
-
-const BIN = fileURLToPath(new URL('../../bin/relist.js', import.meta.url));
-
-async function serve(dataFolder: string): Promise<{ api: string; pid: number; stop(): Promise<unknown> }> {
-  const args = [BIN, 'serve', '--port', '0', '--data', dataFolder];
-  const child = spawn(process.execPath, args, { env: { RELIST_LOG_LEVEL: 'warn' }, stdio: ['ignore', 'pipe', 2] });
-  const closed = once(child, 'close');
-  for await (const line of createInterface(child.stdout!))
-    return { api: `${line.split(' ').at(-1)}/api/v1`, pid: child.pid!, stop: () => (child.kill(), closed) };
-  throw new Error('relist serve did not start.');
-}
-
-async function timed<T>(work: () => Promise<T>): Promise<[number, T]> {
-  const startMs = performance.now();
-  const result = await work();
-  return [performance.now() - startMs, result];
-}
-
-async function get<T = { items: unknown[]; next: string | null }>(url: string, options?: RequestInit): Promise<T> {
-  const response = await fetch(url, options);
-  if (!response.ok) throw new Error(`${url}: ${await response.text()}`);
-  return (await response.json()) as T;
-}
-
-async function upload(api: string, path: string): Promise<{ id: string; events: number; records: number }> {
-  const sending = request(`${api}/logs`, { method: 'POST', headers: { 'content-length': statSync(path).size } });
-  createReadStream(path, { highWaterMark: 2 ** 20 }).pipe(sending);
-  const [response] = (await once(sending, 'response')) as [IncomingMessage];
-  const body = await json(response);
-  if (response.statusCode !== 201) throw new Error(`The upload failed: ${JSON.stringify(body)}`);
-  return body as never;
 }
 
 async function justParse(path: string): Promise<void> {

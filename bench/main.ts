@@ -6,12 +6,14 @@ import { isBuilt } from './module-figures.js';
 import { benchRelease } from './release.js';
 import { benchScale } from './scale.js';
 import { benchTrials } from './trials.js';
+import { benchWrites } from './writes.js';
 
 const parts = new Map<string, () => Promise<string> | string>([
   ['trials', benchTrials],
   ['go', benchGo],
   ['scale', benchScale],
   ['ingest', async () => formatIngest(await benchIngest())],
+  ['writes', benchWrites],
 ]);
 
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;

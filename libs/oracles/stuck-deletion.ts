@@ -77,12 +77,16 @@ async function check(trial: Trial, at: Checkpoint, object: KubeObject): Promise<
 
   const deletion = writes.findLast((write) => write.after?.metadata.uid === uid && actionOf(write) === 'delete');
   const error = last?.failure ? `; its reconcile fails with "${last.failure.message}"` : '';
-  const excuse = user ? `; that may be intended, as it would let go if ${formatRef(user)} were gone` : '';
+  const dependant = dependantOf(hold, writes);
+  const reason = user
+    ? `it would let go if ${formatRef(user)} were gone`
+    : dependant && `it was put there for ${formatRef(dependant)}, which is still there`;
+  const excuse = reason ? `; that may be intended, as ${reason}` : '';
   return [
     {
       kind: 'stuck-deletion',
       cause: 'finalizer',
-      severity: waitsForOthers || waitsItsTurn || mayActLater || user ? 'warning' : 'error',
+      severity: waitsForOthers || waitsItsTurn || mayActLater || reason ? 'warning' : 'error',
       subject: ref,
       trigger: deletion && triggerOfWrite(deletion),
       changes: [{ object: ref, path: 'metadata.finalizers', expected: null, actual: held }],
@@ -130,6 +134,16 @@ async function userOf(hold: Hold, read: KubeObject[]): Promise<ObjectRef | undef
     );
   if (users.length === 0 || !(await letsGoWithout(users.length)) || (await letsGoWithout(0))) return undefined;
   return users[await bisect(users.length - 1, (index) => letsGoWithout(index + 1))];
+}
+
+/** The living object whose reconcile put the finalizer on this one, as on a Secret that it depends on. */
+function dependantOf({ trial, at, object, held }: Hold, writes: readonly Write[]): ObjectRef | undefined {
+  const isHeld = (version: KubeObject | undefined): boolean =>
+    version?.metadata.finalizers?.some((name) => held.includes(name)) ?? false;
+  const id = objectId(object);
+  const key = writes.findLast((write) => write.id === id && isHeld(write.after) && !isHeld(write.before))?.by?.key;
+  const dependant = key && key.id !== id ? trial.stateAt(at).get(key.ref, key.ref) : undefined;
+  return dependant && !dependant.metadata.deletionTimestamp ? refOf(dependant) : undefined;
 }
 
 /** What the reconciler does to the object when it is new. In a log that starts in mid-life, nothing else shows its finalizer. */

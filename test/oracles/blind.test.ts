@@ -1,5 +1,6 @@
 // Cases that were modelled without sight of the oracles. All are model-labelled; docs/accuracy.md has the figures.
 import * as first from '../fixtures/blind/first/cases.mjs';
+import * as fourth from '../fixtures/blind/fourth/cases.mjs';
 import * as second from '../fixtures/blind/second/cases.mjs';
 import * as third from '../fixtures/blind/third/cases.mjs';
 import { replayCase, titlesOf } from '../support/patterns.js';
@@ -56,16 +57,37 @@ const FOUND_AS = {
   'banzaicloud/koperator#186': 'rejected-write/metadata.ownerReferences',
   'netbirdio/kubernetes-operator#191': undefined,
   'mortise-org/mortise#240': 'lost-update/stale-write',
+  'openshift/baremetal-operator#295': 'missed-reconcile/not-mapped',
+  'noobaa/noobaa-operator#2078': 'missed-reconcile/no-watch',
+  'kubeflow/spark-operator#2555': undefined,
+  'Altinity/clickhouse-operator#1430': 'hot-loop/self-triggering',
+  'kubewarden/adm-controller#750': 'hot-loop/self-triggering',
+  'gardener/gardener#14274': 'fault-dependent/fault',
+  'coreos/container-linux-update-operator#45': undefined,
+  'istio/istio#21019': 'history-dependent/history',
+  'ricoberger/vault-secrets-operator#276': 'history-dependent/history',
+  'AmadeusITGroup/Redis-Operator#42': undefined,
+  'openkube-hub/KubeUser#54': 'fault-dependent/fault',
+  'openstack-k8s-operators/keystone-operator#273': 'stuck-deletion/finalizer',
+  'eryalito/kubensync-operator#59': 'history-dependent/history',
+  'restatedev/restate-operator#179': undefined,
+  'keycloak/keycloak#30449': undefined,
 };
 
 /** Enough for the first single faults of every kind. A bug that needs a later trial gets the default number. */
 const OPTIONS = { seed: 11, trials: 20 };
 const NEEDS_MORE = [
+  'gardener/gardener#14274',
+  'ricoberger/vault-secrets-operator#276',
   'kubernetes/kubernetes#131917',
   'openshift/instaslice-operator#441',
   'openstack-k8s-operators/lib-common#77',
 ];
-const rounds = [first, second, third];
+/** Without its entry, this correct controller gets a false error. */
+const NEEDS_EXPECT = {
+  'sticky-shards': [{ kind: 'fault-dependent', path: 'data.shards', reason: 'A target stays on its first shard.' }],
+};
+const rounds = [first, second, third, fourth];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 
@@ -75,6 +97,8 @@ test.each(bugs.filter(({ name }) => FOUND_AS[name]))('$name is found', async ({ 
   expect(titlesOf(await replayCase(given, given.controller(false), options))).toContain(`error ${FOUND_AS[name]}`);
 });
 
-test.each([...bugs, ...correct])('$name, done right, is clean', async ({ given }) => {
-  expect((await replayCase(given, given.controller(true), OPTIONS)).verdict).toBe('clean');
+test.each([...bugs, ...correct])('$name, done right, is clean', async ({ name, given }) => {
+  const options = { ...OPTIONS, expect: NEEDS_EXPECT[name] };
+
+  expect((await replayCase(given, given.controller(true), options)).verdict).toBe('clean');
 });

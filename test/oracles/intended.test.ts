@@ -255,6 +255,21 @@ describe('a finalizer that waits', () => {
     const report = await tell([source('user', ''), widget('a'), deleted(widget('a'))], { reconcile }, { perturb: [] });
     expect(outline(report)).toEqual([`${severity} stuck-deletion/finalizer a`]);
   });
+
+  test.each([
+    ['of an input may be protecting its user', [], 'warning'],
+    ['of an input whose user has gone never ends', [deleted(widget('a'))], 'error'],
+  ])('%s', async (_, later, severity) => {
+    const reconcile = ifPresent(async (_object, { client, live }) => {
+      const input = await live.get(Source, named('input'));
+      if (!input || input.metadata.finalizers) return;
+      await client.update({ ...input, metadata: { ...input.metadata, finalizers: ['example.com/in-use'] } });
+    });
+    const events = [source('input', ''), widget('a'), deleted(source('input', '')), ...later];
+    expect(outline(await tell(events, { reconcile }, { perturb: [] }))).toEqual([
+      `${severity} stuck-deletion/finalizer input`,
+    ]);
+  });
 });
 
 describe('an old child that is still there', () => {
