@@ -2,7 +2,7 @@
 import { formatDuration, namesKind, sameKind, type HistoryEvent, type HistorySource } from '#events';
 import { groupKind, refId, type ObjectRef } from '#kube';
 import { triggerOf, type Finding } from '#oracles';
-import { celInvariant, type CelInvariant, type Divergence } from '#replay';
+import { celInvariant, type CelInvariant } from '#replay';
 import type { Invariant } from '#sdk';
 import { uniqueBy } from '#trial';
 import { divergenceInLog, type Excerpt } from './divergence.js';

@@ -12,7 +12,7 @@ export const filledIn: Excuse = async (difference, { kind, actual }) => {
   const [write, ...later] = actual.writesOf(difference).filter(({ by }) => by);
   if (before === undefined || after === undefined || later.length > 0 || !write?.before || !write.after)
     return undefined;
-  const wasAbsent = fieldsChanged(write.before, write.after).some(
+  const wasAbsent = fieldsChanged(write.before, write.after, actual.seen.final.kindOf(parent)?.schema).some(
     (field) => isWithin(path, field.path) && field.before === undefined,
   );
   if (!wasAbsent) return undefined;
