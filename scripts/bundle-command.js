@@ -50,18 +50,26 @@ export async function bundleCommand(sources) {
     .filter((path) => /[/\\](worker|coordinator|thread-host)\.ts$/.test(path))
     .map((path) => join(dist, relative(root, path).replace(/ts$/, 'js')));
   rmSync(outdir, { recursive: true, force: true });
+  const entries = [join(dist, 'apps/cli/main.js'), ...threadEntries];
+  const isApp = (path) => path.startsWith(join(dist, 'apps') + sep);
+  // NestJS and TypeORM go by the names of classes. Keeping names slows every closure, which a replay cannot afford.
+  await bundle(entries.filter(isApp), threadEntries, { keepNames: true });
+  await bundle(
+    entries.filter((path) => !isApp(path)),
+    threadEntries,
+    { keepNames: false },
+  );
+}
+
+async function bundle(entries, threadEntries, { keepNames }) {
   await build({
-    entryPoints: [join(dist, 'apps/cli/main.js'), ...threadEntries].map((path) => ({
-      in: path,
-      out: outputName(path),
-    })),
+    entryPoints: entries.map((path) => ({ in: path, out: outputName(path) })),
     outdir,
     bundle: true,
     splitting: true,
     format: 'esm',
     platform: 'node',
-    // NestJS and TypeORM go by the names of classes.
-    keepNames: true,
+    keepNames,
     define: { __dirname: 'import.meta.dirname' },
     banner: {
       js: `import { createRequire as __createRequire } from 'node:module';\nconst require = __createRequire(import.meta.url);`,

@@ -80,6 +80,8 @@ class ReadTracker {
     };
     this.index.outdatedBy(write, suspect);
     // A key that has never run has read nothing, yet a filter may have kept its own object from it.
+    // A restart would show the filter a dropped creation just as it was, so only one that reads could answer otherwise.
+    if (!write.before && this.trial.seen.handlers.length === 0) return;
     for (const { controller, isPrimary, filtered } of write.handlings ?? []) {
       const key = filtered && isPrimary && write.after && controller.key(write.after.metadata);
       if (key && !this.latest.has(key)) suspect(key);
