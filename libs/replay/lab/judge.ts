@@ -33,7 +33,10 @@ export async function check(
   const findings: Finding[] = [];
   for (const oracle of lab.given.drift ? [recordedDrift] : ORACLES) {
     if ((kind && oracle.kind !== kind) || !canRun(oracle, trial)) continue;
-    for (const finding of withoutDeclared(trial, await oracle.check(trial))) findings.push(finding);
+    // Most oracles have nothing to say of most trials, and say so at once.
+    const answer = oracle.check(trial);
+    const found = Array.isArray(answer) ? answer : await answer;
+    for (const finding of withoutDeclared(trial, found)) findings.push(finding);
   }
   return findings.some(mayComeFromBadInput) ? withoutBadInput(lab, choices, findings) : findings;
 }
