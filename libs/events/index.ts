@@ -13,7 +13,7 @@ export type { BodyAdvice } from './missing-bodies.js';
 export * from './printable.js';
 export { requireOneCluster } from './provenance.js';
 export * from './read-history.js';
-export type { LogRecord, RecordHead, RecordStore } from './record.js';
+export type { HeadList, LogRecord, RecordHead, RecordStore } from './record.js';
 export { isSecretPlaceholder, SecretHasher } from './secrets.js';
 export * from './state-diff.js';
 export { stateAt } from './state.js';

@@ -1,7 +1,7 @@
 import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { LogRecord, RecordHead, RecordStore } from './record.js';
+import type { HeadList, LogRecord, RecordHead, RecordStore } from './record.js';
 
 const MAX_MEMORY_LENGTH = 32 * 2 ** 20;
 const spillFiles = new FinalizationRegistry<number>((descriptor) => closeSync(descriptor));
@@ -28,8 +28,8 @@ export class LocalStore implements RecordStore {
     if (spilled.length > 0) writeFileSync((this.descriptor ??= this.openFile()), spilled.join(''));
   }
 
-  async *heads(): AsyncIterable<RecordHead[]> {
-    yield this.allHeads;
+  heads(): HeadList {
+    return this.allHeads;
   }
 
   async bodies(positions: number[]): Promise<(string | undefined)[]> {

@@ -72,10 +72,18 @@ export interface Draft extends Omit<RecordHead, 'key' | 'file' | 'line'> {
   requestId?: string;
 }
 
+/**
+ * In arrival order. The n-th head, from 0, has position n. A head may be made anew each time that it is asked for, with
+ * getters for fields. Only those of snapshots are sure to be plain objects, which can be spread.
+ */
+export interface HeadList extends Iterable<RecordHead> {
+  readonly length: number;
+  at(position: number): RecordHead | undefined;
+}
+
 /** A fixed prefix of one log. */
 export interface RecordStore {
-  /** In arrival order. The n-th head, from 0, has position n. */
-  heads(): AsyncIterable<RecordHead[]>;
+  heads(): HeadList;
   /** In the order asked. Never asked for more than 500 at once. */
   bodies(positions: number[]): Promise<(string | undefined)[]>;
 }

@@ -54,7 +54,7 @@ export function summarise(timeline: Timeline, tally: Tally, objects: number, fin
     format: tally.sources.join('+') || 'empty',
     records: tally.records,
     events: entries.length,
-    inferred: entries.length - new Set(entries.map(({ record }) => record.position)).size,
+    inferred: entries.length - countRecords(entries),
     objects,
     from: tally.from,
     to: tally.to,
@@ -78,13 +78,19 @@ export function narrowed(summary: LogSummary, entries: Entry[], window: Window):
   return { ...summary, ...countsOf(entries), events: entries.length, from: span?.from, to: span?.to, silences, window };
 }
 
+function countRecords(entries: Entry[]): number {
+  const lastPosition = entries.reduce((last, { record }) => Math.max(last, record.position), 0);
+  const isUsed = new Uint8Array(lastPosition + 1);
+  for (const { record } of entries) isUsed[record.position] = 1;
+  return isUsed.reduce((count, used) => count + used, 0);
+}
+
 function countsOf(entries: Entry[]): Pick<LogSummary, 'kinds' | 'actors' | 'bodiless'> {
   const kindOf = ({ ref }: Entry): string => groupKind(ref);
-  const attributed = entries.filter(({ actor }) => actor);
   const bodiless = entries.filter((entry) => entry.bodiless);
   return {
     kinds: countBy(entries, kindOf),
-    actors: countBy(attributed, ({ actor }) => actor!),
+    actors: countBy(entries, ({ actor }) => actor),
     bodiless: countBy(bodiless, kindOf),
   };
 }
@@ -117,7 +123,11 @@ export function suitedReconcilers(
 }
 
 function platformOf({ entries }: Timeline, { clusters }: Tally): Platform | undefined {
-  return clusters?.[0]?.platform ?? platformOfActors(entries.map(({ actor }) => actor));
+  return clusters?.[0]?.platform ?? platformOfActors(actorsIn(entries));
+}
+
+function* actorsIn(entries: Entry[]): Generator<string | undefined> {
+  for (const { actor } of entries) yield actor;
 }
 
 function causeIn({ watchedKinds }: Timeline, entry: Entry): Cause {
@@ -179,8 +189,14 @@ function kindsOf(entries: Entry[]): string {
   return kinds.slice(0, MAX_KINDS_NAMED).join(', ') + more;
 }
 
-function countBy(entries: Entry[], keyOf: (entry: Entry) => string): Record<string, number> {
-  return mostFirst([...groupBy(entries, keyOf)].map(([key, group]) => [key, group.length]));
+/** Entries without a key are left out. */
+function countBy(entries: Entry[], keyOf: (entry: Entry) => string | undefined): Record<string, number> {
+  const counts = new Map<string, number>();
+  for (const entry of entries) {
+    const key = keyOf(entry);
+    if (key) counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return mostFirst([...counts]);
 }
 
 function mostFirst(counts: [string, number][]): Record<string, number> {

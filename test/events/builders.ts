@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { History, historyOfText, Ingest, type HistoryEvent, type LogRecord } from '#events';
 import { formatRef, type KubeObject } from '#kube';
+import { CompactHeads } from '../../dist/apps/server/logs/reading/compact-heads.js';
 
 type Fields = Record<string, unknown>;
 
@@ -91,8 +92,11 @@ export async function historyOfChunks(...files: Uint8Array[][]) {
   for (const [index, chunks] of files.entries()) {
     for await (const batch of ingest.read(Readable.from(chunks), `file-${index + 1}`)) records.push(...batch);
   }
+  // As the service holds them.
+  const heads = new CompactHeads();
+  for (const { head } of records) heads.push(JSON.parse(JSON.stringify(head)));
   const store = {
-    heads: () => Readable.from([JSON.parse(JSON.stringify(records.map(({ head }) => head)))]),
+    heads: () => heads.prefix(records.length),
     bodies: async (positions: number[]) => positions.map((position) => records[position]!.body),
   };
   return Object.assign(await History.open(store, ingest.tally), { records });

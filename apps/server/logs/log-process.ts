@@ -18,8 +18,13 @@ export class LogProcess<Theirs, Ours extends Methods<Ours>> extends NodeChild<Th
   private isDismissed = false;
   private idleTimer?: NodeJS.Timeout;
 
-  constructor(entry: URL, server: Ours) {
-    super(entry, [`--max-old-space-size=${limits.workerMemoryMb()}`, `--heap-growing-percent=${HEAP_GROWING_PERCENT}`]);
+  /** `moreFlags` are for Node, and take precedence. */
+  constructor(entry: URL, server: Ours, moreFlags: string[] = []) {
+    super(entry, [
+      `--max-old-space-size=${limits.workerMemoryMb()}`,
+      `--heap-growing-percent=${HEAP_GROWING_PERCENT}`,
+      ...moreFlags,
+    ]);
     this.answerWith(server);
     this.child.once('exit', () => (this.usersAtEnd = this.users));
   }

@@ -40,19 +40,24 @@ const PATTERNS: Pattern[] = [
 
 /** An object rewritten or fought over without pause. */
 export const findHotLoops: Detector = async (evidence) => {
-  const writes = evidence.entries.filter(({ action, refusal, ref }) => action !== 'exists' && !refusal && ref.name);
   const findings: Trouble[] = [];
-  for (const entries of groupBy(writes, ({ id }) => id).values()) {
+  for (const entries of groupBy(writesIn(evidence.entries), ({ id }) => id).values()) {
     const finding = await loopIn(entries, evidence);
     if (finding) findings.push(finding);
   }
   return findings;
 };
 
+function* writesIn(entries: readonly Clue[]): Generator<Clue> {
+  for (const entry of entries) if (entry.action !== 'exists' && !entry.refusal && entry.ref.name) yield entry;
+}
+
 async function loopIn(entries: Clue[], { load, select = (runs) => runs }: Evidence): Promise<Trouble | undefined> {
+  let timesMs: number[] | undefined;
   for (const { pauseMs, minWrites, test } of PATTERNS) {
     if (entries.length < minWrites) continue;
-    for (const run of select(runsOf(entries, pauseMs))) {
+    timesMs ??= entries.map(({ time = '' }) => Date.parse(time));
+    for (const run of select(runsOf(entries, timesMs, pauseMs))) {
       let loaded: Promise<HistoryEvent[]> | undefined;
       const sample = (): Promise<HistoryEvent[]> => (loaded ??= load(run.slice(-SAMPLE_SIZE)));
       if (run.length < minWrites || !(await test(run, sample))) continue;
@@ -62,15 +67,15 @@ async function loopIn(entries: Clue[], { load, select = (runs) => runs }: Eviden
   return undefined;
 }
 
-function runsOf(entries: Clue[], pauseMs: number): Clue[][] {
+function runsOf(entries: Clue[], timesMs: number[], pauseMs: number): Clue[][] {
   const runs: Clue[][] = [];
   let lastMs = NaN;
-  for (const entry of entries) {
-    const ms = Date.parse(entry.time ?? '');
-    if (runs.length === 0 || ms - lastMs > pauseMs) runs.push([]);
-    runs.at(-1)!.push(entry);
+  entries.forEach((entry, index) => {
+    const ms = timesMs[index]!;
+    if (runs.length === 0 || ms - lastMs > pauseMs) runs.push([entry]);
+    else runs.at(-1)!.push(entry);
     lastMs = ms;
-  }
+  });
   return runs;
 }
 

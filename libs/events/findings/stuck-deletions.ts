@@ -9,7 +9,7 @@ const MIN_HELD_MS = 5 * 60_000;
 /** An object is still there at the end of the log, long after its deletion was due. */
 export const findStuckDeletions: Detector = async ({ earlier, entries, endTime = '', load }) => {
   const waiting = new Map<string, { first: Clue; last: Clue; dueAt: string }>();
-  for (const entry of earlier.concat(entries)) {
+  for (const entry of earlier.length > 0 ? earlier.concat(entries) : entries) {
     if (entry.refusal) continue;
     const dueAt = entry.heldSince ?? entry.graceEndsAt;
     // A write without a body may have been the one that let the object go.

@@ -1,5 +1,5 @@
 import { fieldMatcher, groupKind, labelMatcher, type KubeObject } from '#kube';
-import { groupBy, scopeOf, type Placed } from './entry.js';
+import { copyOf, groupBy, scopeOf, type Placed } from './entry.js';
 import type { ObjectStory } from './object-story.js';
 import type { Recordings } from './recordings.js';
 import { applyToStory, type ObjectLoader } from './steps.js';
@@ -34,7 +34,7 @@ export class CollectionDeletions {
 
   async apply(deletion: Placed, { ref, id }: Placed, story: ObjectStory): Promise<void> {
     if (!story.exists) return;
-    const own = { ...deletion, ref, id };
+    const own = copyOf(deletion, { ref, id });
     if (deletion.head.operation === 'removed') return story.endUnseen(own, own.order, own.head.time);
     const { labels, fields } = deletion.head.selectors ?? {};
     if (labels || fields) {

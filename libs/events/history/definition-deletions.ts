@@ -1,6 +1,6 @@
 import { groupKind, groupOf } from '#kube';
 import type { RecordHead } from '../record.js';
-import type { Entry, Placed } from './entry.js';
+import { copyOf, type Entry, type Placed } from './entry.js';
 import type { RefResolver } from './refs.js';
 
 const STEP = 1 / 256;
@@ -32,5 +32,5 @@ function impliedDeletion({ record, order, time, actor, gone }: Entry): Placed {
   const head: RecordHead = { key, file, line, source, apiVersion, name: '', operation, time };
   if (!isFinal) head.actor = actor;
   // The objects go before their definition does.
-  return { ...record, head, request: undefined, order: gone ? order - STEP : order + STEP };
+  return copyOf(record, { head, request: undefined, order: gone ? order - STEP : order + STEP });
 }

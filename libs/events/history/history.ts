@@ -67,8 +67,7 @@ export class History implements HistorySource {
   }
 
   static async open(store: RecordStore, tally: Tally, kubernetesEvents: KubernetesEvent[] = []): Promise<History> {
-    const heads: RecordHead[] = [];
-    for await (const page of store.heads()) for (const head of page) heads.push(head);
+    const heads = store.heads();
     const load = async (entry: Entry): Promise<KubeObject | undefined> =>
       (await loadObjects([entry], store, new Map())).get(entry);
     const timeline = await buildTimeline(heads, tally, load);
@@ -240,7 +239,7 @@ export class History implements HistorySource {
     const lastKnown = [this.tally.to, this.tally.observedAt].sort().findLast(Boolean);
     const isCutShort = toTime ? toTime < (lastKnown ?? '') : last < this.entries.length;
     return {
-      entries: this.entries.slice(first - 1, last),
+      entries: first === 1 && last === this.entries.length ? this.entries : this.entries.slice(first - 1, last),
       earlier: this.entries.slice(0, Math.min(first - 1, last)),
       endTime: isCutShort ? toTime : lastKnown,
       load: (clues) => this.load(clues.map(({ sequence }) => this.entries[sequence - 1]!)),
@@ -264,7 +263,7 @@ export class History implements HistorySource {
 
   private latestAt(sequence: number): Map<string, Entry> {
     const latest = new Map<string, Entry>();
-    for (const entry of this.entries.slice(0, sequence)) {
+    for (const entry of sequence >= this.entries.length ? this.entries : this.entries.slice(0, sequence)) {
       if (entry.gone) latest.delete(entry.id);
       else if (entry.result) latest.set(entry.id, entry);
     }

@@ -4,7 +4,7 @@ import { hasWholeBody, type RecordHead } from '../record.js';
 import { isFromServer } from '../seal.js';
 import type { SkipReason } from '../tally.js';
 import { secondsAfter } from '../time.js';
-import type { Entry, Placed } from './entry.js';
+import { RecordedEntry, type Entry, type Placed } from './entry.js';
 import { START, type Origin } from './origins.js';
 
 /** What is known of the object while it exists. */
@@ -47,7 +47,7 @@ export class ObjectStory {
     if (this.life?.shown || this.life?.uid) this.endUnseen(record, order, time);
     // Without a time, only an object from before the log's start can be said to exist already.
     const action = time === undefined && order >= START ? 'create' : 'exists';
-    const entry = this.add(record, { action, order, time, actor: undefined, result: 'recorded' });
+    const entry = this.addInferred(record, { action, order, time, result: 'recorded' });
     const { uid, finalizers, deletedAt, graceful, operation } = record.head;
     if (isDeletedLater || operation === 'delete' || operation === 'removed') entry.result = 'living';
     this.life = { uid, shown: entry, finalizers, ...(entry.result === 'living' ? {} : { deletedAt, graceful }) };
@@ -196,7 +196,7 @@ export class ObjectStory {
 
   /** The object went, although the log does not show how: its name is taken anew, or its kind is gone. */
   endUnseen(record: Placed, order: number, time: string | undefined): void {
-    this.end(this.add(record, { action: 'delete', order, time, actor: undefined }));
+    this.end(this.addInferred(record, { action: 'delete', order, time }));
   }
 
   private end(entry: Entry): void {
@@ -205,19 +205,21 @@ export class ObjectStory {
     this.life = undefined;
   }
 
-  private add(record: Placed, fields: Partial<Entry> & Pick<Entry, 'action'>): Entry {
-    const { ref, id, order, head } = record;
-    const entry = {
-      sequence: 0,
-      ref,
-      id,
-      order,
-      record,
-      time: head.time,
-      actor: head.actor ?? record.request?.head.actor,
-      previous: this.shown,
-      ...fields,
-    };
+  private add(
+    record: Placed,
+    fields: Pick<Entry, 'action' | 'result' | 'refusal' | 'bodiless' | 'graceSeconds'>,
+  ): Entry {
+    const actor = record.head.actor ?? record.request?.head.actor;
+    const entry: Entry = new RecordedEntry(record, fields.action, actor, this.shown, fields.result);
+    Object.assign(entry, fields);
+    this.entries.push(entry);
+    return entry;
+  }
+
+  /** For an event that the record only implies, and so has no actor. */
+  private addInferred(record: Placed, fields: Pick<Entry, 'action' | 'result' | 'order' | 'time'>): Entry {
+    const { ref, id } = record;
+    const entry: Entry = { sequence: 0, ref, id, record, actor: undefined, previous: this.shown, ...fields };
     this.entries.push(entry);
     return entry;
   }

@@ -7,35 +7,43 @@ import { groupBy, type Placed } from './entry.js';
  * merge by resourceVersion; what has neither follows the record that arrived before it.
  */
 export function putInOrder(changes: Placed[]): Placed[] {
-  const leaders: { change: Placed; time?: string; version: number; followers: Placed[] }[] = [];
-  const first: Placed[] = [];
+  const timed: Placed[] = [];
+  const untimed: { change: Placed; version: number }[] = [];
+  /** By the change that they follow. Those under `undefined` come first. */
+  const followers = new Map<Placed | undefined, Placed[]>();
   const streamVersions = new Map<string, number>();
-  const timedFiles = new Set(changes.flatMap(({ head }) => (head.time ? head.file : [])));
+  const timedFiles = new Set<string>();
+  for (const { head } of changes) if (!timedFiles.has(head.file) && head.time) timedFiles.add(head.file);
+  let leader: Placed | undefined;
   for (const change of changes) {
     const { head, ref } = change;
-    const version = versionOf(head);
     const keepsItsPlace = timedFiles.has(head.file) && head.source === 'audit';
-    if (head.time) leaders.push({ change, time: head.time, version, followers: [] });
-    else if (version >= 0 && !keepsItsPlace) {
+    if (head.time) {
+      timed.push(change);
+      leader = change;
+    } else if (versionOf(head) >= 0 && !keepsItsPlace) {
       // A stream keeps its own order, although the List that it starts from goes by name.
       const stream = isFromServer(head) && head.source !== 'audit' ? `${head.file}\n${ref.kind}` : head.file;
-      streamVersions.set(stream, Math.max(version, streamVersions.get(stream) ?? 0));
-      leaders.push({ change, version: streamVersions.get(stream)!, followers: [] });
-    } else (leaders.at(-1)?.followers ?? first).push(change);
+      const version = Math.max(versionOf(head), streamVersions.get(stream) ?? 0);
+      streamVersions.set(stream, version);
+      untimed.push({ change, version });
+      leader = change;
+    } else if (followers.has(leader)) followers.get(leader)!.push(change);
+    else followers.set(leader, [change]);
   }
-  const timed = leaders
-    .filter(({ time }) => time)
-    .sort((a, b) => compareText(a.time!, b.time!) || a.version - b.version || 0);
-  const untimed = leaders.filter(({ time }) => !time).sort((a, b) => a.version - b.version);
-  const merged = [];
+  timed.sort((a, b) => compareText(a.head.time!, b.head.time!) || versionOf(a.head) - versionOf(b.head) || 0);
+  untimed.sort((a, b) => a.version - b.version);
+  const line = followers.get(undefined) ?? [];
+  const append = (change: Placed): void => {
+    line.push(change);
+    for (const follower of followers.get(change) ?? []) line.push(follower);
+  };
   let next = 0;
-  for (const leader of timed) {
-    while (next < untimed.length && untimed[next]!.version < leader.version) merged.push(untimed[next++]!);
-    merged.push(leader);
+  for (const change of timed) {
+    while (next < untimed.length && untimed[next]!.version < versionOf(change.head)) append(untimed[next++]!.change);
+    append(change);
   }
-  const line = first.concat(
-    merged.concat(untimed.slice(next)).flatMap(({ change, followers }) => [change, ...followers]),
-  );
+  for (const { change } of untimed.slice(next)) append(change);
   line.forEach((change, index) => (change.order = index));
   orderEachObjectByVersion(line);
   return line.sort((a, b) => a.order - b.order);
@@ -57,10 +65,15 @@ export function compareText(a: string, b: string): number {
 }
 
 export function firstAtLeast<T>(sorted: T[], value: T): number {
-  let [low, high] = [0, sorted.length];
+  return countWhile(sorted.length, (index) => sorted[index]! < value);
+}
+
+/** How many indexes pass a test that, once it has failed, fails for all later ones. */
+export function countWhile(length: number, passes: (index: number) => boolean): number {
+  let [low, high] = [0, length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (sorted[middle]! < value) low = middle + 1;
+    if (passes(middle)) low = middle + 1;
     else high = middle;
   }
   return low;

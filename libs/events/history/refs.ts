@@ -1,7 +1,8 @@
-import { builtinKind, builtinKindOfResource, groupKind, groupOf, refId, type ObjectRef } from '#kube';
+import { builtinKind, builtinKindOfResource, groupKind, groupOf, refId } from '#kube';
 import { withoutCore } from '../formats/request-path.js';
 import { guessKind, pluralOf } from '../kind-names.js';
-import type { RecordHead } from '../record.js';
+import type { HeadList, RecordHead } from '../record.js';
+import type { PlacedObject } from './entry.js';
 
 /** Works out which object each record is about, from all that the log says of its kind. */
 export class RefResolver {
@@ -15,14 +16,14 @@ export class RefResolver {
   private readonly kindOfPlural = new Map<string, string>();
   private readonly namespaced = new Map<string, boolean>();
   /** Where no manifest states a namespace, leaving one out says nothing about a kind's scope. */
-  private readonly statesNamespaces: boolean;
-  private readonly refs = new Map<string, { ref: ObjectRef; id: string }>();
+  private readonly statesNamespaces: boolean = false;
+  private readonly refs = new Map<string, PlacedObject>();
 
-  constructor(heads: readonly RecordHead[]) {
-    this.statesNamespaces = heads.some(({ source, namespace }) => source === 'manifests' && namespace);
+  constructor(private readonly heads: HeadList) {
     const lastOfKind = new Map<string, RecordHead>();
     for (const head of heads) {
       const { apiVersion, kind, plural, namespace, source } = head;
+      if (source === 'manifests' && namespace) this.statesNamespaces = true;
       if (!kind || saysTheSame(head, lastOfKind.get(kind))) continue;
       lastOfKind.set(kind, head);
       const resource = `${groupOf(apiVersion)}/${plural ?? pluralOf(kind)}`;
@@ -39,7 +40,7 @@ export class RefResolver {
   }
 
   /** Records of one object share the result, which keeps a long log small. */
-  resolve(head: RecordHead): { ref: ObjectRef; id: string } {
+  resolve(head: RecordHead): PlacedObject {
     const { name, plural } = head;
     // Version 0.1.0 stored the group `core` as it was logged.
     const apiVersion = withoutCore(head.apiVersion);
@@ -51,12 +52,14 @@ export class RefResolver {
     }
     const fallback = isNamespaced && head.operation !== 'delete-collection' ? 'default' : undefined;
     const namespace = isNamespaced === false ? undefined : (head.namespace ?? fallback);
-    const ref = namespace ? { ...type, namespace, name } : { ...type, name };
+    const { kind } = type;
+    const ref = namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
     const id = refId(ref);
     const known = this.refs.get(id);
     if (known?.ref.apiVersion === apiVersion) return known;
-    this.refs.set(id, { ref, id });
-    return { ref, id };
+    const object: PlacedObject = { ref, id, heads: this.heads };
+    this.refs.set(id, object);
+    return object;
   }
 
   kindOf({ apiVersion, plural = 'unknowns' }: Pick<RecordHead, 'apiVersion' | 'plural'>): string {

@@ -1,11 +1,11 @@
 import { groupKind } from '#kube';
-import { hasWholeBody, versionOf, type RecordHead } from '../record.js';
+import { hasWholeBody, versionOf, type HeadList } from '../record.js';
 import { countSkipped, type Skipped, type Tally } from '../tally.js';
 import { CollectionDeletions } from './collection-deletions.js';
 import { deletionsImpliedBy, isDefinition } from './definition-deletions.js';
-import { groupBy, type Entry, type Placed } from './entry.js';
+import { groupBy, PlacedRecord, type Entry, type Placed } from './entry.js';
 import { ObjectStory } from './object-story.js';
-import { firstAtLeast, putInOrder } from './order.js';
+import { countWhile, firstAtLeast, putInOrder } from './order.js';
 import { originsOf, type Clock } from './origins.js';
 import { Recordings } from './recordings.js';
 import { RefResolver } from './refs.js';
@@ -21,29 +21,14 @@ export interface Timeline {
 }
 
 /** Derives the events, in replay order, from the heads. It seldom needs a body. */
-export async function buildTimeline(heads: RecordHead[], tally: Tally, load: ObjectLoader): Promise<Timeline> {
+export async function buildTimeline(heads: HeadList, tally: Tally, load: ObjectLoader): Promise<Timeline> {
   const timeline: Timeline = {
     entries: [],
     skipped: {},
     refs: new RefResolver(heads),
     watchedKinds: new Set(),
   };
-  const keys = new Set<string>();
-  const records: Placed[] = [];
-  heads.forEach((head, position) => {
-    if (keys.size === keys.add(head.key).size) return;
-    const { ref, id } = timeline.refs.resolve(head);
-    const record: Placed = { head, position, order: NaN, ref, id };
-    if (head.subresource === 'scale') record.replicasPath = timeline.refs.replicasPaths.get(groupKind(ref));
-    if (head.source === 'watch') timeline.watchedKinds.add(groupKind(ref));
-    records.push(record);
-  });
-  countSkipped(timeline.skipped, 'duplicate', heads.length - records.length);
-  const objects = groupBy(records, ({ id }) => id);
-  for (const group of objects.values()) treatLaterSnapshotsAsChanges(group);
-  const line = putInOrder(records.filter(({ head }) => head.operation !== 'seen'));
-  placeSightings(records, line);
-
+  const { objects, line } = placeRecords(heads, timeline);
   const clock = clockOf(line, tally);
   const recordings = new Recordings(objects, tally);
   const sweeps = new CollectionDeletions(line, recordings, load);
@@ -76,6 +61,42 @@ export async function buildTimeline(heads: RecordHead[], tally: Tally, load: Obj
   return timeline;
 }
 
+/** Gives the records by object, and the changes among them in order. */
+function placeRecords(heads: HeadList, timeline: Timeline): { objects: Map<string, Placed[]>; line: Placed[] } {
+  const repeats = repeatsIn(heads);
+  countSkipped(timeline.skipped, 'duplicate', repeats.size);
+  const records: Placed[] = [];
+  for (let position = 0; position < heads.length; position++) {
+    if (repeats.has(position)) continue;
+    const head = heads.at(position)!;
+    const object = timeline.refs.resolve(head);
+    const { ref, id } = object;
+    // A snapshot's head may be replaced below.
+    const record: Placed =
+      head.source === 'snapshot' ? { head, position, order: NaN, ref, id } : new PlacedRecord(position, object);
+    if (head.subresource === 'scale') record.replicasPath = timeline.refs.replicasPaths.get(groupKind(ref));
+    if (head.source === 'watch') timeline.watchedKinds.add(groupKind(ref));
+    records.push(record);
+  }
+  const objects = groupBy(records, ({ id }) => id);
+  for (const group of objects.values()) treatLaterSnapshotsAsChanges(group);
+  const line = putInOrder(records.filter(({ head }) => head.operation !== 'seen'));
+  placeSightings(records, line);
+  return { objects, line };
+}
+
+/** The positions of the heads whose key an earlier one has. The keys are let go before anything else is built. */
+function repeatsIn(heads: HeadList): Set<number> {
+  const keys = new Set<string>();
+  const repeats = new Set<number>();
+  for (let position = 0; position < heads.length; position++) {
+    const { key } = heads.at(position)!;
+    if (keys.has(key)) repeats.add(position);
+    else keys.add(key);
+  }
+  return repeats;
+}
+
 /** Several states of one object, as from snapshots taken in turn or `kubectl get --watch`, are its history. */
 function treatLaterSnapshotsAsChanges(records: Placed[]): void {
   if (
@@ -92,17 +113,27 @@ function treatLaterSnapshotsAsChanges(records: Placed[]): void {
 
 /** Gives each sighting the place that its resourceVersion suggests. */
 function placeSightings(records: Placed[], line: Placed[]): void {
+  const sightings = records.filter(({ head }) => head.operation === 'seen');
+  if (sightings.length === 0) return;
   let highest = 0;
   const versions = line.map(({ head }) => (highest = Math.max(highest, versionOf(head) || 0)));
-  for (const record of records) {
-    if (record.head.operation === 'seen')
-      record.order = firstAtLeast(versions, versionOf(record.head) || Infinity) - 0.5;
-  }
+  for (const record of sightings) record.order = firstAtLeast(versions, versionOf(record.head) || Infinity) - 0.5;
 }
 
 function clockOf(line: Placed[], tally: Tally): Clock {
+  // For each place in the line, the place of the latest time so far. The times themselves would take far more memory.
+  const latestPlaces = new Uint32Array(line.length);
   let latest = '';
-  const times = line.map(({ head: { time = '' } }) => (latest = time > latest ? time : latest));
+  let latestPlace = 0;
+  line.forEach(({ head: { time = '' } }, place) => {
+    if (time > latest) {
+      latest = time;
+      latestPlace = place;
+    }
+    latestPlaces[place] = latestPlace;
+  });
+  const latestAt = (place: number): string => line[latestPlaces[place]!]!.head.time ?? '';
+  const placeOf = (time: string): number => countWhile(line.length, (place) => latestAt(place) < time);
   // Objects made between the same two changes still come in the order in which they were made.
-  return { start: tally.from, orderAt: (time) => firstAtLeast(times, time) - 0.75 + Date.parse(time) / 1e15 };
+  return { start: tally.from, orderAt: (time) => placeOf(time) - 0.75 + Date.parse(time) / 1e15 };
 }

@@ -12,6 +12,11 @@ import type { QuestionName, Questions } from './questions.js';
 
 /** An index of fewer records is rebuilt sooner than a new process starts. */
 const CHEAP_RECORDS = 5000;
+/**
+ * A reader's heap is large and lasts, so it is kept closer to what is in use than a writer's. The young generation
+ * takes three semi-spaces, which by default are 16 MiB each.
+ */
+const HEAP_FLAGS = ['--heap-growing-percent=10', '--max-semi-space-size=4'];
 
 type Args<Name extends QuestionName> = Parameters<Questions[Name]> extends [History, ...infer Rest] ? Rest : never;
 type Answer<Name extends QuestionName> = Awaited<ReturnType<Questions[Name]>>;
@@ -106,11 +111,12 @@ export class LogReaders implements OnModuleDestroy {
   }
 
   private start(): Reader {
-    const process = new LogProcess<ReaderSide, ServerSide>(new URL('./worker.js', import.meta.url), {
+    const server: ServerSide = {
       heads: (of, after) => this.segments.heads(of, after),
       bodies: (addresses) => this.segments.bodies(addresses),
       deliver: (recipient, chunk) => this.recipients.get(recipient)?.(chunk),
-    });
+    };
+    const process = new LogProcess<ReaderSide, ServerSide>(new URL('./worker.js', import.meta.url), server, HEAP_FLAGS);
     return { process, logId: '', heldRecords: 0 };
   }
 }

@@ -1,22 +1,9 @@
 import type { RecordHead, RecordStore } from '#events';
 import { unpackBodies } from '../store/block-codec.js';
 import type { BlockAddress, BlockCursor, BlockHeads, BlockSource } from '../store/blocks.js';
+import { CompactHeads } from './compact-heads.js';
 
 const BLOCKS_PER_QUERY = 100;
-const RECORDS_PER_PAGE = 500;
-/** One copy of each of their values is kept, as heads are most of a log's memory. */
-const REPEATED_FIELDS = [
-  'file',
-  'apiVersion',
-  'kind',
-  'plural',
-  'namespace',
-  'name',
-  'actor',
-  'manager',
-  'uid',
-  'createdAt',
-] as const;
 
 interface BlockPlace extends BlockAddress, BlockCursor {
   /** The position of its first record. */
@@ -25,9 +12,8 @@ interface BlockPlace extends BlockAddress, BlockCursor {
 
 /** Records by position: the heads in memory, and where in the database each body is. */
 export class StoredRecords {
-  readonly heads: RecordHead[] = [];
+  readonly heads = new CompactHeads();
   private readonly blocks: BlockPlace[] = [];
-  private readonly texts = new Map<string, string>();
 
   constructor(private readonly source: BlockSource) {}
 
@@ -37,18 +23,7 @@ export class StoredRecords {
 
   add({ heads, ...place }: BlockHeads<RecordHead[]>): void {
     this.blocks.push({ ...place, first: this.heads.length });
-    for (const head of heads) this.heads.push(this.withSharedText(head));
-  }
-
-  private withSharedText(head: RecordHead): RecordHead {
-    for (const field of REPEATED_FIELDS) {
-      const text = head[field];
-      if (text === undefined) continue;
-      const shared = this.texts.get(text);
-      if (shared === undefined) this.texts.set(text, text);
-      else head[field] = shared;
-    }
-    return head;
+    for (const head of heads) this.heads.push(head);
   }
 
   private blockOf(position: number): BlockPlace {
@@ -85,13 +60,6 @@ export class StoredRecords {
 
   /** The first `count` records, whatever is added later. */
   prefix(count: number): RecordStore {
-    const { heads } = this;
-    return {
-      async *heads() {
-        for (let start = 0; start < count; start += RECORDS_PER_PAGE)
-          yield heads.slice(start, Math.min(count, start + RECORDS_PER_PAGE));
-      },
-      bodies: (positions) => this.bodies(positions),
-    };
+    return { heads: () => this.heads.prefix(count), bodies: (positions) => this.bodies(positions) };
   }
 }
