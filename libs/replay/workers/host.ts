@@ -6,6 +6,9 @@ import type { Attempt, HostSettings, HostSide, HostTask, PoolSide } from './host
 import { Journal } from './journal.js';
 import type { Outcome, ReplayJob } from './tasks.js';
 
+/** A baseline's objects last, from which V8 would conclude that a trial's do too, and make them in the old generation. */
+const NODE_FLAGS = ['--no-allocation-site-pretenuring'];
+
 const PIECE_BYTES = 2 ** 20;
 /** How long a cancelled task gets to stop the programs that it started, and a thread to end. */
 const GRACE_MS = 1000;
@@ -16,7 +19,7 @@ class HostProcess extends NodeChild<HostSide, PoolSide> {
   readonly journal = new Journal(this.notes);
 
   constructor() {
-    super(new URL('./thread-host.js', import.meta.url));
+    super(new URL('./thread-host.js', import.meta.url), NODE_FLAGS);
   }
 }
 
