@@ -156,6 +156,22 @@ const MISSES = new Map<string, Partial<Wording>>([
   ],
 ]);
 
+/** The causes of other kinds for which the kind's own words would be untrue, by `kind/cause`. */
+const OTHER_CAUSES: Partial<Record<string, Partial<Wording>>> = {
+  'destructive/rolled': {
+    title: 'A restart replaces the Pods',
+    fault: 'It writes another pod template after a restart, although no input has changed.',
+    evidence: ['What changes', 'Before', 'After a restart'],
+    neutral: true,
+  },
+  'fault-dependent/repeated': {
+    title: 'Finished work is done again',
+    fault: 'After the fault, it ran a Job or a Pod again that had already succeeded.',
+  },
+  'hot-loop/repeated': { fault: 'It makes a Job again each time that the finished one is cleared away.' },
+  'stuck-deletion/revived-child': { fault: 'It makes a child again while the parent waits for its children to go.' },
+};
+
 export const DIVERGENCE_KINDS = Object.keys(KINDS) as DivergenceKind[];
 
 /** A program's watches cannot be seen, so less is claimed about them. */
@@ -181,7 +197,7 @@ export function wordingOf(divergence: Pick<Divergence, 'kind' | 'cause' | 'deliv
   const { kind, cause, delivery, inLog } = divergence;
   const general = { ...KINDS[kind], ...(inLog && IN_LOG[kind]) };
   if (kind === 'invariant') return { ...general, title: `The invariant ${cause} is broken` };
-  if (kind !== 'missed-reconcile') return general;
+  if (kind !== 'missed-reconcile') return { ...general, ...OTHER_CAUSES[`${kind}/${cause}`] };
   const wording = { ...KINDS[kind], ...MISSES.get(cause) };
   return delivery ? wording : { ...wording, fault: UNSEEN_FAULTS.get(cause) ?? wording.fault };
 }

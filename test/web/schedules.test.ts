@@ -1,7 +1,7 @@
 import { exampleLog } from '../support/cli.js';
 import { moduleFolder } from '../support/service.js';
 import { button, link, text, useSite } from './browser.js';
-import { expectToFit, hasFocus } from './looks.js';
+import { expectToFit, hasFocus, press } from './looks.js';
 import { TICKET_LOG, tickets } from './modules.js';
 
 const modules = moduleFolder([]);
@@ -14,6 +14,23 @@ async function ticketSchedule(reconciler: string, settings = {}): Promise<string
   const replay = { logId: log.id, reconciler, trials: 1 };
   return (await site.server.post('schedules', { name: 'Tickets', cron: '30 6 1 1 *', replay, ...settings })).body.id;
 }
+
+test('the keyboard alone makes a schedule, runs it and deletes it', async () => {
+  await site.server.upload(exampleLog('flagger-linkerd.audit.jsonl'));
+  const page = await site.open('/schedules');
+  await press(link(page, 'New schedule'));
+  await press(page.getByLabel('Name', { exact: true }), 'k');
+  await press(page.getByLabel('Trials'), '2');
+  await press(button(page, 'Create schedule'));
+  await press(button(page, 'Run now'));
+  await page.getByRole('row', { name: 'flagger-services@fixed' }).getByText('clean').waitFor();
+  expect((await site.server.get('schedules')).body.items).toMatchObject([{ name: 'k', replay: { trials: 2 } }]);
+
+  await press(button(page, 'Delete…'));
+  await press(page.getByRole('dialog').getByRole('button', { name: /^Delete/ }));
+  await link(page, 'New schedule').first().waitFor();
+  expect((await site.server.get('schedules')).body.items).toEqual([]);
+});
 
 test('a schedule is created, run, paused, edited and deleted', async () => {
   await site.server.upload(exampleLog('flagger-linkerd.audit.jsonl'));
