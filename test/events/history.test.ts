@@ -377,6 +377,14 @@ describe('manifests', () => {
     expect(warnings).toEqual([`file-1, line 1: a server would refuse this manifest: ${slip}.`]);
   });
 
+  test.each([
+    ['v1', 'SERVICE', ['file-1, line 1: v1 has no kind "SERVICE", but has "Service".']],
+    ['extensions/v1beta1', 'Ingress', []],
+  ])('in a snapshot, %s %s', async (apiVersion, kind, warnings) => {
+    const object = { apiVersion, kind, metadata: { namespace: 'shop', name: 'a', uid: 'a', resourceVersion: '1' } };
+    expect((await historyOf([{ apiVersion: 'v1', kind: 'List', items: [object] }])).warnings).toEqual(warnings);
+  });
+
   test('only namespaced kinds go to default', async () => {
     const custom = (kind: string) => manifest('a', { apiVersion: 'example.com/v1', kind });
     const spec = { group: 'example.com', scope: 'Namespaced', names: { kind: 'Mirror', plural: 'mirrors' } };

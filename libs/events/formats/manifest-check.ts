@@ -16,7 +16,7 @@ const MAX_DEPTH = 32;
 export function slipIn(manifest: JsonMap, type: ObjectType): string | undefined {
   const known = builtinKind(type);
   if (known) return mistypedField(manifest, known.schema, '', 0);
-  const letters = type.kind.normalize('NFKC').replace(/\W/g, '').toLowerCase();
+  const letters = lettersOf(type.kind);
   // Custom groups have a dot, and may well reuse the name of a built-in kind.
   if (type.apiVersion.includes('.') && !builtinKinds.some(({ apiVersion }) => apiVersion === type.apiVersion))
     return undefined;
@@ -24,6 +24,20 @@ export function slipIn(manifest: JsonMap, type: ObjectType): string | undefined 
   return (
     meant && printable(`${type.apiVersion} has no kind "${type.kind}", but ${meant.apiVersion} has "${meant.kind}"`)
   );
+}
+
+/** A snapshot may have been edited. It may also be of an old server, so only its own version's kinds are held against it. */
+export function misspeltKind(type: ObjectType): string | undefined {
+  if (builtinKind(type)) return undefined;
+  const letters = lettersOf(type.kind);
+  const meant = builtinKinds.find(
+    ({ apiVersion, kind }) => apiVersion === type.apiVersion && kind.toLowerCase() === letters,
+  );
+  return meant && printable(`${type.apiVersion} has no kind "${type.kind}", but has "${meant.kind}"`);
+}
+
+function lettersOf(kind: string): string {
+  return kind.normalize('NFKC').replace(/\W/g, '').toLowerCase();
 }
 
 function mistypedField(value: unknown, schema: Schema | undefined, path: string, depth: number): string | undefined {

@@ -1,7 +1,7 @@
 import { groupKind, isMap, type JsonMap } from '#kube';
 import type { Draft } from '../record.js';
 import { listOf, mapOf, textOf, type Format, type RecordSink } from './format.js';
-import { slipIn } from './manifest-check.js';
+import { misspeltKind, slipIn } from './manifest-check.js';
 import { NUMBERS_AS_TEXT, restoreTypes } from './retype.js';
 import { typeOfUntyped } from './untyped.js';
 
@@ -29,6 +29,8 @@ export function keepObject(
   if (!name) return sink.damaged('the object has no metadata.name');
   const slip = draft.source === 'manifests' && slipIn(object, { apiVersion, kind });
   if (slip) sink.warn(`a server would refuse this manifest: ${slip}`);
+  const misspelling = draft.source === 'snapshot' && misspeltKind({ apiVersion, kind });
+  if (misspelling) sink.warn(misspelling);
   if (draft.source !== 'manifests') restoreNumbers(object, sink);
   sink.recognise(draft.source, draft.time);
   sink.keep({ ...draft, apiVersion, kind, namespace: textOf(metadata.namespace), name, form: 'object', body: object });
