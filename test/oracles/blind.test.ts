@@ -78,7 +78,7 @@ const FOUND_AS = {
 const OPTIONS = { seed: 11, trials: 20 };
 const NEEDS_MORE = [
   'gardener/gardener#14274',
-  'ricoberger/vault-secrets-operator#276',
+  'openkube-hub/KubeUser#54',
   'kubernetes/kubernetes#131917',
   'openshift/instaslice-operator#441',
   'openstack-k8s-operators/lib-common#77',
