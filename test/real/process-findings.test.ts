@@ -24,7 +24,7 @@ describe('a sound program', () => {
         trials: undefined,
       });
 
-      expect(report).toMatchObject({ verdict: 'clean', divergences: [], trials: 6, events: { replayed: 3 } });
+      expect(report).toMatchObject({ verdict: 'clean', divergences: [], trials: 8, events: { replayed: 3 } });
       expect(report.output).toContain('copying colours for one');
       expect(report.notChecked.map(({ check }) => check).join()).toMatch(/timers.*webhooks/);
     },
