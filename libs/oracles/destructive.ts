@@ -39,7 +39,7 @@ export async function findDestruction(trial: Trial): Promise<Finding[]> {
   return [...findings.values()];
 }
 
-function isDeletion({ before, after }: Write): boolean {
+export function isDeletion({ before, after }: Write): boolean {
   return before !== undefined && !before.metadata.deletionTimestamp && (!after || !!after.metadata.deletionTimestamp);
 }
 

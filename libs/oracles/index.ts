@@ -1,7 +1,9 @@
+import { collateral } from './collateral.js';
 import { controlPlaneFight } from './control-plane-fight.js';
 import { crash } from './crash.js';
 import { crowdedOut } from './crowded-out.js';
 import { destructive } from './destructive.js';
+import { everyRun } from './every-run.js';
 import { failing } from './failing.js';
 import { foregroundDeletion } from './foreground-deletion.js';
 import { historyDependent } from './history-dependent.js';
@@ -10,14 +12,18 @@ import { invariant } from './invariant.js';
 import { lostStatus } from './lost-status.js';
 import { lostUpdate } from './lost-update.js';
 import { collision, missedReconcile } from './missed-reconcile.js';
+import { namesake } from './namesake.js';
 import { noRequeue } from './no-requeue.js';
 import type { Oracle } from './oracle.js';
+import { overwritten } from './overwritten.js';
 import { faultDependent, orderDependent } from './perturbation-dependent.js';
+import { premature } from './premature.js';
 import { rejectedWrite } from './rejected-write.js';
 import { endlessWork, repeatedWork } from './repeated-work.js';
 import { rolledByRestart } from './rolled-by-restart.js';
 import { slowLoop } from './slow-loop.js';
 import { stuckDeletion } from './stuck-deletion.js';
+import { transient } from './transient.js';
 import { unrevertedDrift } from './unreverted-drift.js';
 
 /** Every trial is put before these. */
@@ -27,11 +33,13 @@ export const ORACLES: readonly Oracle[] = [
   lostStatus,
   hotLoop,
   slowLoop,
+  everyRun,
   controlPlaneFight,
   endlessWork,
   missedReconcile,
   noRequeue,
   collision,
+  namesake,
   stuckDeletion,
   foregroundDeletion,
   failing,
@@ -40,10 +48,14 @@ export const ORACLES: readonly Oracle[] = [
   orderDependent,
   faultDependent,
   repeatedWork,
+  transient,
+  premature,
   destructive,
   crowdedOut,
+  collateral,
   rolledByRestart,
   lostUpdate,
+  overwritten,
   unrevertedDrift,
 ];
 

@@ -7,7 +7,7 @@ import { hasOutlivedItsTime, hasSucceeded } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
 
 /** A creation that follows a deletion this soon answers it, and no timer. */
-const ANSWER_MS = 1000;
+export const ANSWER_MS = 1000;
 
 /** A Job or a Pod that had succeeded is deleted, and made again. */
 interface Repeat {

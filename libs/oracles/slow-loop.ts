@@ -2,9 +2,10 @@
 import { formatRef, refId } from '#kube';
 import { groupBy, interleave, isTime, type Checkpoint, type Reconcile, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
-import { isTransitionTime } from './intended/conventions.js';
+import { isInPodTemplate, isTransitionTime } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
 import { Probe } from './probe.js';
+import type { Difference } from './state/compare-states.js';
 
 const RUN_MS = 1000;
 const ROUNDS = 3;
@@ -32,15 +33,14 @@ async function loopOf(trial: Trial, { key, event, startedMs }: Reconcile): Promi
     probe = await Probe.run(from, from.seen.end, { key, atMs: from.seen.end.atMs + RUN_MS });
     if (probe.differences.length === 0 || !probe.differences.every(({ before }) => isTime(before))) return [];
   }
-  const stamp = probe?.differences.find(isTransitionTime) ?? probe?.differences[0];
+  const stamp = probe?.differences.find(isHarmful) ?? probe?.differences[0];
   const write = stamp && probe?.writes.findLast(({ id }) => id === refId(stamp.ref));
   if (!probe || !stamp || !write || !(await wakesItself(trial, trial.seen.end, write))) return [];
   return [
     {
       kind: 'hot-loop',
       cause: 'self-triggering',
-      // A condition's time may move only with its status. Any other stamp may be meant, and its runs always quick.
-      severity: isTransitionTime(stamp) ? 'error' : 'warning',
+      severity: isHarmful(stamp) ? 'error' : 'warning',
       subject: key.ref,
       subjectKind: write.kind,
       trigger: triggerOf(event),
@@ -53,6 +53,11 @@ async function loopOf(trial: Trial, { key, event, startedMs }: Reconcile): Promi
         `of ${formatRef(stamp.ref)}, which starts the next.`,
     },
   ];
+}
+
+/** A condition's time may move only with its status. Any other stamp that rolls no Pods may be meant. */
+function isHarmful(stamp: Difference): boolean {
+  return isTransitionTime(stamp) || isInPodTemplate(stamp);
 }
 
 async function wakesItself(trial: Trial, at: Checkpoint, write: Write): Promise<boolean> {

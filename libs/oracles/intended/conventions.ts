@@ -1,5 +1,5 @@
 // Kubernetes' own conventions. No other file of the oracles reads a meaning into the name of a field.
-import { groupKind, isMap, isWithin, type KubeObject } from '#kube';
+import { groupKind, isMap, isWithin, type FieldDiff, type KubeObject } from '#kube';
 import type { Difference } from '../state/compare-states.js';
 import { certainly, isLeftOver, isMissing, perhaps, type Excuse } from './excuse.js';
 
@@ -28,6 +28,19 @@ export const HARD_TO_REPLACE = new Set([
 /** A new one of these is not the old one again. */
 export const HOLDS_DATA = new Set(['PersistentVolumeClaim', 'PersistentVolume', 'Secret']);
 
+/** A map to which anybody may add an entry. */
+export interface SharedMap {
+  path: string;
+  field: 'labels' | 'annotations';
+  rollsPods: boolean;
+  metadataOf(object: KubeObject): KubeObject['metadata'] | undefined;
+}
+
+export const SHARED_MAPS: readonly SharedMap[] = (['labels', 'annotations'] as const).flatMap((field): SharedMap[] => [
+  { path: `metadata.${field}`, field, rollsPods: false, metadataOf: ({ metadata }) => metadata },
+  { path: `spec.template.metadata.${field}`, field, rollsPods: true, metadataOf: ({ spec }) => spec?.template?.metadata },
+]);
+
 export function isStatus(path: string): boolean {
   return isWithin(path, 'status');
 }
@@ -48,12 +61,24 @@ export function isCondition(value: unknown, status?: string): boolean {
     .every((item) => isMap(item) && 'type' in item && item['status'] === (status ?? item['status'] ?? ''));
 }
 
+/** Whether the path is that of an object's conditions, and one type stands there twice. */
+export function repeatsACondition(object: KubeObject | undefined, path: string): boolean {
+  const conditions: unknown = object?.['status']?.conditions;
+  if (!isWithin(path, 'status.conditions') || !Array.isArray(conditions) || !isCondition(conditions)) return false;
+  return new Set(conditions.map(({ type }) => type)).size < conditions.length;
+}
+
+/** Others act on such a field, as against metadata and notes. */
+export function isInUse({ path }: FieldDiff): boolean {
+  return !isStatus(path) && !isWithin(path, 'metadata');
+}
+
 export function isTransitionTime({ path }: Difference): boolean {
   return path.endsWith('.lastTransitionTime');
 }
 
 /** A change to a pod template restarts the Pods. */
-export function isInPodTemplate({ path }: Difference): boolean {
+export function isInPodTemplate({ path }: FieldDiff): boolean {
   return isWithin(path, 'spec.template');
 }
 
