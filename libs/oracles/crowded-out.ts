@@ -8,7 +8,7 @@ import { HARD_TO_REPLACE, hasRunToCompletion } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
 
 /** After a restart or a lost answer, even Kubernetes' own controllers make one too many. */
-const MERE_LAG = new Set(['stale-cache', 'timing', 'list-order']);
+export const MERE_LAG = new Set(['stale-cache', 'timing', 'list-order']);
 /** Which of them goes may depend on their generated names, so a trial with one lag and nothing else tries others. */
 const OTHER_NAMES = 16;
 
@@ -53,9 +53,9 @@ function isCulling(write: Write): boolean {
   return isOwnDeletion(write) && !!write.before?.metadata.generateName && !hasRunToCompletion(write.before);
 }
 
-/** Whether the object was there when the reconciler was last idle. */
-function wasEstablished({ id, position }: Write, { checkpoints, writes }: Observation): boolean {
-  const idleAt = checkpoints.findLast((checkpoint) => checkpoint.position <= position)?.position ?? 0;
+/** Whether the object was there when the reconciler was last idle, with nothing to try again. */
+export function wasEstablished({ id, position }: Write, { checkpoints, writes }: Observation): boolean {
+  const idleAt = checkpoints.findLast((at) => at.position <= position && at.passingRetries === 0)?.position ?? 0;
   return !writes.slice(idleAt, position).some((write) => write.id === id && !write.before);
 }
 

@@ -7,6 +7,7 @@ import { describeFaults } from './final-state/state-difference.js';
 import { triggerOf, type FieldChange, type Finding } from './finding.js';
 import { HARD_TO_REPLACE, hasRunToCompletion, isStatus } from './intended/conventions.js';
 import { SKIPPED_STEP, withoutUnseenEdits } from './intended/skipped-step.js';
+import { repair } from './missed-reconcile.js';
 import type { Oracle, Trial } from './oracle.js';
 import { fieldsChanged } from './state/compare-states.js';
 
@@ -34,7 +35,7 @@ export async function findDestruction(trial: Trial): Promise<Finding[]> {
     const others = await trial.once(withoutUnseenEdits);
     if (others.some((other) => (other.trial.once(deletionCounts)[id] ?? 0) >= counts[id]!))
       trial.notes.accept('destructive', refOf(kept), '', SKIPPED_STEP);
-    else findings.set(id, findingOf(deletion, trial, baseline));
+    else findings.set(id, findingOf(deletion, trial, baseline, await isStoppedByAnyRestart(deletion, baseline)));
   }
   return [...findings.values()];
 }
@@ -85,7 +86,15 @@ async function isStillAskedFor({ id, position, before }: Write, trial: Trial, ba
   return isGoneAtEnd || seen.final.get(before!, before!.metadata) !== undefined;
 }
 
-function findingOf(deletion: Write, trial: Trial, baseline: Trial): Finding {
+/** A crash at the wrong moment may cost a Pod a second restart. A restart with nothing left to do may cost it none. */
+async function isStoppedByAnyRestart({ kind, id }: Write, baseline: Trial): Promise<boolean> {
+  if (kind !== 'Pod') return false;
+  const repaired = await baseline.once(repair);
+  const { seen } = await repaired.resync(repaired.seen.end);
+  return seen.writes.slice(seen.beginning.position).some((write) => write.id === id && isOwnDeletion(write));
+}
+
+function findingOf(deletion: Write, trial: Trial, baseline: Trial, isRoutine: boolean): Finding {
   const object = refOf(deletion.before!);
   const lost = lostFields(deletion, trial.seen, baseline.seen);
   const faults = describeFaults(perturbationsOf(trial.choices));
@@ -93,7 +102,7 @@ function findingOf(deletion: Write, trial: Trial, baseline: Trial): Finding {
   return {
     kind: 'destructive',
     cause: 'deleted',
-    severity: HARD_TO_REPLACE.has(deletion.kind) || lost.length > 0 ? 'error' : 'warning',
+    severity: HARD_TO_REPLACE.has(deletion.kind) || lost.length > 0 || isRoutine ? 'error' : 'warning',
     subject: deletion.by?.key?.ref,
     triggerKind: deletion.kind,
     trigger: triggerOf(deletion.event),

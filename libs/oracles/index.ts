@@ -18,12 +18,15 @@ import type { Oracle } from './oracle.js';
 import { overwritten } from './overwritten.js';
 import { faultDependent, orderDependent } from './perturbation-dependent.js';
 import { premature } from './premature.js';
+import { recreated } from './recreated.js';
+import { redrawn } from './redrawn.js';
 import { rejectedWrite } from './rejected-write.js';
 import { endlessWork, repeatedWork } from './repeated-work.js';
 import { rolledByRestart } from './rolled-by-restart.js';
 import { slowLoop } from './slow-loop.js';
 import { stuckDeletion } from './stuck-deletion.js';
 import { transient } from './transient.js';
+import { unobserved } from './unobserved.js';
 import { unrevertedDrift } from './unreverted-drift.js';
 
 /** Every trial is put before these. */
@@ -36,6 +39,7 @@ export const ORACLES: readonly Oracle[] = [
   everyRun,
   controlPlaneFight,
   endlessWork,
+  recreated,
   missedReconcile,
   noRequeue,
   collision,
@@ -45,6 +49,7 @@ export const ORACLES: readonly Oracle[] = [
   failing,
   invariant,
   historyDependent,
+  unobserved,
   orderDependent,
   faultDependent,
   repeatedWork,
@@ -53,6 +58,7 @@ export const ORACLES: readonly Oracle[] = [
   destructive,
   crowdedOut,
   collateral,
+  redrawn,
   rolledByRestart,
   lostUpdate,
   overwritten,

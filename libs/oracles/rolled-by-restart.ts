@@ -11,6 +11,8 @@ import { FieldSet } from './state/noise.js';
 
 /** A value that is drawn from few may well come out the same once or twice. */
 const MOST_RESTARTS = 4;
+/** Enough to move a stamp in whole seconds. */
+const RESTART_MS = 1000;
 
 export const rolledByRestart: Oracle = {
   kind: 'destructive',
@@ -38,7 +40,8 @@ function rolled({ differences }: Probe): Difference[] {
 
 async function restartThatRolls(trial: Trial, lastSeed: number): Promise<Probe | undefined> {
   for (let restart = 1; restart <= MOST_RESTARTS; restart++) {
-    const probe = await Probe.run(trial, trial.seen.end, { seed: lastSeed + restart });
+    const { end } = trial.seen;
+    const probe = await Probe.run(trial, end, { seed: lastSeed + restart, atMs: end.atMs + RESTART_MS });
     if (rolled(probe).length > 0) return probe;
     if (!probe.resynced.seen.reconciles.some(({ drewRandom }) => drewRandom)) break;
   }
@@ -48,7 +51,8 @@ async function restartThatRolls(trial: Trial, lastSeed: number): Promise<Probe |
 /** Then it is a loop, or a timer's work, and no matter of restarts. */
 async function isChangedByAnyRun(restart: Probe, difference: Difference): Promise<boolean> {
   const { resynced } = restart;
-  const woken = await Probe.run(resynced, resynced.seen.end, { key: restart.writerOf(difference) });
+  const { end } = resynced.seen;
+  const woken = await Probe.run(resynced, end, { key: restart.writerOf(difference), atMs: end.atMs + RESTART_MS });
   return new FieldSet(woken.differences).overlaps(difference);
 }
 

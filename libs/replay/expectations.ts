@@ -4,7 +4,8 @@ import type { Declaration, Finding } from '#oracles';
 import type { Expectation } from '#sdk';
 import { celInvariant } from './cel-invariant.js';
 
-const MAY_BE_MEANT = new Set(['history-dependent', 'unreverted-drift']);
+/** Kinds, and causes of other kinds. */
+const MAY_BE_MEANT = new Set(['history-dependent', 'unreverted-drift', 'overwritten', 'redrawn', 'transient']);
 const NO_CLUSTER = { get: () => null, list: () => [] };
 
 /** Throws an InputError if `when` does not compile. An object on which it cannot be evaluated is not covered. */
@@ -32,7 +33,8 @@ export function describeExpectation({ kind, cause, for: type, path, when }: Expe
 /** The entry that would accept the findings, if a correct reconciler could have them. */
 export function suggestedFor(findings: readonly Finding[]): Expectation | undefined {
   const [first] = findings;
-  if (!first || (first.severity === 'error' && !MAY_BE_MEANT.has(first.kind))) return undefined;
+  if (!first) return undefined;
+  if (first.severity === 'error' && !MAY_BE_MEANT.has(first.kind) && !MAY_BE_MEANT.has(first.cause)) return undefined;
   const ref = first.changes[0]?.object ?? first.subject;
   const paths = findings.flatMap(({ changes }) =>
     changes.filter(({ object }) => object.kind === ref?.kind).map(({ path }) => path),

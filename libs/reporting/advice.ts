@@ -22,6 +22,31 @@ const FOR_CAUSE = new Map([
   ],
   ['repeated', 'Record that the work is done, and only then let the Job or Pod that did it be deleted.'],
   ['rolled', 'Build a pod template from the inputs alone: sort what comes from a map, and keep start times out of it.'],
+  [
+    'every-run',
+    'Keep what the object holds already: draw a value, stamp a time or add an item only when it is missing or due.',
+  ],
+  [
+    'recreated',
+    'Compare only the fields that you set, or a hash of them. The server adds defaults, so the whole never matches.',
+  ],
+  [
+    'transient',
+    'Return the error of a failed read, and after a restart write nothing until every input has been read.',
+  ],
+  [
+    'premature',
+    'Before the next step, read live that the last one is done. Keep what is under way in the cluster, and return every error.',
+  ],
+  ['generation', 'Set observedGeneration on every path that ends well, also when nothing else in the status changes.'],
+  [
+    'redrawn',
+    'Read the Secret live and keep what it holds. Create it, so that a second try is refused, and treat only NotFound as absent.',
+  ],
+  ['foreign', 'Before deleting an object by its name, check that its owner reference has the UID of this parent.'],
+  ['shared', 'Give each parent its own object and its own selector, or make every user an owner of the shared one.'],
+  ['namesake', "List within the parent's namespace, and put that namespace into the name of what is made outside it."],
+  ['overwritten', 'Set your own labels and annotations one by one, or use server-side apply, and leave the others.'],
   ['revived-child', 'Make no children for a parent that has a deletion timestamp.'],
   [
     'surplus',

@@ -164,6 +164,54 @@ const OTHER_CAUSES: Partial<Record<string, Partial<Wording>>> = {
     evidence: ['What changes', 'Before', 'After a restart'],
     neutral: true,
   },
+  'destructive/redrawn': {
+    title: 'A fault replaces a password or a key',
+    fault: 'It drew a new value for a Secret that keeps its first when nothing goes wrong.',
+    evidence: ['What is replaced', 'Before', 'After faults'],
+  },
+  'destructive/foreign': {
+    title: 'It deletes somebody else’s object',
+    fault: 'It took the object for its child, by the name alone.',
+    evidence: ['What is lost', 'Should be', 'Is'],
+  },
+  'destructive/shared': {
+    title: 'One key takes away what another uses',
+    fault: 'The object went with one key, and another had to make a new one.',
+    evidence: ['What is lost', 'Should be', 'Is'],
+  },
+  'fault-dependent/transient': {
+    title: 'A fault brings a wrong value for a while',
+    fault: 'After the fault, it changed a field that it otherwise leaves alone, and later set it back.',
+    evidence: ['What differs', 'No faults', 'Meanwhile'],
+  },
+  'fault-dependent/premature': {
+    title: 'A fault makes it skip a wait',
+    fault: 'It took a step that it otherwise takes only once something else has changed.',
+    evidence: ['What comes too soon', 'No faults', 'After faults'],
+  },
+  'history-dependent/generation': {
+    title: 'The status never catches up with an edit',
+    fault: 'It carried out the edit, and left observedGeneration behind.',
+    evidence: ['What is behind', 'Should be', 'Still is'],
+  },
+  'collision/namesake': {
+    title: 'Two objects of one name are confused',
+    fault: 'It took what it had made for one of them as made for the other.',
+    evidence: ['What one goes without', 'By itself', 'With the other'],
+    neutral: false,
+  },
+  'lost-update/overwritten': {
+    fault: 'It replaced all labels or annotations, and not only its own.',
+    evidence: ['What is lost', 'As set', 'Afterwards'],
+  },
+  'hot-loop/every-run': {
+    title: 'Every reconcile changes something',
+    fault: 'Woken with no new input, it writes something new each time.',
+  },
+  'hot-loop/recreated': {
+    fault: 'On each poll, it deletes a child and makes it again as it was.',
+    evidence: ['What keeps going', 'One write', 'The next'],
+  },
   'fault-dependent/repeated': {
     title: 'Finished work is done again',
     fault: 'After the fault, it ran a Job or a Pod again that had already succeeded.',

@@ -38,7 +38,12 @@ export interface SharedMap {
 
 export const SHARED_MAPS: readonly SharedMap[] = (['labels', 'annotations'] as const).flatMap((field): SharedMap[] => [
   { path: `metadata.${field}`, field, rollsPods: false, metadataOf: ({ metadata }) => metadata },
-  { path: `spec.template.metadata.${field}`, field, rollsPods: true, metadataOf: ({ spec }) => spec?.template?.metadata },
+  {
+    path: `spec.template.metadata.${field}`,
+    field,
+    rollsPods: true,
+    metadataOf: ({ spec }) => spec?.template?.metadata,
+  },
 ]);
 
 export function isStatus(path: string): boolean {
@@ -71,6 +76,18 @@ export function repeatsACondition(object: KubeObject | undefined, path: string):
 /** Others act on such a field, as against metadata and notes. */
 export function isInUse({ path }: FieldDiff): boolean {
   return !isStatus(path) && !isWithin(path, 'metadata');
+}
+
+/** The newest generation that the status says it has seen, as a whole or else in a condition. */
+export function observedGenerationOf(object: KubeObject | undefined): { path: string; value: number } | undefined {
+  const { observedGeneration, conditions } = object?.['status'] ?? {};
+  if (typeof observedGeneration === 'number') return { path: 'status.observedGeneration', value: observedGeneration };
+  const [newest] = (Array.isArray(conditions) ? conditions : [])
+    .filter((condition) => typeof condition?.observedGeneration === 'number')
+    .sort((a, b) => b.observedGeneration - a.observedGeneration);
+  return (
+    newest && { path: `status.conditions[type=${newest.type}].observedGeneration`, value: newest.observedGeneration }
+  );
 }
 
 export function isTransitionTime({ path }: Difference): boolean {
