@@ -23,7 +23,9 @@ import { redrawn } from './redrawn.js';
 import { rejectedWrite } from './rejected-write.js';
 import { endlessWork, repeatedWork } from './repeated-work.js';
 import { rolledByRestart } from './rolled-by-restart.js';
+import { slowDuel } from './slow-duel.js';
 import { slowLoop } from './slow-loop.js';
+import { staleStatus } from './stale-status.js';
 import { stuckDeletion } from './stuck-deletion.js';
 import { transient } from './transient.js';
 import { unobserved } from './unobserved.js';
@@ -36,6 +38,7 @@ export const ORACLES: readonly Oracle[] = [
   lostStatus,
   hotLoop,
   slowLoop,
+  slowDuel,
   everyRun,
   controlPlaneFight,
   endlessWork,
@@ -55,6 +58,7 @@ export const ORACLES: readonly Oracle[] = [
   repeatedWork,
   transient,
   premature,
+  staleStatus,
   destructive,
   crowdedOut,
   collateral,

@@ -7,7 +7,7 @@ import { hasRunToCompletion, isInUse } from './intended/conventions.js';
 import type { Oracle } from './oracle.js';
 import { fieldsChanged } from './state/compare-states.js';
 
-const FEWEST_TURNS = 6;
+export const FEWEST_TURNS = 6;
 
 export const recreated: Oracle = {
   kind: 'hot-loop',
@@ -15,21 +15,30 @@ export const recreated: Oracle = {
   needs: ['virtual-clock'],
   check({ seen, choices }) {
     if (choices.length > 0 || seen.loops.length > 0) return [];
-    const lastEvent = seen.writes.findLast(({ by, byStandIn }) => !by && !byStandIn)?.position ?? -1;
-    const turns = seen.writes.slice(lastEvent + 1).filter((write) => isOwnCreation(write) || isOwnDeletion(write));
+    const turns = writesAfterLastEvent(seen).filter((write) => isOwnCreation(write) || isOwnDeletion(write));
     return groupBy(turns, ({ id }) => id).flatMap((life) => (isEndless(life, seen) ? findingOf(life) : []));
   },
 };
 
-/** Whether it is still going on at the end. Work that has finished, and a value that is rotated, are rightly made anew. */
-function isEndless(life: readonly Write[], { end, final }: Observation): boolean {
+export function writesAfterLastEvent({ writes }: Observation): Write[] {
+  return writes.slice(writes.findLastIndex(({ by, byStandIn }) => !by && !byStandIn) + 1);
+}
+
+/** Given the last turns, whether they come as often as a poll and have not stopped. */
+export function goesOnToTheEnd(turns: readonly Write[], { end }: Observation): boolean {
+  if (turns.length < FEWEST_TURNS) return false;
+  const pauseMs = (turns.at(-1)!.atMs - turns[0]!.atMs) / (turns.length - 1);
+  return pauseMs <= POLLING_MS && end.atMs - turns.at(-1)!.atMs <= 2 * pauseMs;
+}
+
+/** Work that has finished, and a value that is rotated, are rightly made anew. */
+function isEndless(life: readonly Write[], seen: Observation): boolean {
   const creations = life.filter(isOwnCreation).slice(-FEWEST_TURNS);
   const deletions = life.filter(isOwnDeletion).slice(-FEWEST_TURNS);
-  if (creations.length < FEWEST_TURNS || deletions.length < FEWEST_TURNS) return false;
+  if (!goesOnToTheEnd(creations, seen) || !goesOnToTheEnd(deletions, seen)) return false;
   if (deletions.some(({ before }) => hasRunToCompletion(before))) return false;
   const [previous, last] = creations.slice(-2).map(({ after }) => after!);
-  const isSame = !fieldsChanged(previous!, last!, final.kindOf(last!)?.schema).some(isInUse);
-  return isSame && end.atMs - creations[0]!.atMs <= (FEWEST_TURNS + 1) * POLLING_MS;
+  return !fieldsChanged(previous!, last!, seen.final.kindOf(last!)?.schema).some(isInUse);
 }
 
 function findingOf(life: readonly Write[]): Finding {

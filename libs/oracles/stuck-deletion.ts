@@ -1,5 +1,6 @@
 import { formatRef, groupKind, objectId, refOf, type KubeObject, type ObjectRef } from '#kube';
-import { bisect, enumerate, isOwnCreation, type Checkpoint, type Controller, type QueueKey, type Write } from '#trial';
+import { bisect, enumerate, isOwnCreation } from '#trial';
+import type { Checkpoint, Choice, Controller, QueueKey, Write } from '#trial';
 import { actionOf, triggerOfWrite, type Finding } from './finding.js';
 import { findMisses, repair } from './missed-reconcile.js';
 import { seesInside, type Oracle, type ResyncOptions, type Trial } from './oracle.js';
@@ -29,8 +30,17 @@ export async function findStuckDeletions(trial: Trial): Promise<Finding[]> {
   }
   const repaired = await trial.once(repair);
   if (repaired.seen.ending !== 'idle') return findings;
-  for (const object of terminating(repaired)) findings.push(...(await check(repaired, repaired.seen.end, object)));
+  for (const object of terminating(repaired))
+    findings.push(...(await check(repaired, repaired.seen.end, object, await goesUnlessInterrupted(object, trial))));
   return findings;
+}
+
+/** If it goes in the baseline, and the faults have changed no event's timing, there is nothing that it may wait for. */
+async function goesUnlessInterrupted(object: KubeObject, trial: Trial): Promise<boolean> {
+  const isInterruption = (choice: Choice): boolean =>
+    choice.perturbation === 'api-error' || (choice.perturbation === 'restart' && !choice.events);
+  if (trial.choices.length === 0 || !trial.choices.every(isInterruption)) return false;
+  return !(await trial.baseline()).seen.final.get(object, object.metadata);
 }
 
 function terminating({ seen, abilities }: Trial): Set<KubeObject> {
@@ -47,7 +57,7 @@ function terminating({ seen, abilities }: Trial): Set<KubeObject> {
 }
 
 /** Reports a terminating object, if the reconciler is what holds it. */
-async function check(trial: Trial, at: Checkpoint, object: KubeObject): Promise<Finding[]> {
+async function check(trial: Trial, at: Checkpoint, object: KubeObject, shouldBeGone = false): Promise<Finding[]> {
   const { seen } = trial;
   const { uid, finalizers = [] } = object.metadata;
   const writes = seen.writes.slice(0, at.position);
@@ -77,7 +87,7 @@ async function check(trial: Trial, at: Checkpoint, object: KubeObject): Promise<
 
   const deletion = writes.findLast((write) => write.after?.metadata.uid === uid && actionOf(write) === 'delete');
   const error = last?.failure ? `; its reconcile fails with "${last.failure.message}"` : '';
-  const dependant = dependantOf(hold, writes);
+  const dependant = shouldBeGone ? undefined : dependantOf(hold, writes);
   const reason = user
     ? `it would let go if ${formatRef(user)} were gone`
     : dependant && `it was put there for ${formatRef(dependant)}, which is still there`;

@@ -1,10 +1,10 @@
 // `kubectl wait` and deployment tools take a status for out of date while its observedGeneration is behind.
-import { refOf, type KubeObject } from '#kube';
+import { refOf } from '#kube';
 import { finalStateOf } from './final-state/final-state.js';
 import { fromScratch } from './final-state/from-scratch.js';
 import { shapeOf, triggerOf, type Finding } from './finding.js';
 import { historicalFields } from './history-dependent.js';
-import { observedGenerationOf } from './intended/conventions.js';
+import { isStatusBehind, observedGenerationOf } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
 
 export const unobserved: Oracle = {
@@ -12,16 +12,12 @@ export const unobserved: Oracle = {
   check: (trial) => (trial.choices.length > 0 ? [] : findUnobserved(trial)),
 };
 
-function isBehind(object: KubeObject): boolean {
-  return (observedGenerationOf(object)?.value ?? Infinity) < (object.metadata.generation ?? 0);
-}
-
 async function findUnobserved(baseline: Trial): Promise<Finding[]> {
   const final = await finalStateOf(baseline);
   const behind = [...final.seen.latest.keys()].flatMap((key) => {
     const object = final.objectOf(key);
     const isSettled = final.unsettled?.has(key.id) === false && !object?.metadata.deletionTimestamp;
-    return object && isSettled && isBehind(object) ? { key, object } : [];
+    return object && isSettled && isStatusBehind(object) ? { key, object } : [];
   });
   // Where more differs, the work is not done, and the status is right to say so.
   if (behind.length === 0 || (await baseline.once(historicalFields)).length > 0) return [];
@@ -34,7 +30,7 @@ async function findUnobserved(baseline: Trial): Promise<Finding[]> {
     const isItsOwn = scratch
       .writesTo(key.id)
       .some(({ by, before, after }) => by && !observedGenerationOf(before) && observedGenerationOf(after));
-    if (!edit || edit.by || !isItsOwn || !fresh || isBehind(fresh)) return [];
+    if (!edit || edit.by || !isItsOwn || !fresh || isStatusBehind(fresh)) return [];
     const { path, value } = observedGenerationOf(object)!;
     const { generation } = object.metadata;
     return [

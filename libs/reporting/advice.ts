@@ -38,6 +38,7 @@ const FOR_CAUSE = new Map([
     'premature',
     'Before the next step, read live that the last one is done. Keep what is under way in the cluster, and return every error.',
   ],
+  ['stale-status', "Trust a workload's status only once its observedGeneration has reached its generation."],
   ['generation', 'Set observedGeneration on every path that ends well, also when nothing else in the status changes.'],
   [
     'redrawn',

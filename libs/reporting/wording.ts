@@ -189,6 +189,11 @@ const OTHER_CAUSES: Partial<Record<string, Partial<Wording>>> = {
     fault: 'It took a step that it otherwise takes only once something else has changed.',
     evidence: ['What comes too soon', 'No faults', 'After faults'],
   },
+  'fault-dependent/stale-status': {
+    title: 'A wait for a rollout ends before the rollout begins',
+    fault: 'It went by a status that Kubernetes had written before the update.',
+    evidence: ['What comes too soon', 'Should be', 'Is'],
+  },
   'history-dependent/generation': {
     title: 'The status never catches up with an edit',
     fault: 'It carried out the edit, and left observedGeneration behind.',

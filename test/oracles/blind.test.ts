@@ -1,11 +1,12 @@
 // Cases that were modelled without sight of the oracles. All are model-labelled; docs/accuracy.md has the figures.
+import * as fifth from '../fixtures/blind/fifth/cases.mjs';
 import * as first from '../fixtures/blind/first/cases.mjs';
 import * as fourth from '../fixtures/blind/fourth/cases.mjs';
 import * as second from '../fixtures/blind/second/cases.mjs';
 import * as third from '../fixtures/blind/third/cases.mjs';
 import { replayCase, titlesOf } from '../support/patterns.js';
 
-/** The error that names each bug's cause. `undefined` is one that gives a warning or nothing. */
+/** The error that names each bug's cause. `undefined` is one that gives a warning, nothing, or an error of another cause. */
 const FOUND_AS = {
   'grafana/agent#655': 'missed-reconcile/not-mapped',
   'mittwald/kubernetes-replicator#93': 'missed-reconcile/filtered',
@@ -26,7 +27,7 @@ const FOUND_AS = {
   'db-operator/db-operator#352': 'missed-reconcile/no-watch',
   'crossplane/crossplane#5558': 'hot-loop/fighting',
   'Kuadrant/authorino-operator#348': 'collision/shared-object',
-  'cloudnative-pg/cloudnative-pg#9340': undefined,
+  'cloudnative-pg/cloudnative-pg#9340': 'destructive/foreign',
   'openshift/oadp-operator#2208': 'missed-reconcile/filtered',
   'scylladb/scylla-operator#3337': 'order-dependent/list-order',
   'kubeflow/trainer#1533': 'missed-reconcile/no-requeue',
@@ -63,15 +64,35 @@ const FOUND_AS = {
   'Altinity/clickhouse-operator#1430': 'hot-loop/self-triggering',
   'kubewarden/adm-controller#750': 'hot-loop/self-triggering',
   'gardener/gardener#14274': 'fault-dependent/fault',
-  'coreos/container-linux-update-operator#45': undefined,
+  'coreos/container-linux-update-operator#45': 'fault-dependent/premature',
   'istio/istio#21019': 'history-dependent/history',
   'ricoberger/vault-secrets-operator#276': 'history-dependent/history',
-  'AmadeusITGroup/Redis-Operator#42': undefined,
+  'AmadeusITGroup/Redis-Operator#42': 'collision/namesake',
   'openkube-hub/KubeUser#54': 'fault-dependent/fault',
   'openstack-k8s-operators/keystone-operator#273': 'stuck-deletion/finalizer',
   'eryalito/kubensync-operator#59': 'history-dependent/history',
   'restatedev/restate-operator#179': undefined,
   'keycloak/keycloak#30449': undefined,
+  'Kong/kong-operator#4649': 'fault-dependent/fault',
+  'pravega/zookeeper-operator#103': undefined,
+  'kubevirt/hyperconverged-cluster-operator#1835': 'failing/error',
+  'velero-io/velero#2877': 'fault-dependent/fault',
+  'metallb/metallb#1774': 'fault-dependent/fault',
+  'NVIDIA/k8s-driver-manager#212': undefined,
+  'operator-framework/operator-marketplace#254': 'collision/shared-object',
+  'open-telemetry/opentelemetry-operator#1300': 'lost-update/overwritten',
+  'cert-manager/cert-manager#5074': 'hot-loop/fighting',
+  'cert-manager/cert-manager#4642': undefined,
+  'envoyproxy/gateway#6933': 'history-dependent/history',
+  'scylladb/scylla-operator#1189': 'history-dependent/history',
+  'kedacore/keda#3009': undefined,
+  'medik8s/node-healthcheck-operator#274': undefined,
+  'm3db/m3db-operator#271': 'fault-dependent/stale-status',
+  'openshift/cloud-credential-operator#131': undefined,
+  'instaclustr/cassandra-operator#398': undefined,
+  'konpyutaika/nifikop#580': undefined,
+  'kubernetes-sigs/kueue#1905': 'stuck-deletion/finalizer',
+  'ray-project/kuberay#3388': 'stuck-deletion/finalizer',
 };
 
 /** Enough for the first single faults of every kind. A bug that needs a later trial gets the default number. */
@@ -87,7 +108,7 @@ const NEEDS_MORE = [
 const NEEDS_EXPECT = {
   'sticky-shards': [{ kind: 'fault-dependent', path: 'data.shards', reason: 'A target stays on its first shard.' }],
 };
-const rounds = [first, second, third, fourth];
+const rounds = [first, second, third, fourth, fifth];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 

@@ -1,6 +1,6 @@
 // What is handed out first come, first served has no one right value, even from scratch.
-import { isMap, overlaps } from '#kube';
-import { groupBy, uniqueBy, type QueueKey } from '#trial';
+import { isMap, overlaps, refId } from '#kube';
+import { groupBy, isOwnCreation, uniqueBy, type QueueKey } from '#trial';
 import { finalStateOf, type FinalState } from '../final-state/final-state.js';
 import { differencesFromScratch, fromScratch } from '../final-state/from-scratch.js';
 import { pastOf } from '../final-state/past.js';
@@ -24,6 +24,8 @@ export const allocated: Excuse = async (difference, comparing) => {
   const moving = new Set(await baseline.once(movingShapes));
   if (renamingsOf(comparing, moving).some((renaming) => isRenamed(difference, renaming, expected, actual)))
     return explanation;
+  const rivalLast = await withRivalLast(difference, comparing);
+  if (rivalLast && !actual.differencesFrom(rivalLast).overlaps(difference)) return explanation;
   for (const place of ['first', 'last'] as const) {
     const other = await startedWith(baseline, difference.key, place);
     if (!other) continue;
@@ -63,6 +65,21 @@ async function startedWith(
   const running = runs.get(startOrder.join()) ?? scratch.trial.again({ startOrder });
   runs.set(startOrder.join(), running);
   return finalStateOf(await running);
+}
+
+/** No order of keys decides between two controllers. So the object of the one that won from scratch is made to come later. */
+async function withRivalLast({ stableId }: Difference, comparing: Comparing): Promise<FinalState | undefined> {
+  const { baseline, scratch, actual } = comparing;
+  const makerIn = (side: FinalState): QueueKey | undefined =>
+    side.writesTo(side.state.realId(stableId)).findLast(isOwnCreation)?.by?.key;
+  const [rival, maker] = [makerIn(scratch), makerIn(actual)];
+  if (!rival || !maker || rival.id === maker.id || rival.controller === maker.controller) return undefined;
+  const { schedule } = scratch.trial.seen;
+  const late = schedule.initial.find(({ ref }) => refId(ref) === rival.id);
+  if (!late) return undefined;
+  const initial = schedule.initial.filter((event) => event !== late);
+  const steps = [{ event: late, atMs: schedule.startMs }, ...schedule.steps];
+  return finalStateOf(await baseline.withSchedule({ ...schedule, initial, steps }));
 }
 
 /** The fields that move with the order of the keys: at the end, or while those that have since gone were still there. */

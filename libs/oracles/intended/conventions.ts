@@ -78,6 +78,10 @@ export function isInUse({ path }: FieldDiff): boolean {
   return !isStatus(path) && !isWithin(path, 'metadata');
 }
 
+export function isStatusBehind(object: KubeObject | undefined): boolean {
+  return (observedGenerationOf(object)?.value ?? Infinity) < (object?.metadata.generation ?? 0);
+}
+
 /** The newest generation that the status says it has seen, as a whole or else in a condition. */
 export function observedGenerationOf(object: KubeObject | undefined): { path: string; value: number } | undefined {
   const { observedGeneration, conditions } = object?.['status'] ?? {};
@@ -92,6 +96,10 @@ export function observedGenerationOf(object: KubeObject | undefined): { path: st
 
 export function isTransitionTime({ path }: Difference): boolean {
   return path.endsWith('.lastTransitionTime');
+}
+
+export function isWorkload(object: KubeObject | undefined): boolean {
+  return object?.['spec']?.template?.spec?.containers !== undefined;
 }
 
 /** A change to a pod template restarts the Pods. */

@@ -6,6 +6,7 @@ import { acknowledged } from './acknowledged.js';
 import { allocated } from './allocated.js';
 import { awaitedInput } from './awaited-input.js';
 import { bounded, counter } from './bounded.js';
+import { consumedInput } from './consumed-input.js';
 import { conditionWording, finishedWork, workloadHistory } from './conventions.js';
 import { declared } from './declared.js';
 import { derivedFrom } from './derived.js';
@@ -52,6 +53,7 @@ const EXPERIMENTS: readonly Excuse[] = [
   counter,
   standingChoice,
   awaitedInput,
+  consumedInput,
   oneShot,
   filledIn,
   gated,

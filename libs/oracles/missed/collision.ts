@@ -16,6 +16,8 @@ export async function collisionOf(staleness: Staleness, write: Write, formerCaus
   const [first] = probe.changes(differences);
   if (!first) return [];
   const field = `${first.path && `${first.path} of `}${formatRef(first.object)}`;
+  // Keys of two kinds have two ids, and each would otherwise name only one of them.
+  const both = key.ref.kind === rival.ref.kind ? undefined : `${formatRef(key.ref)} and ${formatRef(rival.ref)}`;
   return [key, rival].map(({ ref }) => ({
     ...described({ ...staleness, differences, mayMend: false }),
     kind: 'collision',
@@ -25,6 +27,7 @@ export async function collisionOf(staleness: Staleness, write: Write, formerCaus
     trigger: triggerOfWrite(write),
     formerly: { kind: 'missed-reconcile', cause: formerCause, triggerKind: write.kind },
     fromMs: write.atMs,
-    summarize: (subjects) => `${subjects} want different values for ${field}, and whichever ran last has its way.`,
+    summarize: (subjects) =>
+      `${both ?? subjects} want different values for ${field}, and whichever ran last has its way.`,
   }));
 }
