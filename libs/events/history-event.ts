@@ -37,8 +37,8 @@ export interface Stretch {
 
 /** A fixed log, from files or from the database. */
 export interface HistorySource {
-  /** The `groupKind` of everything that has an event. */
-  kinds(): Promise<string[]>;
+  /** The `groupKind` of everything that has an event; with `writers`, an event by one of those actors or field managers. */
+  kinds(writers?: readonly string[]): Promise<string[]>;
   /** The events of those kinds, in replay order. Before a `stretch`, only those that the state at its start rests on. */
   events(kinds: readonly string[], stretch?: Stretch): Promise<HistoryEvent[]>;
   /** How to get the bodies that the log lacks for a `groupKind`, in words that fit its source. It ends in a command. */

@@ -95,7 +95,7 @@ export class Scope {
   /** What the recorded controller made of the kinds that the reconciler never used; of the first such kind. */
   async creationsOutOfScope(): Promise<ObjectRef[]> {
     if (this.namedActors.length === 0) return [];
-    for (const kind of this.logKinds) {
+    for (const kind of await this.source.kinds(this.namedActors)) {
       if (kind === CRD || isEventKind(kind) || isLock(kind) || [...this.kinds].some((loaded) => sameKind(kind, loaded)))
         continue;
       const { recordedCreations } = await this.scenarioOf([kind]);

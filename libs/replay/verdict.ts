@@ -206,6 +206,12 @@ function notCheckedOf(
       `Nothing made ${enumerate(survey.waiting.map(formatRef), 1)} ready, so whatever waits for that was not tried. ` +
         (survey.hasStandIns ? 'Stand-ins leave alone a status that the log has.' : 'Try --stand-ins on.'),
     ]);
+  if (hasLog && survey.laterTimer)
+    gaps.push([
+      'later timers',
+      `The replay ends an hour after the last event of a kind that it uses, and the timer of ${formatRef(survey.laterTimer.key)} ` +
+        `is set for ${survey.laterTimer.at}. To reach it, end the log with a later event of such a kind.`,
+    ]);
   if (slices && slices.tried < slices.shapes && job.perturbations.length > 0)
     gaps.push([
       'commoner shapes',
@@ -214,6 +220,9 @@ function notCheckedOf(
   const untried = PERTURBATIONS.filter(
     (name) => !job.perturbations.includes(name) || (faults[name]?.points && !faults[name].tried),
   );
-  if (hasLog && untried.length > 0) gaps.push([untried.join(', '), 'Not tried. Raise --trials, or change --perturb.']);
+  const remedies = new Set(
+    untried.map((name) => (job.perturbations.includes(name) ? 'raise --trials' : 'change --perturb')),
+  );
+  if (hasLog && untried.length > 0) gaps.push([untried.join(', '), `Not tried: ${[...remedies].join(', and ')}.`]);
   return [...gaps, ...[...notChecked].sort()].map(([check, reason]) => ({ check, reason }));
 }

@@ -9,7 +9,10 @@ const FOR_CAUSE = new Map([
     'filtered',
     'Let the filter pass changes to every field that reconcile reads. Labels, annotations, finalizers and status do not move `generation`.',
   ],
-  ['early-return', "In the handler's loop, skip an item that does not match (`continue`) instead of leaving the loop."],
+  [
+    'early-return',
+    "Let the handler's loop see every item: go on (`continue`) after a mismatch, and after a match too.",
+  ],
   ['not-mapped', 'Make the handler return every key whose reconcile reads the object, even if the read found nothing.'],
   [
     'no-requeue',

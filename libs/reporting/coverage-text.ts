@@ -4,7 +4,7 @@ import type { Coverage } from '../replay/report.js';
 export function coverageLines({ reconciles, writes, invariants, faults, slices, log }: Coverage): string[] {
   const amount = (number: number, noun: string): string =>
     `${number.toLocaleString('en-US')} ${noun}${number === 1 ? '' : 's'}`;
-  const written = Object.entries(writes).map(([kind, count]) => `${count.toLocaleString('en-US')} ${kind}`);
+  const written = Object.entries(writes).map(([kind, count]) => `${kind} (${count.toLocaleString('en-US')})`);
   const ran = reconciles === null ? 'unseen reconciles' : amount(reconciles, 'reconcile');
   const rules = Object.entries(invariants).map(([name, objects]) => `${name} on ${amount(objects, 'object')}`);
   const points = Object.entries(faults).flatMap(([name, { points, tried }]) =>

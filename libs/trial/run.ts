@@ -11,7 +11,7 @@ import { isControlPlane } from './queries.js';
 import type { Step } from './schedule.js';
 import { World, type WorldSetup } from './world.js';
 
-const TAIL_MS = 3_600_000;
+export const TAIL_MS = 3_600_000;
 /** What the last event sets off, such as a rollout, can be disturbed for this long. */
 const LAST_FAULTS_MS = 60_000;
 /** How long an event waits for a name that a terminating object holds. */

@@ -104,8 +104,16 @@ const NEEDS_MORE = [
   'openshift/instaslice-operator#441',
   'openstack-k8s-operators/lib-common#77',
 ];
-/** Without its entry, this correct controller gets a false error. */
+const NEEDS_NO_FAULT = /^(history-dependent|hot-loop|collision)\/|stale-status/;
+/** Without its entry, each of these gets a false error. */
 const NEEDS_EXPECT = {
+  'cert-manager/cert-manager#4642': [
+    {
+      kind: 'fault-dependent',
+      for: { apiVersion: 'example.com/v1', kind: 'Request' },
+      reason: 'A late request finds the issuer there.',
+    },
+  ],
   'sticky-shards': [{ kind: 'fault-dependent', path: 'data.shards', reason: 'A target stays on its first shard.' }],
 };
 const rounds = [first, second, third, fourth, fifth];
@@ -113,7 +121,8 @@ const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, g
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 
 test.each(bugs.filter(({ name }) => FOUND_AS[name]))('$name is found', async ({ name, given }) => {
-  const options = NEEDS_MORE.includes(name) ? { ...OPTIONS, trials: undefined } : OPTIONS;
+  const trials = NEEDS_MORE.includes(name) ? undefined : NEEDS_NO_FAULT.test(FOUND_AS[name]) ? 1 : OPTIONS.trials;
+  const options = { ...OPTIONS, trials };
 
   expect(titlesOf(await replayCase(given, given.controller(false), options))).toContain(`error ${FOUND_AS[name]}`);
 });

@@ -24,8 +24,25 @@ test('a report says what its verdict rests on, and what it leaves out', async ()
   expect(faults.restart.tried).toBeLessThan(faults.restart.points);
   expect(waiting.map(({ kind }) => kind)).toEqual(['StatefulSet', 'StatefulSet']);
   expect(formatReport(report)).toMatch(
-    /checked \| \d+ reconciles.*4 Secret.*\n.*restart \d+\/\d+.*\n.*later steps.*\n.*list-order, timing, stale-cache/,
+    /checked \| \d+ reconciles.*Secret \(4\).*\n.*restart \d+\/\d+.*\n.*later steps.*\n.*list-order, timing, stale-cache/,
   );
+});
+
+test.each([
+  [
+    'a timer that is set for after the end is named',
+    13,
+    [expect.stringMatching(/timer of Widget shop\/a is set for 2025-01-01T13:/)],
+  ],
+  ['one that has fired meanwhile is not', 0.4, []],
+])('%s', async (_, hours, reasons) => {
+  const reconcile = async (key, ctx) => {
+    await keepSpec(key, ctx);
+    return { requeueAfterMs: hours * 3_600_000 };
+  };
+  const { notChecked } = await tell([widget('a')], { reconcile }, { perturb: [] });
+
+  expect(notChecked.filter(({ check }) => check === 'later timers').map(({ reason }) => reason)).toEqual(reasons);
 });
 
 test('a rule that meets no object is named', async () => {

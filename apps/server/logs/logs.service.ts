@@ -73,7 +73,7 @@ export class LogsService {
       warnings,
       bodyAdvice,
       adviceForMissingBodies: (kind) => adviceOn(bodyAdvice, kind),
-      kinds: () => this.readers.ask(snapshot, 'kinds'),
+      kinds: (writers) => this.readers.ask(snapshot, 'kinds', writers),
       examine: (options) => this.readers.ask(snapshot, 'examine', options),
       events: async (kinds, stretch) => {
         const events: HistoryEvent[] = [];

@@ -107,8 +107,11 @@ export class History implements HistorySource {
     return [printable(`The log has no kind named "${kind}". Its kinds: ${kinds.join(', ') || 'none'}.`)];
   }
 
-  async kinds(): Promise<string[]> {
-    this.loggedKinds ??= [...new Set(this.entries.map(({ ref }) => groupKind(ref)))].sort();
+  async kinds(writers?: readonly string[]): Promise<string[]> {
+    const kindsOf = (entries: readonly Entry[]): string[] =>
+      [...new Set(entries.map(({ ref }) => groupKind(ref)))].sort();
+    if (writers) return kindsOf(writers.flatMap((actor) => this.entries.filter(this.matcher({ actor }))));
+    this.loggedKinds ??= kindsOf(this.entries);
     return [...this.loggedKinds];
   }
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { groupKind, refId, type ObjectRef } from '#kube';
 import { checkRules, ORACLES, presumedReads } from '#oracles';
 import { waitingWorkloads } from '#stand-ins';
-import { countBy, isControlPlane, isOwnCreation, objectOf, type Observation, type Write } from '#trial';
+import { countBy, isControlPlane, isOwnCreation, objectOf, TAIL_MS, type Observation, type Write } from '#trial';
 import { describeExpectation } from '../expectations.js';
 import { forbiddenObjects } from '../lab/forbidden.js';
 import { canRun } from '../lab/judge.js';
@@ -43,6 +43,7 @@ export async function survey(lab: Lab, { scenario, namespaces }: ReplayJob): Pro
     invariants: lab.rules.length > 0 ? (await baseline.once(checkRules)).objects : {},
     waiting: neverReady(seen, created),
     hasStandIns: baseline.run.setup.standIns ?? false,
+    laterTimer: laterTimerOf(seen),
     ending: seen.ending,
     failedThroughout: seesReconciles && latest.length > 0 && latest.every(({ failure }) => failure),
     applied: seen.schedule.initial.length + baseline.run.applied - seen.skipped.size,
@@ -55,6 +56,16 @@ export async function survey(lab: Lab, { scenario, namespaces }: ReplayJob): Pro
     output: seen.output,
     elapsedMs,
   };
+}
+
+/** A poll has fired often enough by then. */
+function laterTimerOf({ latest, end }: Observation): Survey['laterTimer'] {
+  const [first] = [...latest.values()]
+    .flatMap(({ key, startedMs, requeueAtMs = 0 }) =>
+      requeueAtMs > end.atMs && requeueAtMs - startedMs > TAIL_MS ? { key, atMs: requeueAtMs } : [],
+    )
+    .sort((a, b) => a.atMs - b.atMs);
+  return first && { key: first.key.ref, at: new Date(first.atMs).toISOString() };
 }
 
 /** Whatever the reconciler would have done next was not tried. */

@@ -89,6 +89,8 @@ export interface Survey extends Omit<Coverage, 'faults' | 'slices'> {
   expectations: string[];
   defaultTrials: number;
   hasStandIns: boolean;
+  /** The first of the timers that were set for longer than the replay goes on. */
+  laterTimer: { key: ObjectRef; at: string } | undefined;
   parallel: number;
   digest: string | undefined;
   /** Whether it tried to write anything. */

@@ -25,8 +25,8 @@ export class Questions {
     return history.summary();
   }
 
-  kinds(history: History): Promise<string[]> {
-    return history.kinds();
+  kinds(history: History, writers?: readonly string[]): Promise<string[]> {
+    return history.kinds(writers);
   }
 
   notes({ warnings, bodyAdvice }: History): { warnings: string[]; bodyAdvice: BodyAdvice } {

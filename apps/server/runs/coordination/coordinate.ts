@@ -53,7 +53,7 @@ async function inChild(task: EngineTask, source: StoredHistory, control: Control
   const child: Coordinator = spare.take() ?? new NodeChild(new URL('./coordinator.js', import.meta.url), [heapLimit]);
   const distributions: Promise<BatchResult>[][] = [];
   child.answerWith({
-    kinds: () => source.kinds(),
+    kinds: (writers) => source.kinds(writers),
     sendEvents: (kinds, stretch) => source.send(kinds, (chunk) => child.remote.receive(chunk), stretch),
     examine: () => source.examine(task.options),
     progress: onProgress,

@@ -70,7 +70,8 @@ const server: Remote<ServerSide> = connectToParent<ServerSide, CoordinatorSide>(
   residentMb: () => process.memoryUsage.rss() / 2 ** 20,
   async run({ modules, options, threads }, { warnings, bodyAdvice }, hasWorkers) {
     const adviceForMissingBodies = (kind: string): string => adviceOn(bodyAdvice, kind);
-    const source = { warnings, adviceForMissingBodies, kinds: () => server.kinds(), events };
+    const kinds: HistorySource['kinds'] = (writers) => server.kinds(writers);
+    const source = { warnings, adviceForMissingBodies, kinds, events };
     const [module] = modules;
     const progress = new ProgressSender();
     const control = { threads, onProgress: progress.onProgress, distribute: hasWorkers ? distribute : undefined };

@@ -13,7 +13,7 @@ export interface EngineTask {
 
 /** What the coordinator may ask of the server, which alone talks to the database and to Redis. */
 export interface ServerSide {
-  kinds(): Promise<string[]>;
+  kinds(writers?: readonly string[]): Promise<string[]>;
   /** Resolves once every chunk has been passed to `receive`. */
   sendEvents(kinds: readonly string[], stretch?: Stretch): Promise<void>;
   /** The part of a check that needs the whole log. */
