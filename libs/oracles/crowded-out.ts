@@ -1,7 +1,7 @@
 // A reconciler that counts its children in a lagging cache makes too many. That does harm if the wrong ones then go.
 import { formatRef, refOf } from '#kube';
 import { countBy, isOwnCreation, perturbationsOf, signatureOf, type Observation, type Write } from '#trial';
-import { isOwnDeletion } from './destructive.js';
+import { isDeletion, isOwnDeletion } from './destructive.js';
 import { describeFaults } from './final-state/state-difference.js';
 import { triggerOf, type Finding } from './finding.js';
 import { HARD_TO_REPLACE, hasRunToCompletion } from './intended/conventions.js';
@@ -22,10 +22,9 @@ export const crowdedOut: Oracle = {
     const mostVariants = trial.abilities.has('deterministic') && trial.choices.length === 1 ? OTHER_NAMES : 0;
     for (let variant = 0; surplus.size > 0 && variant <= mostVariants; variant++) {
       const { seen } = variant === 0 ? trial : await trial.again({ variant });
-      const victim = seen.writes.find(
-        (write) => isCulling(write) && surplus.has(familyOf(write)) && wasEstablished(write, seen),
-      );
-      if (victim) return [findingOf(victim, describeFaults(faults))];
+      const culled = seen.writes.filter((write) => isCulling(write) && surplus.has(familyOf(write)));
+      const victim = culled.map(dependentOf).find(Boolean) ?? culled.find((write) => wasEstablished(write, seen));
+      if (victim) return [findingOf(victim, culled[0]!, describeFaults(faults))];
     }
     return [];
   },
@@ -53,13 +52,20 @@ function isCulling(write: Write): boolean {
   return isOwnDeletion(write) && !!write.before?.metadata.generateName && !hasRunToCompletion(write.before);
 }
 
+/** However new the object is, it may take along something that is hard to replace. */
+function dependentOf({ by, before }: Write): Write | undefined {
+  const isOwned = (object: Write['before']): boolean =>
+    object?.metadata.ownerReferences?.some(({ uid }) => uid === before?.metadata.uid) ?? false;
+  return by?.writes.find((write) => isDeletion(write) && HARD_TO_REPLACE.has(write.kind) && isOwned(write.before));
+}
+
 /** Whether the object was there when the reconciler was last idle, with nothing to try again. */
 export function wasEstablished({ id, position }: Write, { checkpoints, writes }: Observation): boolean {
   const idleAt = checkpoints.findLast((at) => at.position <= position && at.passingRetries === 0)?.position ?? 0;
   return !writes.slice(idleAt, position).some((write) => write.id === id && !write.before);
 }
 
-function findingOf(victim: Write, faults: string): Finding {
+function findingOf(victim: Write, culled: Write, faults: string): Finding {
   const object = refOf(victim.before!);
   return {
     kind: 'destructive',
@@ -71,7 +77,7 @@ function findingOf(victim: Write, faults: string): Finding {
     changes: [{ object, path: '', expected: 'present', actual: null }],
     fromMs: victim.atMs,
     summarize: (subjects) =>
-      `After ${faults}, reconciling ${subjects} makes too many ${object.kind} objects, ` +
-      `and then deletes one that was there before, such as ${formatRef(object)}.`,
+      `After ${faults}, reconciling ${subjects} makes too many ${culled.before!.kind} objects, and then deletes one that ` +
+      `${victim.collected ? 'takes along' : 'was there before, such as'} ${formatRef(object)}.`,
   };
 }

@@ -49,8 +49,9 @@ async function lastingRewrites(trial: Trial, { key, drewRandom }: Reconcile): Pr
   for (let round = 0; round < ROUNDS; round++) {
     const { end } = from.seen;
     const probe = await Probe.run(from, end, { key, atMs: end.atMs + RUN_GAP_MS, seed: round + 1 });
-    if (probe.differences.length === 0 && !drewRandom) return [];
-    rounds.push(probe.differences.map((difference) => ({ probe, difference })));
+    const differences = [...new Set([...probe.differences, ...probe.rollouts()])];
+    if (differences.length === 0 && !drewRandom) return [];
+    rounds.push(differences.map((difference) => ({ probe, difference })));
     from = probe.resynced;
   }
   return groupBy(rounds.flat(), ({ difference }) => nameOf(difference))

@@ -38,7 +38,8 @@ async function failingKeys(trial: Trial): Promise<Finding[]> {
       : ((await proofOfOwnFault(trial, last)) ?? (await proofOfLostChild(trial, last)));
     findings.push({
       kind: 'failing',
-      cause: failure.reason ?? 'error',
+      cause: failure.reason || 'error',
+      formerly: failure.reason === '' ? { kind: 'failing', cause: '' } : undefined,
       severity: proof ? 'error' : 'warning',
       ...placeOf(onsets.get(key) ?? last),
       shownBy: undefined,

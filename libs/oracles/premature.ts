@@ -1,18 +1,11 @@
 // A fault can only hold things up. So a step that comes sooner than in the baseline has skipped a wait.
-import { equal, formatRef, refOf } from '#kube';
-import { groupBy, isControlPlane, isTime, objectOf, perturbationsOf } from '#trial';
-import type { Checkpoint, Observation, Write } from '#trial';
+import { formatRef, refOf } from '#kube';
+import { groupBy, isControlPlane, isTime, objectOf, perturbationsOf, type Observation, type Write } from '#trial';
 import { describeFaults } from './final-state/state-difference.js';
-import { actionOf, triggerOf, type FieldChange, type Finding } from './finding.js';
-import type { Oracle, ResyncOptions, Trial } from './oracle.js';
+import { actionOf, triggerOf, type Finding } from './finding.js';
+import type { Oracle, Trial } from './oracle.js';
 import { Probe } from './probe.js';
-import { fieldsChanged, refsOf } from './state/compare-states.js';
-
-/** A key may note something or pause before a step. A longer pause may be a timeout, which gives the wait up. */
-const MOST_RUNS = 4;
-const LONGEST_PAUSE_MS = 30_000;
-
-type Edits = NonNullable<ResyncOptions['edits']>;
+import { changesOf, changesStatus, isStep, shapeOfStep, stateBefore, takesStep } from './steps.js';
 
 /** A step of the trial, and the one that has its place in the baseline. */
 interface Pair {
@@ -39,14 +32,6 @@ export const premature: Oracle = {
   },
 };
 
-function changesStatus({ before, after }: Write): boolean {
-  return before !== undefined && after !== undefined && !equal(before['status'], after['status']);
-}
-
-export function isStep(write: Write): boolean {
-  return write.by?.key !== undefined && !write.collected && !changesStatus(write);
-}
-
 /** What a user asks for, as against the progress that the cluster reports. */
 function isInput(write: Write): boolean {
   return !write.by && !write.byStandIn && !isControlPlane(write.event?.actor) && !changesStatus(write);
@@ -61,11 +46,6 @@ function awaitedSteps({ seen }: Trial): Set<Write> {
     else if (write.atMs > inputMs && isStep(write)) awaited.add(write);
   }
   return awaited;
-}
-
-/** Which of several objects goes first may differ, so steps are told apart only by what they do to which kind. */
-function shapeOfStep(write: Write): string {
-  return `${write.by?.key?.controller.name} ${actionOf(write)} ${write.kind}`;
 }
 
 function stepsByShape({ seen }: Trial): Map<string, Write[]> {
@@ -99,46 +79,10 @@ async function isStillWaiting({ step, usual }: Pair, trial: Trial, baseline: Tri
   const woken = await Probe.run(baseline, at, options);
   if (woken.resynced.seen.ending !== 'idle' || !woken.differences.every(({ before }) => isTime(before))) return false;
 
-  const edits = editsTowards(trial, step.by!.writes[0]!.position, baseline, at);
-  return (await takesStep(baseline, at, step, { edits, atMs: usual.atMs })) === false;
-}
-
-/** What turns the baseline's cluster at a checkpoint into the trial's after so many writes. */
-export function editsTowards(trial: Trial, position: number, baseline: Trial, at: Checkpoint): Edits {
-  const state = trial.stateAt({ ...at, position });
-  const refs = refsOf([...trial.seen.writes.slice(0, position), ...baseline.seen.writes.slice(0, at.position)]);
-  return [...refs.values()].map((ref) => ({ ref, object: state.get(ref, ref) }));
-}
-
-/** Whether the step's key, left to itself for some runs, takes such a step. Unknown if it fails. */
-export async function takesStep(
-  baseline: Trial,
-  at: Checkpoint,
-  step: Write,
-  options: ResyncOptions,
-): Promise<boolean | undefined> {
-  const { key } = step.by!;
-  let probe = await Probe.run(baseline, at, { ...options, key });
-  for (let run = 1; ; run++) {
-    const { reconciles, end } = probe.resynced.seen;
-    if (probe.writes.some((write) => isStep(write) && shapeOfStep(write) === shapeOfStep(step))) return true;
-    if (reconciles.some(({ failure }) => failure)) return undefined;
-    if (run === MOST_RUNS) return false;
-    const atMs = Math.min(reconciles.at(-1)?.requeueAtMs ?? end.atMs, end.atMs + LONGEST_PAUSE_MS);
-    probe = await Probe.run(probe.resynced, end, { key, atMs });
-  }
-}
-
-export function changesOf(write: Write, { final }: Observation): FieldChange[] {
-  const object = refOf(objectOf(write));
-  if (actionOf(write) === 'create') return [{ object, path: '', expected: null, actual: 'present' }];
-  if (actionOf(write) === 'delete') return [{ object, path: '', expected: 'present', actual: null }];
-  return fieldsChanged(write.before!, write.after!, final.kindOf(object)?.schema).map(({ path, before, after }) => ({
-    object,
-    path,
-    expected: before ?? null,
-    actual: after ?? null,
-  }));
+  const takesStepGiven = (side: Trial, write: Write): Promise<boolean | undefined> =>
+    takesStep(baseline, at, write, { edits: stateBefore(write, side, baseline, at), atMs: usual.atMs });
+  // If the right state does not bring the step either, it comes on a ticker, which a restart may well set off.
+  return (await takesStepGiven(trial, step)) === false && (await takesStepGiven(baseline, usual)) === true;
 }
 
 function findingOf({ step, usual }: Pair, { seen }: Trial, faults: string): Finding {

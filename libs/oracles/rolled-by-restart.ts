@@ -2,7 +2,6 @@
 import { formatRef } from '#kube';
 import { uniqueBy } from '#trial';
 import { shapeOf, triggerOf, type Finding } from './finding.js';
-import { isInPodTemplate } from './intended/conventions.js';
 import { repair } from './missed-reconcile.js';
 import type { Oracle, Trial } from './oracle.js';
 import { Probe } from './probe.js';
@@ -28,21 +27,17 @@ export const rolledByRestart: Oracle = {
     const second = first && (await restartThatRolls(first.resynced, MOST_RESTARTS));
     if (!second) return [];
     const findings: Finding[] = [];
-    for (const difference of uniqueBy(rolled(second), ({ stableId }) => stableId))
+    for (const difference of uniqueBy(second.rollouts(), ({ stableId }) => stableId))
       if (!(await isChangedByAnyRun(second, difference))) findings.push(findingOf(second, difference, baseline));
     return findings;
   },
 };
 
-function rolled({ differences }: Probe): Difference[] {
-  return differences.filter(isInPodTemplate);
-}
-
 async function restartThatRolls(trial: Trial, lastSeed: number): Promise<Probe | undefined> {
   for (let restart = 1; restart <= MOST_RESTARTS; restart++) {
     const { end } = trial.seen;
     const probe = await Probe.run(trial, end, { seed: lastSeed + restart, atMs: end.atMs + RESTART_MS });
-    if (rolled(probe).length > 0) return probe;
+    if (probe.rollouts().length > 0) return probe;
     if (!probe.resynced.seen.reconciles.some(({ drewRandom }) => drewRandom)) break;
   }
   return undefined;
@@ -53,7 +48,7 @@ async function isChangedByAnyRun(restart: Probe, difference: Difference): Promis
   const { resynced } = restart;
   const { end } = resynced.seen;
   const woken = await Probe.run(resynced, end, { key: restart.writerOf(difference), atMs: end.atMs + RESTART_MS });
-  return new FieldSet(woken.differences).overlaps(difference);
+  return new FieldSet(woken.rollouts()).overlaps(difference);
 }
 
 function findingOf(restart: Probe, difference: Difference, { seen }: Trial): Finding {

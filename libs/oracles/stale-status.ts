@@ -4,7 +4,7 @@ import { append, objectOf, uniqueBy, type Observation, type Write } from '#trial
 import { actionOf, triggerOf, type Finding } from './finding.js';
 import { isStatusBehind, isWorkload } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
-import { changesOf, editsTowards, isStep, takesStep } from './premature.js';
+import { changesOf, isStep, stateBefore, takesStep } from './steps.js';
 
 const MOST_EXPERIMENTS = 4;
 
@@ -63,15 +63,14 @@ function readBy({ by, id }: Write, workloads: ReadonlyMap<string, KubeObject>): 
 
 /** Had Kubernetes been quicker, and shown the rollout under way, the key would have held the step back. */
 async function waitsOnceReported({ step, workload, report }: Suspect, baseline: Trial): Promise<boolean> {
-  const { position } = step.by!.writes[0]!;
-  const at = baseline.seen.checkpoints.findLast((checkpoint) => checkpoint.position <= position);
+  const at = baseline.seen.checkpoints.findLast(({ position }) => position <= step.by!.writes[0]!.position);
   if (!at) return false;
-  const edits = editsTowards(baseline, position, baseline, at);
-  const reported = { ref: refOf(workload), object: { ...workload, status: report.after!['status'] } };
-  return (
-    (await takesStep(baseline, at, step, { edits, atMs: step.atMs })) === true &&
-    (await takesStep(baseline, at, step, { edits: [...edits, reported], atMs: step.atMs })) === false
-  );
+  const found = stateBefore(step, baseline, baseline, at);
+  const takesStepWith = (status: unknown): Promise<boolean | undefined> => {
+    const edits = [...found, { ref: refOf(workload), object: { ...workload, status } }];
+    return takesStep(baseline, at, step, { edits, atMs: step.atMs });
+  };
+  return (await takesStepWith(workload['status'])) === true && (await takesStepWith(report.after!['status'])) === false;
 }
 
 function findingOf({ step, workload }: Suspect, seen: Observation): Finding {

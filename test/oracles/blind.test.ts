@@ -3,6 +3,7 @@ import * as fifth from '../fixtures/blind/fifth/cases.mjs';
 import * as first from '../fixtures/blind/first/cases.mjs';
 import * as fourth from '../fixtures/blind/fourth/cases.mjs';
 import * as second from '../fixtures/blind/second/cases.mjs';
+import * as sixth from '../fixtures/blind/sixth/cases.mjs';
 import * as third from '../fixtures/blind/third/cases.mjs';
 import { replayCase, titlesOf } from '../support/patterns.js';
 
@@ -93,11 +94,34 @@ const FOUND_AS = {
   'konpyutaika/nifikop#580': undefined,
   'kubernetes-sigs/kueue#1905': 'stuck-deletion/finalizer',
   'ray-project/kuberay#3388': 'stuck-deletion/finalizer',
+  'keikoproj/iam-manager#37': 'fault-dependent/fault',
+  'kubernetes-sigs/container-object-storage-interface#89': 'stuck-deletion/finalizer',
+  'securesign/secure-sign-operator#1930': 'missed-reconcile/swallowed-error',
+  'formancehq/ledger#1968': 'fault-dependent/fault',
+  'keycloak/keycloak#19725': 'destructive/rolled',
+  'scylladb/scylla-operator#2492': 'destructive/surplus',
+  'agones-dev/agones#332': 'fault-dependent/fault',
+  'kubernetes/kubernetes#69376': 'fault-dependent/fault',
+  'radondb/radondb-mysql-kubernetes#239': 'fault-dependent/repeated',
+  'maistra/istio-operator#862': undefined,
+  'karmada-io/karmada#7348': undefined,
+  'knative/serving#2343': 'missed-reconcile/filtered',
+  'open-component-model/open-component-model#3531': undefined,
+  'kyma-project/kyma#3314': 'history-dependent/history',
+  'dotnet/dotnet-operator-sdk#554': 'missed-reconcile/no-requeue',
+  'lexfrei/cloudflare-tunnel-gateway-controller#764': 'missed-reconcile/no-watch',
+  'VictoriaMetrics/operator#1152': undefined,
+  'k8ssandra/cass-operator#657': 'history-dependent/generation',
+  'envoyproxy/gateway#774': undefined,
+  'redhat-appstudio/application-service#304': 'missed-reconcile/swallowed-error',
 };
 
 /** Enough for the first single faults of every kind. A bug that needs a later trial gets the default number. */
 const OPTIONS = { seed: 11, trials: 20 };
 const NEEDS_MORE = [
+  'agones-dev/agones#332',
+  'kubernetes/kubernetes#69376',
+  'dotnet/dotnet-operator-sdk#554',
   'gardener/gardener#14274',
   'openkube-hub/KubeUser#54',
   'kubernetes/kubernetes#131917',
@@ -116,7 +140,7 @@ const NEEDS_EXPECT = {
   ],
   'sticky-shards': [{ kind: 'fault-dependent', path: 'data.shards', reason: 'A target stays on its first shard.' }],
 };
-const rounds = [first, second, third, fourth, fifth];
+const rounds = [first, second, third, fourth, fifth, sixth];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 

@@ -35,10 +35,15 @@ describe('a second Deployment that waits for the first', () => {
     expect(outline(report)).toEqual(expected);
   });
 
-  test('may come sooner if a restart only saves it the wait for its next poll', async () => {
+  test.each([
+    ['its next poll', 1],
+    ['a tick that no waking brings forward', 8],
+  ])('may come sooner if a restart only saves it the wait for %s', async (_, pollsPerLook) => {
     const reconcile = async (key, ctx) => {
-      await staged(live)(key, ctx);
-      return { requeueAfterMs: 45_000 };
+      const polls = ctx.memory.get('polls') ?? 0;
+      ctx.memory.set('polls', polls + 1);
+      if (polls % pollsPerLook === 0) await staged(live)(key, ctx);
+      return { requeueAfterMs: 45_000 / pollsPerLook };
     };
     const events = [widget('a', { size: 1 }), widget('a', { size: 2 })];
     const report = await tell(events, { reconcile, standIns: true }, { perturb: ['restart'], trials: 20 });
