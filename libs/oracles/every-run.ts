@@ -6,6 +6,7 @@ import { isInPodTemplate, isPlaceForNotes, isTransitionTime, repeatsACondition }
 import { repair } from './missed-reconcile.js';
 import type { Oracle, Trial } from './oracle.js';
 import { Probe } from './probe.js';
+import { rolloutsOf } from './rolled-by-restart.js';
 import { shapeOfDifference, type Difference } from './state/compare-states.js';
 
 /** Short, so that no work falls due meanwhile. */
@@ -49,7 +50,7 @@ async function lastingRewrites(trial: Trial, { key, drewRandom }: Reconcile): Pr
   for (let round = 0; round < ROUNDS; round++) {
     const { end } = from.seen;
     const probe = await Probe.run(from, end, { key, atMs: end.atMs + RUN_GAP_MS, seed: round + 1 });
-    const differences = [...new Set([...probe.differences, ...probe.rollouts()])];
+    const differences = [...new Set([...probe.differences, ...rolloutsOf(probe)])];
     if (differences.length === 0 && !drewRandom) return [];
     rounds.push(differences.map((difference) => ({ probe, difference })));
     from = probe.resynced;

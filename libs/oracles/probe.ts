@@ -1,10 +1,8 @@
 import { equal, objectId, refId, refOf, type KubeObject } from '#kube';
 import { groupBy, objectOf, type Checkpoint, type Invocation, type QueueKey, type Read, type Write } from '#trial';
 import type { FieldChange } from './finding.js';
-import { isInPodTemplate } from './intended/conventions.js';
 import { seesInside, type ResyncOptions, type Trial } from './oracle.js';
-import { compareStates, fieldsChanged, isReordering, refsOf, State, toChange } from './state/compare-states.js';
-import type { Difference } from './state/compare-states.js';
+import { compareStates, isReordering, refsOf, State, toChange, type Difference } from './state/compare-states.js';
 import { containerOf, FieldSet } from './state/noise.js';
 
 /** Enough for a reconciler that takes one step a run to come to an end. */
@@ -78,18 +76,6 @@ export class Probe {
     const disagreements = new FieldSet(compareStates(ours!, theirs!));
     const madeToo = new FieldSet(other.differences);
     return differences.filter((difference) => !madeToo.overlaps(difference) || disagreements.overlaps(difference));
-  }
-
-  /** The differences in pod templates. There, even another order of a keyed list replaces the Pods. */
-  rollouts(): Difference[] {
-    const plain = this.differences.filter(isInPodTemplate);
-    if (plain.length > 0 || this.resynced.seen.ending !== 'idle') return plain;
-    const [written, found] = this.states;
-    return [...written.refs.values()].flatMap((ref) => {
-      const [after, before] = [written.cluster.get(ref, ref), found.cluster.get(ref, ref)];
-      const fields = after && before ? fieldsChanged(after, before, undefined).filter(isInPodTemplate) : [];
-      return fields.map((field) => ({ ...field, ref, stableId: written.stableId(ref) }));
-    });
   }
 
   /** The key whose reconcile made the difference. */

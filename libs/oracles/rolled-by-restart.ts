@@ -2,10 +2,11 @@
 import { formatRef } from '#kube';
 import { uniqueBy } from '#trial';
 import { shapeOf, triggerOf, type Finding } from './finding.js';
+import { isInPodTemplate } from './intended/conventions.js';
 import { repair } from './missed-reconcile.js';
 import type { Oracle, Trial } from './oracle.js';
 import { Probe } from './probe.js';
-import type { Difference } from './state/compare-states.js';
+import { fieldsChanged, refsOf, type Difference } from './state/compare-states.js';
 import { FieldSet } from './state/noise.js';
 
 /** A value that is drawn from few may well come out the same once or twice. */
@@ -27,17 +28,29 @@ export const rolledByRestart: Oracle = {
     const second = first && (await restartThatRolls(first.resynced, MOST_RESTARTS));
     if (!second) return [];
     const findings: Finding[] = [];
-    for (const difference of uniqueBy(second.rollouts(), ({ stableId }) => stableId))
+    for (const difference of uniqueBy(rolloutsOf(second), ({ stableId }) => stableId))
       if (!(await isChangedByAnyRun(second, difference))) findings.push(findingOf(second, difference, baseline));
     return findings;
   },
 };
 
+/** The differences in pod templates. There, even another order of a keyed list replaces the Pods. */
+export function rolloutsOf({ differences, writes, resynced }: Probe): Difference[] {
+  const { initial, final, ending } = resynced.seen;
+  const plain = differences.filter(isInPodTemplate);
+  if (plain.length > 0 || ending !== 'idle') return plain;
+  return [...refsOf(writes)].flatMap(([stableId, ref]) => {
+    const [written, found] = [final.get(ref, ref), initial.get(ref, ref)];
+    const fields = written && found ? fieldsChanged(written, found, undefined).filter(isInPodTemplate) : [];
+    return fields.map((field) => ({ ...field, ref, stableId }));
+  });
+}
+
 async function restartThatRolls(trial: Trial, lastSeed: number): Promise<Probe | undefined> {
   for (let restart = 1; restart <= MOST_RESTARTS; restart++) {
     const { end } = trial.seen;
     const probe = await Probe.run(trial, end, { seed: lastSeed + restart, atMs: end.atMs + RESTART_MS });
-    if (probe.rollouts().length > 0) return probe;
+    if (rolloutsOf(probe).length > 0) return probe;
     if (!probe.resynced.seen.reconciles.some(({ drewRandom }) => drewRandom)) break;
   }
   return undefined;
@@ -48,7 +61,7 @@ async function isChangedByAnyRun(restart: Probe, difference: Difference): Promis
   const { resynced } = restart;
   const { end } = resynced.seen;
   const woken = await Probe.run(resynced, end, { key: restart.writerOf(difference), atMs: end.atMs + RESTART_MS });
-  return new FieldSet(woken.rollouts()).overlaps(difference);
+  return new FieldSet(rolloutsOf(woken)).overlaps(difference);
 }
 
 function findingOf(restart: Probe, difference: Difference, { seen }: Trial): Finding {
