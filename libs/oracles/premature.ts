@@ -7,6 +7,9 @@ import type { Oracle, Trial } from './oracle.js';
 import { Probe } from './probe.js';
 import { changesOf, changesStatus, isStep, shapeOfStep, stateBefore, takesStep } from './steps.js';
 
+/** Writes take time too, so a trial that has lost one is ahead by less than this. */
+const SHORTEST_WAIT_MS = 500;
+
 /** A step of the trial, and the one that has its place in the baseline. */
 interface Pair {
   step: Write;
@@ -26,7 +29,7 @@ export const premature: Oracle = {
     if (awaited.size === 0) return [];
     const pairs = pairsOf(trial, baseline);
     // Once one step is ahead, those that follow from it are too.
-    const first = pairs.find(({ step, usual }) => step.atMs < usual.atMs);
+    const first = pairs.find(({ step, usual }) => step.atMs + SHORTEST_WAIT_MS < usual.atMs);
     if (!first || !awaited.has(first.usual) || hasPutOffEarlierWork(first.step, pairs, baseline.seen)) return [];
     return (await isStillWaiting(first, trial, baseline)) ? [findingOf(first, trial, describeFaults(faults))] : [];
   },
@@ -43,7 +46,7 @@ function awaitedSteps({ seen }: Trial): Set<Write> {
   let inputMs = seen.beginning.atMs;
   for (const write of seen.writes) {
     if (isInput(write)) inputMs = write.atMs;
-    else if (write.atMs > inputMs && isStep(write)) awaited.add(write);
+    else if (write.atMs > inputMs + SHORTEST_WAIT_MS && isStep(write)) awaited.add(write);
   }
   return awaited;
 }
@@ -72,7 +75,7 @@ function hasPutOffEarlierWork(early: Write, pairs: readonly Pair[], baseline: Ob
 
 /** Whether the baseline is waiting for a change then, and would go on waiting in the state that the trial had. */
 async function isStillWaiting({ step, usual }: Pair, trial: Trial, baseline: Trial): Promise<boolean> {
-  const at = baseline.seen.checkpoints.findLast(({ atMs }) => atMs <= step.atMs);
+  const at = baseline.seen.checkpoints.findLast(({ atMs }) => atMs <= step.atMs + SHORTEST_WAIT_MS);
   if (!at) return false;
   // Woken as late as its own step, so that a wait for the clock is over.
   const options = { key: usual.by!.key, atMs: usual.atMs };
@@ -86,7 +89,7 @@ async function isStillWaiting({ step, usual }: Pair, trial: Trial, baseline: Tri
 }
 
 function findingOf({ step, usual }: Pair, { seen }: Trial, faults: string): Finding {
-  const seconds = Math.ceil((usual.atMs - step.atMs) / 1000);
+  const seconds = Math.round((usual.atMs - step.atMs) / 1000);
   return {
     kind: 'fault-dependent',
     cause: 'premature',

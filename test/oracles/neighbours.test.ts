@@ -51,6 +51,18 @@ describe('a second Deployment that waits for the first', () => {
   });
 });
 
+test('a write that comes a moment sooner, as the one before it has failed, has skipped no wait', async () => {
+  const reconcile = ifPresent(async (object, { client, live }) => {
+    let failure;
+    for (const kind of [ConfigMap, Secret]) {
+      if (await live.get(kind, named('a'))) continue;
+      await client.create({ ...kind, metadata: named('a', ownedBy(object)) }).catch((error) => (failure = error));
+    }
+    if (failure) throw failure;
+  });
+  expect(outline(await tell([widget('a')], { reconcile }, { perturb: ['api-error'], trials: 20 }))).toEqual([]);
+});
+
 test.each([
   ['by its name alone takes a user’s', () => true, ['error destructive/foreign b']],
   ['only if it owns it does not', (child) => child.metadata.ownerReferences, []],
