@@ -128,7 +128,9 @@ const NEEDS_MORE = [
   'openshift/instaslice-operator#441',
   'openstack-k8s-operators/lib-common#77',
 ];
-const NEEDS_NO_FAULT = /^(history-dependent|hot-loop|collision)\/|stale-status/;
+/** The baseline shows these, and more trials would only take time. */
+const needsOne = (name) =>
+  /^(history-dependent|collision)\/|stale-status/.test(FOUND_AS[name]) || name === 'cert-manager/cert-manager#5074';
 /** Without its entry, each of these gets a false error. */
 const NEEDS_EXPECT = {
   'cert-manager/cert-manager#4642': [
@@ -145,7 +147,7 @@ const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, g
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 
 test.each(bugs.filter(({ name }) => FOUND_AS[name]))('$name is found', async ({ name, given }) => {
-  const trials = NEEDS_MORE.includes(name) ? undefined : NEEDS_NO_FAULT.test(FOUND_AS[name]) ? 1 : OPTIONS.trials;
+  const trials = NEEDS_MORE.includes(name) ? undefined : needsOne(name) ? 1 : OPTIONS.trials;
   const options = { ...OPTIONS, trials };
 
   expect(titlesOf(await replayCase(given, given.controller(false), options))).toContain(`error ${FOUND_AS[name]}`);
