@@ -2,10 +2,10 @@
 import { formatRef, refOf } from '#kube';
 import { groupBy, isControlPlane, isTime, objectOf, perturbationsOf, type Observation, type Write } from '#trial';
 import { describeFaults } from './final-state/state-difference.js';
-import { actionOf, triggerOf, type Finding } from './finding.js';
+import { actionOf, type Finding } from './finding.js';
 import type { Oracle, Trial } from './oracle.js';
 import { Probe } from './probe.js';
-import { changesOf, changesStatus, isStep, shapeOfStep, stateBefore, takesStep } from './steps.js';
+import { changesStatus, isStep, shapeOfStep, stateBefore, takesStep, tooSoon } from './steps.js';
 
 /** Writes take time too, so a trial that has lost one is ahead by less than this. */
 const SHORTEST_WAIT_MS = 500;
@@ -91,14 +91,8 @@ async function isStillWaiting({ step, usual }: Pair, trial: Trial, baseline: Tri
 function findingOf({ step, usual }: Pair, { seen }: Trial, faults: string): Finding {
   const seconds = Math.round((usual.atMs - step.atMs) / 1000);
   return {
-    kind: 'fault-dependent',
+    ...tooSoon(step, seen),
     cause: 'premature',
-    severity: 'error',
-    subject: step.by?.key?.ref,
-    triggerKind: step.kind,
-    trigger: triggerOf(step.event),
-    changes: changesOf(step, seen),
-    fromMs: step.atMs,
     untilMs: usual.atMs,
     summarize: (subjects) =>
       `After ${faults}, reconciling ${subjects} ${actionOf(step)}s ${formatRef(refOf(objectOf(step)))} too soon: ` +

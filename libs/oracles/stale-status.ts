@@ -1,10 +1,10 @@
 // Just after an update, a workload's status still describes its last rollout. A wait that goes by it is no wait.
 import { formatRef, objectId, refOf, type KubeObject } from '#kube';
 import { append, objectOf, uniqueBy, type Observation, type Write } from '#trial';
-import { actionOf, triggerOf, type Finding } from './finding.js';
+import { actionOf, type Finding } from './finding.js';
 import { isStatusBehind, isWorkload } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
-import { changesOf, isStep, stateBefore, takesStep } from './steps.js';
+import { isStep, stateBefore, takesStep, tooSoon } from './steps.js';
 
 const MOST_EXPERIMENTS = 4;
 
@@ -75,14 +75,8 @@ async function waitsOnceReported({ step, workload, report }: Suspect, baseline: 
 
 function findingOf({ step, workload }: Suspect, seen: Observation): Finding {
   return {
-    kind: 'fault-dependent',
+    ...tooSoon(step, seen),
     cause: 'stale-status',
-    severity: 'error',
-    subject: step.by?.key?.ref,
-    triggerKind: step.kind,
-    trigger: triggerOf(step.event),
-    changes: changesOf(step, seen),
-    fromMs: step.atMs,
     summarize: (subjects) =>
       `Reconciling ${subjects} ${actionOf(step)}s ${formatRef(refOf(objectOf(step)))} while ${formatRef(refOf(workload))} ` +
       'is still to be rolled out. It means to wait for that, but goes by a status from before the update.',

@@ -1,7 +1,7 @@
 // A step is a write that does something, as against one that reports. An experiment shows whether a key waits with it.
 import { equal, refOf } from '#kube';
 import { objectOf, type Checkpoint, type Observation, type Write } from '#trial';
-import { actionOf, type FieldChange } from './finding.js';
+import { actionOf, triggerOf, type FieldChange, type Finding } from './finding.js';
 import type { ResyncOptions, Trial } from './oracle.js';
 import { Probe } from './probe.js';
 import { fieldsChanged, refsOf } from './state/compare-states.js';
@@ -25,7 +25,20 @@ export function shapeOfStep(write: Write): string {
   return `${write.by?.key?.controller.name} ${actionOf(write)} ${write.kind}`;
 }
 
-export function changesOf(write: Write, { final }: Observation): FieldChange[] {
+/** What the findings about a step that came too soon have in common. */
+export function tooSoon(step: Write, seen: Observation): Omit<Finding, 'cause' | 'summarize'> {
+  return {
+    kind: 'fault-dependent',
+    severity: 'error',
+    subject: step.by?.key?.ref,
+    triggerKind: step.kind,
+    trigger: triggerOf(step.event),
+    changes: changesOf(step, seen),
+    fromMs: step.atMs,
+  };
+}
+
+function changesOf(write: Write, { final }: Observation): FieldChange[] {
   const object = refOf(objectOf(write));
   if (actionOf(write) === 'create') return [{ object, path: '', expected: null, actual: 'present' }];
   if (actionOf(write) === 'delete') return [{ object, path: '', expected: 'present', actual: null }];
