@@ -1,12 +1,10 @@
 // With no fault at all, a key's clean-up takes an object that is not its own.
 import { formatRef, refOf, type KubeObject } from '#kube';
 import { append, isControlPlane, isOwnCreation, type Observation, type QueueKey, type Write } from '#trial';
-import { isDeletion, isOwnDeletion } from './destructive.js';
 import { triggerOf, type Finding } from './finding.js';
 import { HARD_TO_REPLACE, hasRunToCompletion, HOLDS_DATA } from './intended/conventions.js';
 import type { Oracle } from './oracle.js';
-import { ANSWER_MS } from './repeated-work.js';
-import { fieldsChanged } from './state/compare-states.js';
+import { ANSWER_MS, fieldsWritten, isDeletion, isOwnDeletion } from './writes.js';
 
 export const collateral: Oracle = {
   kind: 'destructive',
@@ -79,9 +77,9 @@ function sharedLosses(life: readonly Write[], seen: Observation): Finding[] {
   });
 }
 
-function isLoss({ kind, before }: Write, { after }: Write, { final }: Observation): boolean {
+function isLoss({ kind, before }: Write, { after }: Write, seen: Observation): boolean {
   if (HARD_TO_REPLACE.has(kind)) return true;
-  const fields = HOLDS_DATA.has(kind) ? fieldsChanged(before!, after!, final.kindOf(after!)?.schema) : [];
+  const fields = HOLDS_DATA.has(kind) ? fieldsWritten({ before, after }, seen) : [];
   return fields.some(({ path }) => !path.startsWith('metadata'));
 }
 

@@ -4,7 +4,7 @@ import { groupBy, isControlPlane, type Observation, type Write } from '#trial';
 import { triggerOfWrite, type Finding } from './finding.js';
 import { isStatus } from './intended/conventions.js';
 import type { Oracle } from './oracle.js';
-import { fieldsChanged } from './state/compare-states.js';
+import { fieldsWritten } from './writes.js';
 
 /** One may be a reconciler that takes its field back for good. */
 const FEWEST_TURNS = 2;
@@ -26,18 +26,17 @@ export const controlPlaneFight: Oracle = {
 };
 
 /** The edits by the control plane that the reconciler's very next write to the object puts back. */
-function turnsIn({ writes, final }: Observation): Turn[] {
+function turnsIn(seen: Observation): Turn[] {
   const edits = new Map<string, Write>();
   const turns: Turn[] = [];
-  for (const write of writes) {
+  for (const write of seen.writes) {
     if (!write.by && !write.byStandIn && isControlPlane(write.event?.actor)) edits.set(write.id, write);
     const edit = write.by && edits.get(write.id);
     if (!edit) continue;
     edits.delete(write.id);
-    if (edit.event !== write.event || !edit.before || !edit.after || !write.before || !write.after) continue;
-    const schema = final.kindOf(write.after)?.schema;
-    const written = fieldsChanged(write.before, write.after, schema);
-    for (const field of fieldsChanged(edit.before, edit.after, schema)) {
+    if (edit.event !== write.event) continue;
+    const written = fieldsWritten(write, seen);
+    for (const field of fieldsWritten(edit, seen)) {
       const isUndone = written.some(({ path, after }) => path === field.path && equal(after, field.before));
       if (isUndone && !isStatus(field.path)) turns.push({ edit, undoing: write, field });
     }

@@ -1,14 +1,12 @@
 // A reconciler that counts its children in a lagging cache makes too many. That does harm if the wrong ones then go.
 import { formatRef, refOf } from '#kube';
-import { countBy, isOwnCreation, perturbationsOf, signatureOf, type Observation, type Write } from '#trial';
-import { isDeletion, isOwnDeletion } from './destructive.js';
+import { countBy, isMereLag, isOwnCreation, perturbationsOf, signatureOf, type Observation, type Write } from '#trial';
 import { describeFaults } from './final-state/state-difference.js';
 import { triggerOf, type Finding } from './finding.js';
 import { HARD_TO_REPLACE, hasRunToCompletion } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
+import { isDeletion, isOwnDeletion, wasEstablished } from './writes.js';
 
-/** After a restart or a lost answer, even Kubernetes' own controllers make one too many. */
-export const MERE_LAG = new Set(['stale-cache', 'timing', 'list-order']);
 /** Which of them goes may depend on their generated names, so a trial with one lag and nothing else tries others. */
 const OTHER_NAMES = 16;
 
@@ -16,7 +14,8 @@ export const crowdedOut: Oracle = {
   kind: 'destructive',
   async check(trial) {
     const faults = perturbationsOf(trial.choices);
-    if (!faults.includes('stale-cache') || !faults.every((fault) => MERE_LAG.has(fault))) return [];
+    // After a restart or a lost answer, even Kubernetes' own controllers make one too many.
+    if (!faults.includes('stale-cache') || !isMereLag(faults)) return [];
     if (!trial.seen.writes.some(isCulling)) return [];
     const surplus = surplusOf(trial, await trial.baseline());
     const mostVariants = trial.abilities.has('deterministic') && trial.choices.length === 1 ? OTHER_NAMES : 0;
@@ -57,12 +56,6 @@ function dependentOf({ by, before }: Write): Write | undefined {
   const isOwned = (object: Write['before']): boolean =>
     object?.metadata.ownerReferences?.some(({ uid }) => uid === before?.metadata.uid) ?? false;
   return by?.writes.find((write) => isDeletion(write) && HARD_TO_REPLACE.has(write.kind) && isOwned(write.before));
-}
-
-/** Whether the object was there when the reconciler was last idle, with nothing to try again. */
-export function wasEstablished({ id, position }: Write, { checkpoints, writes }: Observation): boolean {
-  const idleAt = checkpoints.findLast((at) => at.position <= position && at.passingRetries === 0)?.position ?? 0;
-  return !writes.slice(idleAt, position).some((write) => write.id === id && !write.before);
 }
 
 function findingOf(victim: Write, culled: Write, faults: string): Finding {

@@ -10,6 +10,7 @@ import { SKIPPED_STEP, withoutUnseenEdits } from './intended/skipped-step.js';
 import { repair } from './missed-reconcile.js';
 import type { Oracle, Trial } from './oracle.js';
 import { fieldsChanged } from './state/compare-states.js';
+import { isDeletion, isOwnDeletion } from './writes.js';
 
 /** What the server picks anew for any object that is made again. */
 const PICKED_BY_SERVER = /^metadata\b|^spec\.(clusterIPs?|healthCheckNodePort)\b|\.nodePort$/;
@@ -38,14 +39,6 @@ export async function findDestruction(trial: Trial): Promise<Finding[]> {
     else findings.set(id, findingOf(deletion, trial, baseline, await isStoppedByAnyRestart(deletion, baseline)));
   }
   return [...findings.values()];
-}
-
-export function isDeletion({ before, after }: Write): boolean {
-  return before !== undefined && !before.metadata.deletionTimestamp && (!after || !!after.metadata.deletionTimestamp);
-}
-
-export function isOwnDeletion(write: Write): boolean {
-  return write.by !== undefined && !write.collected && isDeletion(write);
 }
 
 function deletionCounts({ seen }: Trial): Record<string, number> {

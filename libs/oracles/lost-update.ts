@@ -2,7 +2,7 @@ import { formatRef, overlaps, refOf, type FieldDiff } from '#kube';
 import { append, touches, type Observation, type Write } from '#trial';
 import { shapeOf, triggerOfWrite, type Finding } from './finding.js';
 import type { Oracle, Trial } from './oracle.js';
-import { fieldsChanged } from './state/compare-states.js';
+import { fieldsWritten } from './writes.js';
 
 /** A write puts back what it read before somebody else changed it. The baseline, which read it afterwards, leaves it alone. */
 export const lostUpdate: Oracle = {
@@ -57,8 +57,8 @@ function isNames(value: unknown): value is string[] {
 async function undone(edit: Write, write: Write, trial: Trial): Promise<Finding[]> {
   const { seen } = trial;
   const object = refOf(edit.after!);
-  const between = (one: Write['before'], other: Write['after']): FieldDiff[] =>
-    one && other ? fieldsChanged(one, other, seen.final.kindOf(object)?.schema).flatMap(byItem) : [];
+  const between = (before: Write['before'], after: Write['after']): FieldDiff[] =>
+    fieldsWritten({ before, after }, seen).flatMap(byItem);
   const isAmong = (fields: FieldDiff[], path: string): boolean => fields.some((field) => overlaps(field.path, path));
   const written = between(write.before, write.after);
   const stillNew = between(edit.before, write.after);

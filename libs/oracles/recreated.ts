@@ -1,13 +1,10 @@
 // A loop that is too slow to look like one: on each poll, a child is taken for out of date and made again just as it was.
 import { equal, formatRef, refOf } from '#kube';
-import { groupBy, isOwnCreation, POLLING_MS, type Observation, type Write } from '#trial';
-import { isOwnDeletion } from './destructive.js';
+import { groupBy, isOwnCreation, type Observation, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
 import { hasRunToCompletion, isInUse } from './intended/conventions.js';
 import type { Oracle } from './oracle.js';
-import { fieldsChanged } from './state/compare-states.js';
-
-export const FEWEST_TURNS = 6;
+import { FEWEST_TURNS, fieldsWritten, goesOnToTheEnd, isOwnDeletion, writesAfterLastEvent } from './writes.js';
 
 export const recreated: Oracle = {
   kind: 'hot-loop',
@@ -20,25 +17,14 @@ export const recreated: Oracle = {
   },
 };
 
-export function writesAfterLastEvent({ writes }: Observation): Write[] {
-  return writes.slice(writes.findLastIndex(({ by, byStandIn }) => !by && !byStandIn) + 1);
-}
-
-/** Given the last turns, whether they come as often as a poll and have not stopped. */
-export function goesOnToTheEnd(turns: readonly Write[], { end }: Observation): boolean {
-  if (turns.length < FEWEST_TURNS) return false;
-  const pauseMs = (turns.at(-1)!.atMs - turns[0]!.atMs) / (turns.length - 1);
-  return pauseMs <= POLLING_MS && end.atMs - turns.at(-1)!.atMs <= 2 * pauseMs;
-}
-
 /** Work that has finished, and a value that is rotated, are rightly made anew. */
 function isEndless(life: readonly Write[], seen: Observation): boolean {
   const creations = life.filter(isOwnCreation).slice(-FEWEST_TURNS);
   const deletions = life.filter(isOwnDeletion).slice(-FEWEST_TURNS);
   if (!goesOnToTheEnd(creations, seen) || !goesOnToTheEnd(deletions, seen)) return false;
   if (deletions.some(({ before }) => hasRunToCompletion(before))) return false;
-  const [previous, last] = creations.slice(-2).map(({ after }) => after!);
-  return !fieldsChanged(previous!, last!, seen.final.kindOf(last!)?.schema).some(isInUse);
+  const [previous, last] = creations.slice(-2).map(({ after }) => after);
+  return !fieldsWritten({ before: previous, after: last }, seen).some(isInUse);
 }
 
 function findingOf(life: readonly Write[]): Finding {

@@ -1,13 +1,12 @@
 // A password is random in every run, so no final state shows that a fault has replaced it.
 import { equal, formatRef, overlaps, refOf, type FieldDiff } from '#kube';
-import { perturbationsOf, type Observation, type Write } from '#trial';
-import { MERE_LAG, wasEstablished } from './crowded-out.js';
+import { isMereLag, perturbationsOf, type Observation, type Write } from '#trial';
 import { describeFaults } from './final-state/state-difference.js';
 import { shapeOf, triggerOf, type Finding } from './finding.js';
 import { isInUse } from './intended/conventions.js';
 import { repair } from './missed-reconcile.js';
 import type { Oracle, Trial } from './oracle.js';
-import { fieldsChanged } from './state/compare-states.js';
+import { fieldsWritten, wasEstablished } from './writes.js';
 
 export const redrawn: Oracle = {
   kind: 'destructive',
@@ -21,9 +20,10 @@ function isRedrawing({ kind, by, before, after }: Write): boolean {
   return kind === 'Secret' && by?.key !== undefined && by.drewRandom && before !== undefined && after !== undefined;
 }
 
-function replacedBy({ before, after }: Write, { final }: Observation): FieldDiff[] {
-  const fields = before && after ? fieldsChanged(before, after, final.kindOf(after)?.schema) : [];
-  return fields.filter((field) => isInUse(field) && field.before !== undefined && field.after !== undefined);
+function replacedBy(write: Write, seen: Observation): FieldDiff[] {
+  return fieldsWritten(write, seen).filter(
+    (field) => isInUse(field) && field.before !== undefined && field.after !== undefined,
+  );
 }
 
 async function findRedrawn(trial: Trial): Promise<Finding[]> {
@@ -31,11 +31,11 @@ async function findRedrawn(trial: Trial): Promise<Finding[]> {
   const faults = perturbationsOf(trial.choices);
   const baseline = await (await trial.baseline()).once(repair);
   // After a crash or a failure, it may rightly begin again what it had not finished.
-  const isMereLag = faults.every((fault) => MERE_LAG.has(fault));
+  const mayBeginAgain = (write: Write): boolean => !isMereLag(faults) && !wasEstablished(write, seen);
   const findings: Finding[] = [];
   for (const write of seen.writes.filter(isRedrawing)) {
     const usual = baseline.seen.writes.filter(({ id }) => id === write.id);
-    if (!usual.some(({ by }) => by?.drewRandom) || !(isMereLag || wasEstablished(write, seen))) continue;
+    if (!usual.some(({ by }) => by?.drewRandom) || mayBeginAgain(write)) continue;
     const replacedAnyway = usual.flatMap((other) => replacedBy(other, baseline.seen));
     const lost = replacedBy(write, seen).filter(
       ({ path }) => !replacedAnyway.some((other) => overlaps(other.path, path)),

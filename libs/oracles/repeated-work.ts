@@ -5,9 +5,7 @@ import { describeFaults } from './final-state/state-difference.js';
 import { triggerOf, type DivergenceKind, type Finding } from './finding.js';
 import { hasOutlivedItsTime, hasSucceeded } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
-
-/** A creation that follows a deletion this soon answers it, and no timer. */
-export const ANSWER_MS = 1000;
+import { ANSWER_MS } from './writes.js';
 
 /** A Job or a Pod that had succeeded is deleted, and made again. */
 interface Repeat {

@@ -4,8 +4,7 @@ import { groupBy, type Observation, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
 import { isInUse } from './intended/conventions.js';
 import type { Oracle } from './oracle.js';
-import { FEWEST_TURNS, goesOnToTheEnd, writesAfterLastEvent } from './recreated.js';
-import { fieldsChanged } from './state/compare-states.js';
+import { FEWEST_TURNS, fieldsWritten, goesOnToTheEnd, writesAfterLastEvent } from './writes.js';
 
 export const slowDuel: Oracle = {
   kind: 'hot-loop',
@@ -29,8 +28,8 @@ function isTakenInTurns(turns: readonly Write[]): boolean {
   return isAlternating && keys[0]!.controller === keys[1]!.controller && turns.every(({ by }) => !by!.requeueAtMs);
 }
 
-function contestedField(turns: readonly Write[], { final }: Observation): FieldDiff | undefined {
-  const changes = turns.map(({ before, after }) => fieldsChanged(before!, after!, final.kindOf(after!)?.schema));
+function contestedField(turns: readonly Write[], seen: Observation): FieldDiff | undefined {
+  const changes = turns.map((turn) => fieldsWritten(turn, seen));
   const isReplacedEachTime = ({ path, before, after }: FieldDiff): boolean =>
     before !== undefined &&
     after !== undefined &&

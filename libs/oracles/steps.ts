@@ -4,7 +4,8 @@ import { objectOf, type Checkpoint, type Observation, type Write } from '#trial'
 import { actionOf, triggerOf, type FieldChange, type Finding } from './finding.js';
 import type { ResyncOptions, Trial } from './oracle.js';
 import { Probe } from './probe.js';
-import { fieldsChanged, refsOf } from './state/compare-states.js';
+import { refsOf } from './state/compare-states.js';
+import { fieldsWritten } from './writes.js';
 
 /** A key may note something or pause before a step. A longer pause may be a timeout, which gives the wait up. */
 const MOST_RUNS = 4;
@@ -38,11 +39,11 @@ export function tooSoon(step: Write, seen: Observation): Omit<Finding, 'cause' |
   };
 }
 
-function changesOf(write: Write, { final }: Observation): FieldChange[] {
+function changesOf(write: Write, seen: Observation): FieldChange[] {
   const object = refOf(objectOf(write));
   if (actionOf(write) === 'create') return [{ object, path: '', expected: null, actual: 'present' }];
   if (actionOf(write) === 'delete') return [{ object, path: '', expected: 'present', actual: null }];
-  return fieldsChanged(write.before!, write.after!, final.kindOf(object)?.schema).map(({ path, before, after }) => ({
+  return fieldsWritten(write, seen).map(({ path, before, after }) => ({
     object,
     path,
     expected: before ?? null,

@@ -5,7 +5,7 @@ import { describeFaults } from './final-state/state-difference.js';
 import { shapeOf, triggerOf, type Finding } from './finding.js';
 import { isInPodTemplate, isInUse } from './intended/conventions.js';
 import type { Oracle, Trial } from './oracle.js';
-import { fieldsChanged } from './state/compare-states.js';
+import { fieldsWritten } from './writes.js';
 
 /** A field's change, and the write that made it. */
 interface Step extends FieldDiff {
@@ -49,9 +49,9 @@ function updateCounts({ seen }: Trial): Record<string, number> {
   return countBy(seen.writes.filter(isOwnUpdate), ({ id }) => id);
 }
 
-function stepsOf(updates: readonly Write[], { final }: Observation): Step[] {
+function stepsOf(updates: readonly Write[], seen: Observation): Step[] {
   return updates.flatMap((write) =>
-    fieldsChanged(write.before!, write.after!, final.kindOf(write.after!)?.schema)
+    fieldsWritten(write, seen)
       .filter(isInUse)
       .map((field) => ({ ...field, write })),
   );
@@ -66,9 +66,8 @@ function isSteady(step: Step, back: Step, baseline: Observation): boolean {
   const isMeanwhile = (write: Write): boolean => write.atMs >= atMs && write.atMs <= back.write.atMs;
   if (!held || writes.some((write) => isMeanwhile(write) && !(write.before && write.after))) return false;
   const isAboutField = ({ path }: FieldDiff): boolean => overlaps(path, step.path);
-  if (fieldsChanged(held, before!, baseline.final.kindOf(held)?.schema).some(isAboutField)) return false;
-  const updates = writes.filter((write) => write.before && write.after);
-  return !stepsOf(updates, baseline)
+  if (fieldsWritten({ before: held, after: before }, baseline).some(isAboutField)) return false;
+  return !stepsOf(writes, baseline)
     .filter(isAboutField)
     .some(({ write, after }) => isMeanwhile(write) || equal(after, step.after));
 }

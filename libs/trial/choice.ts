@@ -30,3 +30,8 @@ export type Restart = Extract<Choice, { perturbation: 'restart' | 'cache-rewind'
 export function perturbationsOf(choices: readonly Choice[]): Perturbation[] {
   return PERTURBATIONS.filter((name) => choices.some(({ perturbation }) => perturbation === name));
 }
+
+/** Things only come late or in another order: nothing fails, and nothing is lost. */
+export function isMereLag(perturbations: readonly Perturbation[]): boolean {
+  return perturbations.every((name) => name === 'stale-cache' || name === 'timing' || name === 'list-order');
+}

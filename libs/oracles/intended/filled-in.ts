@@ -1,7 +1,7 @@
 import { isWithin } from '#kube';
 import { Probe } from '../probe.js';
-import { fieldsChanged } from '../state/compare-states.js';
 import { FieldSet } from '../state/noise.js';
+import { fieldsWritten } from '../writes.js';
 import { perhaps, type Excuse } from './excuse.js';
 
 /** A default that is written into the user's own spec is the user's from then on. Without it, today's default comes. */
@@ -10,9 +10,8 @@ export const filledIn: Excuse = async (difference, { kind, actual }) => {
   const parent = actual.objectOf(key);
   if (kind === 'order-dependent' || !parent || stableId !== key.id || !isWithin(path, 'spec')) return undefined;
   const [write, ...later] = actual.writesOf(difference).filter(({ by }) => by);
-  if (before === undefined || after === undefined || later.length > 0 || !write?.before || !write.after)
-    return undefined;
-  const wasAbsent = fieldsChanged(write.before, write.after, actual.seen.final.kindOf(parent)?.schema).some(
+  if (before === undefined || after === undefined || later.length > 0 || !write?.before) return undefined;
+  const wasAbsent = fieldsWritten(write, actual.seen).some(
     (field) => isWithin(path, field.path) && field.before === undefined,
   );
   if (!wasAbsent) return undefined;
