@@ -70,10 +70,11 @@ export const ORACLES: readonly Oracle[] = [
 ];
 
 export { crashOf } from './crash.js';
-export { finalStateOf, writtenState } from './final-state/final-state.js';
+export { comparable, finalStateOf, writtenState } from './final-state/final-state.js';
 export { fromScratch } from './final-state/from-scratch.js';
 export { remade } from './final-state/inherited.js';
 export { dependenciesOf } from './final-state/narrowed.js';
+export { isStatus } from './intended/conventions.js';
 export { withoutDeclared } from './intended/declared.js';
 export { variationOf, withoutNoise } from './final-state/variation.js';
 export * from './finding.js';
@@ -84,3 +85,4 @@ export { presumedReads } from './presumed-reads.js';
 export { isHashedSecret, recordedDrift } from './recorded-drift.js';
 export * from './state/compare-states.js';
 export * from './state/noise.js';
+export { fieldsWritten } from './writes.js';

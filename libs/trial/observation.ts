@@ -202,6 +202,8 @@ export interface Observation {
   merged: Set<HistoryEvent>;
   /** The events that had to wait for the reconciler. */
   waited: Set<HistoryEvent>;
+  /** The events that came while the reconciler was busy, down or deaf. */
+  early: Set<HistoryEvent>;
   /** The kinds that it watched, and where reads cannot be seen, all that it asked the server for. */
   watchedKinds: Set<string>;
   requestedKinds: Set<string>;

@@ -235,6 +235,7 @@ export class Run {
   private applyEarly(): boolean {
     const step = this.nextStep();
     if (!step || this.isTakingOver || this.mustWait(step.event) || !this.hasCause(step.event)) return false;
+    this.world.seen.early.add(step.event);
     this.apply(step);
     return true;
   }
@@ -257,6 +258,7 @@ export class Run {
         ? world.cluster.get(event.ref, event.ref) !== undefined
         : !isBlocked(world.cluster, event);
       if (!hasTarget) return;
+      world.seen.early.add(event);
       this.apply(step);
     }
   }

@@ -235,6 +235,7 @@ export class World {
       skipped: new Map(),
       merged: new Set(),
       waited: new Set(),
+      early: new Set(),
       watchedKinds: new Set(),
       requestedKinds: new Set(after?.seen.requestedKinds),
       output: undefined,
@@ -281,6 +282,7 @@ function continued(past: Observation, final: Cluster, schedule: Schedule): Obser
     skipped: new Map(past.skipped),
     merged: new Set(past.merged),
     waited: new Set(past.waited),
+    early: new Set(past.early),
     watchedKinds: new Set(past.watchedKinds),
     requestedKinds: new Set(past.requestedKinds),
   };

@@ -72,10 +72,10 @@ const FOUND_AS = {
   'openkube-hub/KubeUser#54': 'fault-dependent/fault',
   'openstack-k8s-operators/keystone-operator#273': 'stuck-deletion/finalizer',
   'eryalito/kubensync-operator#59': 'history-dependent/history',
-  'restatedev/restate-operator#179': undefined,
+  'restatedev/restate-operator#179': 'history-dependent/history',
   'keycloak/keycloak#30449': undefined,
   'Kong/kong-operator#4649': 'fault-dependent/fault',
-  'pravega/zookeeper-operator#103': undefined,
+  'pravega/zookeeper-operator#103': 'history-dependent/history',
   'kubevirt/hyperconverged-cluster-operator#1835': 'failing/error',
   'velero-io/velero#2877': 'fault-dependent/fault',
   'metallb/metallb#1774': 'fault-dependent/fault',
@@ -131,17 +131,6 @@ const NEEDS_MORE = [
 /** The baseline shows these, and more trials would only take time. */
 const needsOne = (name) =>
   /^(history-dependent|collision)\/|stale-status/.test(FOUND_AS[name]) || name === 'cert-manager/cert-manager#5074';
-/** Without its entry, each of these gets a false error. */
-const NEEDS_EXPECT = {
-  'cert-manager/cert-manager#4642': [
-    {
-      kind: 'fault-dependent',
-      for: { apiVersion: 'example.com/v1', kind: 'Request' },
-      reason: 'A late request finds the issuer there.',
-    },
-  ],
-  'sticky-shards': [{ kind: 'fault-dependent', path: 'data.shards', reason: 'A target stays on its first shard.' }],
-};
 const rounds = [first, second, third, fourth, fifth, sixth];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
@@ -154,7 +143,5 @@ test.each(bugs.filter(({ name }) => FOUND_AS[name]))('$name is found', async ({ 
 });
 
 test.each([...bugs, ...correct])('$name, done right, is clean', async ({ name, given }) => {
-  const options = { ...OPTIONS, expect: NEEDS_EXPECT[name] };
-
-  expect((await replayCase(given, given.controller(true), options)).verdict).toBe('clean');
+  expect((await replayCase(given, given.controller(true), OPTIONS)).verdict).toBe('clean');
 });

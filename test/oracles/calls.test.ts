@@ -166,6 +166,14 @@ describe('failing', () => {
     expect(report.divergences[0].summary).toContain('not ready');
   });
 
+  test('an error with an empty reason lists the id that it had with an empty cause', async () => {
+    const reconcile = () => Promise.reject(Object.assign(new Error('not ready'), { reason: '' }));
+
+    expect((await tell([widget('a')], { reconcile })).divergences).toMatchObject([
+      { cause: 'error', formerIds: ['3a40baa026fb'] },
+    ]);
+  });
+
   test('not one that succeeds in the end', async () => {
     expect(outline(await tell([widget('a')], { reconcile: failingFor(12) }))).toEqual([]);
   });

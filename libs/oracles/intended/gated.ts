@@ -5,7 +5,7 @@ import { finalStateOf, type FinalState } from '../final-state/final-state.js';
 import { fromScratch } from '../final-state/from-scratch.js';
 import { variationOf } from '../final-state/variation.js';
 import { seesInside, type Trial } from '../oracle.js';
-import { compareStates } from '../state/compare-states.js';
+import { compareStates, type Difference } from '../state/compare-states.js';
 import { isLabelOrAnnotation, isStatus } from './conventions.js';
 import { certainly, isLeftOver, isMissing, perhaps } from './excuse.js';
 import type { Blamed, Comparing, Excuse, Explanation } from './excuse.js';
@@ -54,7 +54,9 @@ class Gate {
   /** With it open, the reconciler puts the value right. It is not enough that the value never went wrong. */
   private holdsBackWrite(difference: Blamed, open: FinalState): Explanation | undefined {
     const write = open.lastWrite(difference);
-    if (!write?.by) return undefined;
+    const spoiling = this.comparing.actual.lastWrite(difference);
+    const isSpoiledLater = spoiling?.by && (spoiling.event?.sequence ?? 0) > (write?.event?.sequence ?? 0);
+    if (!write?.by || isSpoiledLater) return undefined;
     const isMended = isMissing(difference) ? open.writesTo(write.id)[0] !== write : write.before !== undefined;
     const isFirstValue =
       difference.path !== '' &&
@@ -97,8 +99,11 @@ class Gate {
   private async shapesNothing(key: QueueKey, open: FinalState): Promise<boolean> {
     const { scratch } = this.comparing;
     const inputs = [key.id, objectId(this.given.object)];
+    // Other keys that the field holds back too may say so in their status.
+    const isBuilt = ({ ref, path }: Difference): boolean =>
+      !inputs.includes(refId(ref)) && !isLabelOrAnnotation(path) && (!isStatus(path) || scratch.isChild(refId(ref)));
     const effects = compareStates(scratch.state, (await open.trial.once(fromScratch)).state).filter(
-      (field) => !inputs.includes(refId(field.ref)) && !isLeftOver(field) && !isLabelOrAnnotation(field.path),
+      (field) => isBuilt(field) && !isLeftOver(field),
     );
     if (effects.length === 0 || !scratch.trial.memo) return effects.length === 0;
     return (await variationOf(scratch).varying(effects, 'before')).length === effects.length;

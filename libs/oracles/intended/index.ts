@@ -4,6 +4,7 @@ import { seesInside } from '../oracle.js';
 import { shapeOfDifference } from '../state/compare-states.js';
 import { acknowledged } from './acknowledged.js';
 import { allocated } from './allocated.js';
+import { dealtOnArrival } from './arrival.js';
 import { awaitedInput } from './awaited-input.js';
 import { bounded, counter } from './bounded.js';
 import { consumedInput } from './consumed-input.js';
@@ -14,6 +15,7 @@ import { perhaps, type Blamed, type Comparing, type Excuse, type Explanation } f
 import { filledIn } from './filled-in.js';
 import { gated } from './gated.js';
 import { handedOut } from './handed-out.js';
+import { metAtOnce } from './met-at-once.js';
 import { oneShot } from './one-shot.js';
 import { passingAbsence } from './passing-absence.js';
 import { awaitedChild, awaitedTime } from './readiness.js';
@@ -52,11 +54,13 @@ const EXPERIMENTS: readonly Excuse[] = [
   bounded,
   counter,
   standingChoice,
+  dealtOnArrival,
   awaitedInput,
   consumedInput,
   oneShot,
   filledIn,
   gated,
+  metAtOnce(explain),
 ];
 
 /** Why each of the differences may be intended. One that is not in the answer is an error. */

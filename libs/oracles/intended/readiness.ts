@@ -4,12 +4,14 @@ import { equal, groupKind, refId, type KubeObject } from '#kube';
 import { STAND_IN_KINDS, waitingWorkloads } from '#stand-ins';
 import { edit } from '#trial';
 import { finalStateOf, type FinalState } from '../final-state/final-state.js';
-import type { Trial } from '../oracle.js';
+import { seesInside, type Trial } from '../oracle.js';
 import { finishedWork } from './conventions.js';
-import { certainly, perhaps, type Excuse } from './excuse.js';
+import { certainly, perhaps, type Blamed, type Excuse } from './excuse.js';
 import { Probe } from '../probe.js';
 import { FieldSet } from '../state/noise.js';
 
+const AWAITED_CHILD = 'it waits for a child to become ready';
+const MOST_WAKINGS = 16;
 const NEVER_WAITED_FOR = new Set(['ConfigMap', 'ServiceAccount', 'Endpoints', 'EndpointSlice.discovery.k8s.io']);
 
 export const awaitedChild: Excuse = async (difference, comparing) => {
@@ -17,9 +19,28 @@ export const awaitedChild: Excuse = async (difference, comparing) => {
   const actual = await comparing.actual.trial.once(readied);
   if ((expected === comparing.expected && actual === comparing.actual) || !expected.unsettled || !actual.unsettled)
     return undefined;
-  if (!actual.differencesFrom(expected).overlaps(difference)) return certainly('it waits for a child to become ready');
-  return finishedWork(difference, { ...comparing, expected, actual });
+  if (actual.differencesFrom(expected).overlaps(difference))
+    return finishedWork(difference, { ...comparing, expected, actual });
+  return (await yieldsToWakings(difference, comparing.actual)) ? undefined : certainly(AWAITED_CHILD);
 };
+
+/** Children that become ready also wake the key many times in a row. If that alone does it, it waited for no child. */
+async function yieldsToWakings(difference: Blamed, { repaired, seen }: FinalState): Promise<boolean> {
+  if (!seesInside(repaired)) return false;
+  const { key } = difference;
+  let probe = await Probe.run(repaired, seen.end, { key });
+  for (let wakings = 1; probe.writes.length === 0 && wakings < MOST_WAKINGS; wakings++) {
+    const { end } = probe.resynced.seen;
+    // With nothing written and nothing remembered, the next run is this one again.
+    if (!end.remembers) return false;
+    probe = await Probe.run(probe.resynced, end, { key });
+  }
+  return putsRight(probe, difference);
+}
+
+function putsRight({ differences }: Probe, { stableId, path, before }: Blamed): boolean {
+  return differences.some((field) => field.stableId === stableId && field.path === path && equal(field.before, before));
+}
 
 /** The key has asked to be run again after the replay ends, and then it does the work. */
 export const awaitedTime: Excuse = async (difference, { actual }) => {
@@ -28,10 +49,7 @@ export const awaitedTime: Excuse = async (difference, { actual }) => {
   if (atMs === undefined) return undefined;
   const probe = await Probe.run(actual.repaired, actual.seen.end, { key, atMs: Math.max(atMs, actual.seen.end.atMs) });
   if (!new FieldSet(probe.differences).overlaps(difference)) return undefined;
-  const isRight = probe.differences.some(
-    ({ path, before }) => path === difference.path && equal(before, difference.before),
-  );
-  return (isRight ? certainly : perhaps)('it waits for a timer');
+  return (putsRight(probe, difference) ? certainly : perhaps)('it waits for a timer');
 };
 
 async function readied(trial: Trial): Promise<FinalState> {

@@ -9,6 +9,7 @@ import type {
   Outcome,
   ReplayJob,
   Scene,
+  Scenes,
   Survey,
   TaskName,
   Tasks,
@@ -103,20 +104,26 @@ export class Exploration {
     await this.findings.note(this.hits);
     this.report('exploring', 1, total);
     this.fidelity = await this.task('fidelity');
-    const { main, cuts, cutsLeftOut, slices } = await this.task('scenes', total);
+    const scenes = await this.task('scenes', total);
+    const { main, slices } = scenes;
     this.slices = slices;
     if (hasRun && survey.abilities.includes('deterministic'))
       this.repeats = await this.task('isDeterministic', main[0]?.places);
     await this.perturb(survey, main, total);
     if (this.job.perturbations.length > 0) this.faults = await this.task('faultsTried', main);
-    if (hasRun) await this.addNews(cuts, (scene) => this.executor.run(this.job, 'cut', scene));
-    if (cutsLeftOut > 0)
-      this.notChecked.set(
-        'deleted objects',
-        `The state before a deletion was judged at ${cuts.length} of ${cuts.length + cutsLeftOut} places. Reach the others with --to.`,
-      );
+    if (hasRun) await this.judgeHiddenStates(scenes);
     if (drift) this.hits.push(...(await this.task('drift')));
     if (whatIf && hasRun) await this.whatIf(survey);
+  }
+
+  private async judgeHiddenStates({ cuts, cutsLeftOut, passing, passingLeftOut }: Scenes): Promise<void> {
+    await this.addNews(cuts, (scene) => this.executor.run(this.job, 'cut', scene));
+    await this.addNews(passing, (places) => this.executor.run(this.job, 'passingState', places));
+    const note = (event: string, judged: number, leftOut: number): string =>
+      `The state before ${event} was judged at ${judged} of ${judged + leftOut} places. Reach the others with --to.`;
+    if (cutsLeftOut > 0) this.notChecked.set('deleted objects', note('a deletion', cuts.length, cutsLeftOut));
+    if (passingLeftOut > 0)
+      this.notChecked.set('passing states', note('a field is edited again', passing.length, passingLeftOut));
   }
 
   private async perturb({ elapsedMs, parallel, abilities }: Survey, scenes: Scene[], total: number): Promise<void> {

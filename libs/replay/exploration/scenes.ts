@@ -1,4 +1,4 @@
-// The histories that trials are spent on: a short log itself, or slices of a long one; and either, cut off before a deletion.
+// The histories that trials are spent on: a short log itself, or slices of a long one; and either, cut short.
 import type { HistoryEvent } from '#events';
 import { groupKind, refId } from '#kube';
 import { dependenciesOf, type Trial } from '#oracles';
@@ -14,19 +14,26 @@ import {
   type Read,
 } from '#trial';
 import type { Scenes } from '../workers/tasks.js';
+import { overridingEdits } from './passing-states.js';
 
 /** A shape gets at least this many trials, or none. */
 const FEWEST_TRIALS_PER_SHAPE = 8;
 const FEWEST_TRIALS_PER_CUT = 3;
 const MOST_CUTS = 12;
 const MOST_SLOW_CUTS = 2;
+const MOST_PASSING_STATES = 6;
+const MOST_SLOW_PASSING_STATES = 1;
+
+/** Events that hide from the final state what came of an earlier one, each with that one. */
+type Hiding = ReadonlyMap<HistoryEvent, HistoryEvent | undefined>;
 
 export function scenesOf(baseline: Trial, events: readonly HistoryEvent[], trials: number): Scenes {
   const { seen } = baseline;
   const isQuick = baseline.abilities.has('fork');
   const deletions = deletionsOfKeys(seen);
-  const sliced =
-    isWorthSlicing(seen.schedule) && (trials > 1 || deletions.size > 0) ? slicesOf(baseline, events) : undefined;
+  const overrides = overridingEdits(seen);
+  const needsScenes = trials > 1 || deletions.size > 0 || overrides.size > 0;
+  const sliced = isWorthSlicing(seen.schedule) && needsScenes ? slicesOf(baseline, events) : undefined;
   const affordable = isQuick ? Math.floor((trials - 1) / FEWEST_TRIALS_PER_SHAPE) : 1;
   const tried = sliced?.ranked.slice(0, Math.max(1, affordable));
   const main = (tried ?? [undefined]).map((places, index, all) => ({
@@ -35,15 +42,21 @@ export function scenesOf(baseline: Trial, events: readonly HistoryEvent[], trial
   }));
 
   const everything = [...events.keys()];
-  const cuts = (sliced?.ranked ?? [everything]).flatMap((places) =>
-    cutsOf(places, events, deletions).map((end) => places.slice(0, end)),
-  );
+  const cutBefore = (hiding: Hiding): number[][] =>
+    (sliced?.ranked ?? [everything]).flatMap((places) =>
+      cutsOf(places, events, hiding).map((end) => places.slice(0, end)),
+    );
+  const cuts = cutBefore(deletions);
+  const states = cutBefore(overrides);
+  const passing = states.slice(0, isQuick ? MOST_PASSING_STATES : MOST_SLOW_PASSING_STATES);
   const chosen = cuts.slice(0, isQuick ? MOST_CUTS : MOST_SLOW_CUTS);
   const share = isQuick ? Math.max(FEWEST_TRIALS_PER_CUT, Math.floor(trials / 2 / chosen.length)) : 1;
   return {
     main,
     cuts: chosen.map((places) => ({ places, trials: Math.min(trials, share) })),
     cutsLeftOut: cuts.length - chosen.length,
+    passing,
+    passingLeftOut: states.length - passing.length,
     slices: sliced && { slices: sliced.slices, shapes: sliced.ranked.length, tried: trials > 1 ? main.length : 0 },
   };
 }
@@ -95,7 +108,7 @@ function slicesOf(
 }
 
 /** The events that delete a key's own object, each with the last event after which that key wrote anything before. */
-function deletionsOfKeys({ writes }: Observation): Map<HistoryEvent, HistoryEvent | undefined> {
+function deletionsOfKeys({ writes }: Observation): Hiding {
   const lastWork = new Map<string, HistoryEvent | undefined>();
   const deletions = new Map<HistoryEvent, HistoryEvent | undefined>();
   for (const { by, byStandIn, id, before, after, event } of writes) {
@@ -106,17 +119,13 @@ function deletionsOfKeys({ writes }: Observation): Map<HistoryEvent, HistoryEven
   return deletions;
 }
 
-/** One cut serves all the objects that are deleted with no more work done for them in between. */
-function cutsOf(
-  places: number[],
-  events: readonly HistoryEvent[],
-  deletions: ReturnType<typeof deletionsOfKeys>,
-): number[] {
+/** A cut serves every later event that hides only what came before that cut. */
+function cutsOf(places: number[], events: readonly HistoryEvent[], hiding: Hiding): number[] {
   const ends: number[] = [];
   let sinceCut: Set<HistoryEvent | undefined> | undefined;
   for (const [index, place] of places.entries()) {
     const event = events[place]!;
-    if (deletions.has(event) && (sinceCut?.has(deletions.get(event)) ?? true)) {
+    if (hiding.has(event) && (sinceCut?.has(hiding.get(event)) ?? true)) {
       ends.push(index);
       sinceCut = new Set();
     }

@@ -7,6 +7,7 @@ import { celInvariant } from '../cel-invariant.js';
 import { divergenceOf, gravest, idOfFinding, type Explained } from '../divergence.js';
 import { fidelityOf } from '../exploration/fidelity.js';
 import { hitsOf, mergeHits } from '../exploration/hits.js';
+import { staleValues } from '../exploration/passing-states.js';
 import { Plan } from '../exploration/plan.js';
 import { reachedBeyond, scenesOf } from '../exploration/scenes.js';
 import { caseOf, shrinkDivergence, traceOf, type Shrunk } from '../exploration/shrinking.js';
@@ -138,6 +139,14 @@ export class JobRunner implements Tasks {
 
   cut({ places, trials }: Scene): Promise<Hit[]> {
     return this.explore(this.labAt({ places }), { from: 0, to: trials }, { places });
+  }
+
+  async passingState(places: number[]): Promise<Hit[]> {
+    const lab = this.labAt({ places });
+    const findings = await this.judge.verdictOn(await staleValues(lab), lab, []);
+    const site = { trial: 0, places };
+    if (lab.subject.memo) this.shown.set(JSON.stringify(site), findings);
+    return hitsOf(lab.subject.driver.name, findings, site, []);
   }
 
   endings(most: number): Promise<HistoryEvent[][]> {

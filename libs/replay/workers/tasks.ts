@@ -116,6 +116,9 @@ export interface Scenes {
   /** Histories that end before a deletion. They have trials beside those, and their baselines are judged. */
   cuts: Scene[];
   cutsLeftOut: number;
+  /** Histories that end before a user changes a field once more. Their baselines are compared with scratch. */
+  passing: number[][];
+  passingLeftOut: number;
   slices: Coverage['slices'];
 }
 
@@ -135,6 +138,7 @@ export interface Tasks {
   trials(batch: TrialBatch): Promise<Hit[]>;
   /** Like `trials`, with the baseline. */
   cut(scene: Scene): Promise<Hit[]>;
+  passingState(places: number[]): Promise<Hit[]>;
   endings(most: number): Promise<HistoryEvent[][]>;
   whatIf(endings: HistoryEvent[][], trials: number): Promise<Hit[]>;
   drift(): Promise<Hit[]>;
