@@ -45,7 +45,7 @@ export async function checkRules(source: HistorySource, extent: Extent, options:
     const lapses = lastingOf(
       finder.lapses.filter((lapse) => lapse.rule === rule),
       extent,
-      options,
+      rule.always ? { ...options, graceSeconds: 0 } : options,
     );
     const doubts = lapses.filter(({ isYoung }) => !isYoung).flatMap((lapse) => doubtOf(lapse, source, extent) ?? []);
     if (doubts[0]) {

@@ -87,15 +87,21 @@ async function isStoppedByAnyRestart({ kind, id }: Write, baseline: Trial): Prom
   return seen.writes.slice(seen.beginning.position).some((write) => write.id === id && isOwnDeletion(write));
 }
 
+/** An old cache may mislead any reconciler for a moment. Taking a read that failed for an absence is a mistake. */
+function followsFailedRead({ by }: Write): boolean {
+  return by!.key !== undefined && by!.requests.some(({ verb, injected }) => injected && ['get', 'list'].includes(verb));
+}
+
 function findingOf(deletion: Write, trial: Trial, baseline: Trial, isRoutine: boolean): Finding {
   const object = refOf(deletion.before!);
   const lost = lostFields(deletion, trial.seen, baseline.seen);
   const faults = describeFaults(perturbationsOf(trial.choices));
   const outcome = lost[0] ? `, and it comes back with another ${lost[0].path}` : '';
+  const isHarmful = HARD_TO_REPLACE.has(deletion.kind) || lost.length > 0 || isRoutine;
   return {
     kind: 'destructive',
     cause: 'deleted',
-    severity: HARD_TO_REPLACE.has(deletion.kind) || lost.length > 0 || isRoutine ? 'error' : 'warning',
+    severity: isHarmful || followsFailedRead(deletion) ? 'error' : 'warning',
     subject: deletion.by?.key?.ref,
     triggerKind: deletion.kind,
     trigger: triggerOf(deletion.event),

@@ -21,6 +21,7 @@ import { premature } from './premature.js';
 import { recreated } from './recreated.js';
 import { redrawn } from './redrawn.js';
 import { rejectedWrite } from './rejected-write.js';
+import { releasedEarly } from './released-early.js';
 import { endlessWork, repeatedWork } from './repeated-work.js';
 import { rolledByRestart } from './rolled-by-restart.js';
 import { slowDuel } from './slow-duel.js';
@@ -62,6 +63,7 @@ export const ORACLES: readonly Oracle[] = [
   destructive,
   crowdedOut,
   collateral,
+  releasedEarly,
   redrawn,
   rolledByRestart,
   lostUpdate,

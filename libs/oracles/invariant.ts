@@ -22,6 +22,7 @@ import {
   type Checkpoint,
   type Monitor,
   type Observation,
+  type QueueKey,
   type Read,
   type Write,
 } from '#trial';
@@ -62,7 +63,20 @@ export async function checkRules(trial: Trial): Promise<RulesChecked> {
   const mayBeRetrying = !trial.abilities.has('sees-reconciles') && trial.choices.length > 0;
   const { seen } = mayBeRetrying ? await trial.once(repair) : trial;
   const idle = seen.ending === 'idle' ? seen.checkpoints : seen.checkpoints.slice(0, -1);
-  return new RuleChecker(trial, seen).run(trial.isThorough ? idle : idle.slice(-1));
+  const [always, atRest] = [trial.rules.filter((rule) => rule.always), trial.rules.filter((rule) => !rule.always)];
+  const results = [new RuleChecker(trial, seen, atRest).run(trial.isThorough ? idle : idle.slice(-1))];
+  if (always.length > 0) results.push(new RuleChecker(trial, trial.seen, always).run(afterEachWrite(trial.seen)));
+  return {
+    findings: results.flatMap(({ findings }) => findings),
+    objects: Object.assign({}, ...results.map(({ objects }) => objects)) as RulesChecked['objects'],
+  };
+}
+
+/** The start and the moment after each write, as if all were idle then. */
+function afterEachWrite({ beginning, writes }: Observation): Checkpoint[] {
+  const calm = { ...beginning, suspended: new Set<QueueKey>() };
+  const later = writes.slice(beginning.position);
+  return [calm, ...later.map(({ position, atMs, event }) => ({ ...calm, position: position + 1, atMs, event }))];
 }
 
 /** Checks the rules at each checkpoint, each again only when something that it read has changed. */
@@ -80,13 +94,15 @@ class RuleChecker {
   constructor(
     private readonly trial: Trial,
     private readonly seen: Observation,
+    private readonly rules: readonly Invariant[],
   ) {
     this.playback = new Playback(seen);
     this.monitor = trial.monitor();
   }
 
   run(checkpoints: readonly Checkpoint[]): RulesChecked {
-    const { rules, notes } = this.trial;
+    const { rules } = this;
+    const { notes } = this.trial;
     let position = this.seen.beginning.position;
     for (const rule of rules) {
       notes.kinds.set(groupKind(rule.for), true);
@@ -116,7 +132,7 @@ class RuleChecker {
   }
 
   private schedule(rule: Invariant, object: KubeObject): void {
-    const name = `${this.trial.rules.indexOf(rule)} ${objectId(object)}`;
+    const name = `${this.rules.indexOf(rule)} ${objectId(object)}`;
     const check = this.checks.get(name) ?? { rule, ref: refOf(object) };
     this.checks.set(name, check);
     this.due.add(check);

@@ -20,12 +20,14 @@ export function celInvariant({
   name,
   expression,
   message,
+  always,
   for: type,
 }: CelInvariant): Invariant & { readonly warnings: string[] } {
   const rule = ruleOf(name, expression);
   return {
     name,
     for: type,
+    always,
     get warnings() {
       return rule.warnings.map((warning) => `The invariant "${name}": ${warning}`);
     },

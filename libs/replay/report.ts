@@ -20,6 +20,7 @@ export interface CelInvariant {
   for: ObjectType;
   expression: string;
   message?: string;
+  always?: boolean;
 }
 
 /** Everything needed to show one divergence again, without the log. */

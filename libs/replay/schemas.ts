@@ -22,7 +22,13 @@ const time = text.refine(
 const names = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text));
 
 const invariantSchema = z
-  .strictObject({ name: text, for: objectType, expression: text, message: text.optional() })
+  .strictObject({
+    name: text,
+    for: objectType,
+    expression: text,
+    message: text.optional(),
+    always: z.boolean().optional(),
+  })
   .superRefine((rule, context) => {
     try {
       celInvariant(rule);

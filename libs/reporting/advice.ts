@@ -49,6 +49,10 @@ const FOR_CAUSE = new Map([
   ],
   ['foreign', 'Before deleting an object by its name, check that its owner reference has the UID of this parent.'],
   ['shared', 'Give each parent its own object and its own selector, or make every user an owner of the shared one.'],
+  [
+    'released',
+    'Let each key leave a mark of its own on the shared object, and take the field away only with the last mark.',
+  ],
   ['namesake', "List within the parent's namespace, and put that namespace into the name of what is made outside it."],
   ['overwritten', 'Set your own labels and annotations one by one, or use server-side apply, and leave the others.'],
   ['revived-child', 'Make no children for a parent that has a deletion timestamp.'],
@@ -76,7 +80,7 @@ const FOR_KIND: Record<DivergenceKind, string> = {
   failing:
     'If the error means that an input is yet to come, watch for that input and return without an error. If the log lacks the input, a snapshot can supply it.',
   invariant:
-    'Change what reconcile writes so that the rule holds, or narrow the rule if this state is intended. No retry was pending, so waiting will not help.',
+    'Change what reconcile writes so that the rule holds, or narrow the rule if this state is intended. Unless the rule has `always`, no retry was pending, so waiting will not help.',
   'recorded-drift':
     'Check that this version is the one that ran. If so, restart the controller to repair the cluster, and replay the log to find the missed event.',
   destructive:

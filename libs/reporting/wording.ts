@@ -66,7 +66,7 @@ const KINDS: Record<DivergenceKind, Wording> = {
   },
   invariant: {
     title: 'An invariant is broken',
-    fault: 'It became idle in a state where the rule is false.',
+    fault: 'It left the cluster in a state where the rule is false.',
     causeLabel: 'Rule',
     evidence: ['What breaks the rule', undefined, 'Complaint'],
   },
@@ -198,6 +198,11 @@ const OTHER_CAUSES: Partial<Record<string, Partial<Wording>>> = {
     title: 'The status never catches up with an edit',
     fault: 'It carried out the edit, and left observedGeneration behind.',
     evidence: ['What is behind', 'Should be', 'Still is'],
+  },
+  'destructive/released': {
+    title: 'Something is released too soon',
+    fault: 'It took a field away that another of its objects still needs.',
+    evidence: ['What is taken away', 'Needed', 'Meanwhile'],
   },
   'collision/namesake': {
     title: 'Two objects of one name are confused',

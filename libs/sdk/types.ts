@@ -99,6 +99,8 @@ export interface InvariantContext {
 export interface Invariant {
   name: string;
   for: ObjectType;
+  /** It must hold after every write, in the middle of a rollout too, and not only when all is idle. */
+  always?: boolean;
   /** Returns what is wrong, or nothing. */
   check(object: KubeObject, context: InvariantContext): string | undefined;
 }

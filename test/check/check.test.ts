@@ -87,6 +87,12 @@ describe('a rule', () => {
       ['diverged', 'error'],
       { graceSeconds: 0 },
     ],
+    [
+      'false for a moment, where it must always hold',
+      [mode(0, 'debug'), mode(5, 'on')],
+      ['diverged', 'error'],
+      { invariants: invariants.map((rule) => ({ ...rule, always: true })) },
+    ],
     ['false until the object goes', [mode(0, 'debug'), audit(5, 'delete', stored('web', 9)), tick(600)], ['clean']],
     ['false for many moments', times(40, (i) => mode(i * 30, i % 2 ? 'on' : 'debug')), ['clean']],
     ['false at the end', [mode(0, 'on'), mode(5, 'debug')], ['diverged', 'error']],

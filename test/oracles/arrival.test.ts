@@ -56,3 +56,19 @@ test('a change that only a run of wakings lets through has not waited for a chil
 
   expect(outline(await tell(events, { reconcile, owns: [Deployment] }, CALM))).toEqual(STALE);
 });
+
+describe('a mark on one of the Sources', () => {
+  const events = [source('y', 'up'), widget('a'), source('x', 'up')];
+  const reconcile = ifPresent(async (_, { client, live }) => {
+    const sources = await live.list(Source);
+    if (!sources[0] || sources.some(({ metadata }) => metadata.labels?.chosen)) return;
+    await client.patch(Source, sources[0].metadata, { metadata: { labels: { chosen: 'yes' } } });
+  });
+
+  test.each([
+    ['may stay when another turns up', [], []],
+    ['may be stale once that Source has changed', [source('y', 'down')], ['warning history-dependent/history a']],
+  ])('%s', async (_, later, expected) => {
+    expect(outline(await tell([...events, ...later], { reconcile, watches }, CALM))).toEqual(expected);
+  });
+});

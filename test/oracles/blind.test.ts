@@ -2,7 +2,9 @@
 import * as fifth from '../fixtures/blind/fifth/cases.mjs';
 import * as first from '../fixtures/blind/first/cases.mjs';
 import * as fourth from '../fixtures/blind/fourth/cases.mjs';
+import { invariants } from '../fixtures/blind/invariants.mjs';
 import * as second from '../fixtures/blind/second/cases.mjs';
+import * as seventh from '../fixtures/blind/seventh/cases.mjs';
 import * as sixth from '../fixtures/blind/sixth/cases.mjs';
 import * as third from '../fixtures/blind/third/cases.mjs';
 import { replayCase, titlesOf } from '../support/patterns.js';
@@ -114,11 +116,34 @@ const FOUND_AS = {
   'k8ssandra/cass-operator#657': 'history-dependent/generation',
   'envoyproxy/gateway#774': undefined,
   'redhat-appstudio/application-service#304': 'missed-reconcile/swallowed-error',
+  'antrea-io/antrea#4854': undefined,
+  'antrea-io/antrea#4412': undefined,
+  'kubernetes-retired/hierarchical-namespaces#399': 'fault-dependent/fault',
+  'tektoncd/pipeline#4741': 'fault-dependent/fault',
+  'kubernetes-sigs/cluster-api#8172': 'fault-dependent/fault',
+  'redpanda-data/redpanda#6884': 'fault-dependent/fault',
+  'strimzi/strimzi-kafka-operator#8401': 'fault-dependent/fault',
+  'apache/druid#18973': undefined,
+  'grafana/rollout-operator#246': undefined,
+  'etcd-io/etcd-operator#193': undefined,
+  'nutanix-cloud-native/cluster-api-runtime-extensions-nutanix#775': 'missed-reconcile/filtered',
+  'openshift/hypershift#9324': 'history-dependent/history',
+  'furiko-io/furiko#50': undefined,
+  'red-hat-storage/ocs-operator#4056': 'destructive/deleted',
+  'stacklok/toolhive#3450': 'order-dependent/list-order',
+  'NVIDIA/nodewright#275': 'destructive/released',
+  'kubernetes-retired/multi-tenancy#797': 'destructive/shared',
+  'argoproj-labs/argocd-operator#368': 'history-dependent/history',
+  'kcp-dev/api-syncagent#116': 'stuck-deletion/finalizer',
+  'openshift/oadp-operator#871': 'hot-loop/self-triggering',
 };
 
 /** Enough for the first single faults of every kind. A bug that needs a later trial gets the default number. */
 const OPTIONS = { seed: 11, trials: 20 };
 const NEEDS_MORE = [
+  'kubernetes-retired/hierarchical-namespaces#399',
+  'kubernetes-sigs/cluster-api#8172',
+  'red-hat-storage/ocs-operator#4056',
   'agones-dev/agones#332',
   'kubernetes/kubernetes#69376',
   'dotnet/dotnet-operator-sdk#554',
@@ -131,7 +156,15 @@ const NEEDS_MORE = [
 /** The baseline shows these, and more trials would only take time. */
 const needsOne = (name) =>
   /^(history-dependent|collision)\/|stale-status/.test(FOUND_AS[name]) || name === 'cert-manager/cert-manager#5074';
-const rounds = [first, second, third, fourth, fifth, sixth];
+/** Without its entries, this gets false errors. */
+const NEEDS_EXPECT = {
+  'grafana/rollout-operator#246': ['history-dependent', 'fault-dependent', 'destructive'].map((kind) => ({
+    kind,
+    for: { apiVersion: 'v1', kind: 'Pod' },
+    reason: 'The quota halts the rollout.',
+  })),
+};
+const rounds = [first, second, third, fourth, fifth, sixth, seventh];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 
@@ -143,5 +176,16 @@ test.each(bugs.filter(({ name }) => FOUND_AS[name]))('$name is found', async ({ 
 });
 
 test.each([...bugs, ...correct])('$name, done right, is clean', async ({ name, given }) => {
-  expect((await replayCase(given, given.controller(true), OPTIONS)).verdict).toBe('clean');
+  const options = { ...OPTIONS, expect: NEEDS_EXPECT[name] };
+
+  expect((await replayCase(given, given.controller(true), options)).verdict).toBe('clean');
+});
+
+test.each(bugs.filter(({ name }) => invariants[name]))('$name is found with one invariant', async ({ name, given }) => {
+  const titles = async (fixed, trials) => {
+    const reconciler = { ...given.controller(fixed), invariants: [invariants[name]] };
+    return titlesOf(await replayCase(given, reconciler, { ...OPTIONS, trials }));
+  };
+
+  expect([await titles(false, 1), await titles(true, OPTIONS.trials)]).toEqual([['error invariant/stated'], []]);
 });

@@ -33,6 +33,33 @@ test.each([
   expect([outline(report), report.warnings]).toEqual([expected, []]);
 });
 
+describe('a state that the reconciler passes through', () => {
+  const inTwoWrites = ifPresent(async (object, ctx) => {
+    await keepChild(object, ctx, {});
+    await keepChild(object, ctx, { port: `${object.spec.port}` });
+  });
+  const file = (always) =>
+    `- { name: rule, for: { apiVersion: v1, kind: ConfigMap }, expression: has(object.data), always: ${always} }`;
+
+  test.each([
+    [false, []],
+    [true, ['error invariant/rule a,b']],
+  ])('with always: %s gives %j', async (always, expected) => {
+    const report = await tell(
+      events,
+      { reconcile: inTwoWrites },
+      { invariants: parseInvariants(file(always)), perturb: [] },
+    );
+
+    expect([outline(report), report.coverage.invariants]).toEqual([expected, { rule: 2 }]);
+    for (const { reproduction } of report.divergences) expect(reproduction.invariants).toMatchObject([{ always }]);
+  });
+
+  test('is not there if it writes once', async () => {
+    expect(outline(await tell(events, { reconcile }, { invariants: parseInvariants(file(true)) }))).toEqual([]);
+  });
+});
+
 test('what only the reconciler wrote has no input', async () => {
   expect((await tell(events, { reconcile }, cel('input == null', ConfigMap))).verdict).toBe('clean');
 });
@@ -47,6 +74,7 @@ test.each([
   ['- name: [', /not valid YAML/],
   ['- { name: a, expression: "true" }', /\[0\]\.for/],
   ['- { name: a, for: { apiVersion: v1, kind: Pod }, expression: "1 +" }', /not valid CEL/],
+  ['- { name: a, for: { apiVersion: v1, kind: Pod }, expression: "true", always: 1 }', /\[0\]\.always/],
 ])('the file %j is refused', (text, message) => {
   expect(() => parseInvariants(text)).toThrow(message);
 });

@@ -122,3 +122,26 @@ test.each([
 
   expect(outline(await tell([by('on-call', target), widget('a')], { reconcile }, CALM))).toEqual(expected);
 });
+
+describe('a lock on a shared object, which each Widget needs until it is done', () => {
+  const events = [configMap('target'), widget('a'), widget('b'), widget('a', { isDone: true })];
+  const watches = [{ ...ConfigMap, map: () => [named('a'), named('b')] }];
+  const locking = ({ mayLock = () => true, mayUnlock = () => true }) =>
+    ifPresent(async ({ metadata: { name }, spec }, { client, live }) => {
+      const target = await live.get(ConfigMap, named('target'));
+      const { [name]: mark, ...others } = target.metadata.annotations ?? {};
+      const isAlone = Object.keys(others).length === 0;
+      if (spec.isDone ? !mark : !mayLock(isAlone)) return;
+      target.metadata.annotations = spec.isDone ? others : { ...others, [name]: 'at work' };
+      if (!spec.isDone || mayUnlock(isAlone)) target.data = spec.isDone ? {} : { locked: 'yes' };
+      await client.update(target);
+    });
+
+  test.each([
+    ['is lost if the first to finish takes it away', {}, ['error destructive/released a']],
+    ['stays until the last has finished', { mayUnlock: (isAlone) => isAlone }, []],
+    ['may be handed to one that waited for its turn', { mayLock: (isAlone) => isAlone }, []],
+  ])('%s', async (_, habits, expected) => {
+    expect(outline(await tell(events, { reconcile: locking(habits), watches }, CALM))).toEqual(expected);
+  });
+});

@@ -66,7 +66,7 @@ const CULPRITS: Partial<Record<DivergenceKind, StepPicker>> = {
   'lost-status': (steps) => [steps.find(({ type }) => type === 'status-dropped')],
   destructive: (steps, found) =>
     lastBearing(
-      found.cause === 'redrawn' ? steps : steps.filter((step) => 'action' in step && step.action === 'delete'),
+      found.changes[0]?.path ? steps : steps.filter((step) => 'action' in step && step.action === 'delete'),
       found,
     ),
   invariant: (steps, { subjects }) =>

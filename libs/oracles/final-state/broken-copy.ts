@@ -1,3 +1,4 @@
+import type { ObjectRef } from '#kube';
 import { isTime } from '#trial';
 import { canonical } from '../state/canonical.js';
 import type { Difference, State } from '../state/compare-states.js';
@@ -8,14 +9,19 @@ const MOST_OBJECTS = 200;
 
 const texts = new WeakMap<State, Map<string, string>>();
 
-/** A password may be any value, but the same one everywhere. True if another object has it in one state and not in the other. */
-export function isBrokenCopy({ stableId, before, after }: Difference, expected: State, actual: State): boolean {
-  if (typeof before !== 'string' || typeof after !== 'string' || before.length < SHORTEST_VALUE) return false;
-  if (isTime(before) || expected.refs.size > MOST_OBJECTS) return false;
+/** A password may be any value, but the same one everywhere. Gives an object that has it in one state and not in the other. */
+export function holderOfBrokenCopy(
+  { stableId, before, after }: Difference,
+  expected: State,
+  actual: State,
+): ObjectRef | undefined {
+  if (typeof before !== 'string' || typeof after !== 'string' || before.length < SHORTEST_VALUE) return undefined;
+  if (isTime(before) || expected.refs.size > MOST_OBJECTS) return undefined;
   const found = textsOf(actual);
-  return [...textsOf(expected)].some(
+  const holder = [...textsOf(expected)].find(
     ([id, text]) => id !== stableId && text.includes(before) && found.get(id)?.includes(after) === false,
   );
+  return holder && actual.refs.get(actual.realId(holder[0]));
 }
 
 function textsOf(state: State): Map<string, string> {

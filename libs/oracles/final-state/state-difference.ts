@@ -1,9 +1,11 @@
 import { formatRef, refId, type ObjectRef } from '#kube';
 import type { Perturbation, Write } from '#trial';
 import { triggerOf, type FieldChange, type Finding } from '../finding.js';
+import { isInUse } from '../intended/conventions.js';
 import { explain } from '../intended/index.js';
 import { CAUSES, type Blamed, type Comparing } from '../intended/excuse.js';
 import { shapeOfDifference, toChange, type Difference } from '../state/compare-states.js';
+import { isOwnDeletion } from '../writes.js';
 import type { FinalState } from './final-state.js';
 import { turningPoints } from './past.js';
 
@@ -36,12 +38,23 @@ export function blame(
   return differences.flatMap((difference) => {
     const wanted = expected.lastWrite(difference);
     const found = actual.lastWrite(difference);
+    const replacer = wanted?.byStandIn ? skippedReplacement(difference, expected, actual)?.by : undefined;
+    if (replacer?.key && !expected.unsettled?.has(replacer.key.id))
+      return [{ ...difference, writer: replacer, key: replacer.key }];
     const writer = (found?.by?.key ? found : wanted)?.by;
     if (!writer?.key || isOutsideEdit(wanted) || isUnsettled(wanted) || isUnsettled(found)) return [];
     if (found?.byStandIn || wanted?.byStandIn) return [];
     const isInput = !actual.isChild(actual.state.realId(difference.stableId));
     return isOutsideEdit(found) && !(inputsCount && isInput) ? [] : [{ ...difference, writer, key: writer.key }];
   });
+}
+
+/** A reconciler may roll Pods itself, by deleting each for Kubernetes to make anew. It then answers for one that it left. */
+function skippedReplacement(difference: Difference, expected: FinalState, actual: FinalState): Write | undefined {
+  if (difference.path === '' || !isInUse(difference)) return undefined;
+  const deletionsIn = (side: FinalState): Write[] =>
+    side.writesTo(side.state.realId(difference.stableId)).filter(isOwnDeletion);
+  return deletionsIn(expected)[deletionsIn(actual).length];
 }
 
 function isOutsideEdit(write: Write | undefined): boolean {
@@ -65,7 +78,9 @@ export async function findingsOf(differences: Blamed[], comparing: Described): P
 function findingOf(difference: Blamed, comparing: Described, reason: string | undefined): Finding {
   const { kind, expected, actual } = comparing;
   const change = toChange(difference, expected.state, actual.state);
-  const sentence = describe(change, difference.key.ref, comparing);
+  const sentence = difference.missingFrom
+    ? describeBrokenCopy(change, difference.missingFrom, comparing)
+    : describe(change, difference.key.ref, comparing);
   return {
     kind,
     cause: CAUSES[kind],
@@ -105,6 +120,11 @@ function describe({ object, path, expected, actual }: FieldChange, subject: Obje
   return found && wanted
     ? `${field} is ${found} ${actually}, and ${wanted} ${otherwise}`
     : `${field} has one value ${actually}, and another ${otherwise}`;
+}
+
+function describeBrokenCopy({ object, path }: FieldChange, holder: ObjectRef, comparing: Described): string {
+  const [actually, otherwise] = circumstances(comparing);
+  return `${formatRef(holder)} does not match ${path} of ${formatRef(object)} ${actually}, and does ${otherwise}`;
 }
 
 function circumstances({ kind, faults }: Described): [actually: string, otherwise: string] {

@@ -1,7 +1,7 @@
 import type { Trial } from '../oracle.js';
 import { compareStates, type Difference } from '../state/compare-states.js';
 import { FieldSet, Noise } from '../state/noise.js';
-import { isBrokenCopy } from './broken-copy.js';
+import { holderOfBrokenCopy } from './broken-copy.js';
 import { finalStateOf, type FinalState } from './final-state.js';
 
 const MOST_RERUNS = 20;
@@ -66,9 +66,11 @@ export async function withoutNoise(
   for (const field of recurring) flaky.delete(field);
   const mayBeDrawn = (field: Difference): boolean =>
     !abilities.has('sees-reconciles') || [expected, actual].some((side) => side.lastWrite(field)?.by?.drewRandom);
-  return differences.filter((field) =>
-    random.has(field) ? isBrokenCopy(field, expected.state, actual.state) && mayBeDrawn(field) : !flaky.has(field),
-  );
+  return differences.flatMap((field) => {
+    if (!random.has(field)) return flaky.has(field) ? [] : field;
+    const missingFrom = holderOfBrokenCopy(field, expected.state, actual.state);
+    return missingFrom && mayBeDrawn(field) ? { ...field, missingFrom } : [];
+  });
 }
 
 /** Those of the differences that every further pair of runs has as well. */

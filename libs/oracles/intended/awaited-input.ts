@@ -40,7 +40,8 @@ function awaitedRead(difference: Blamed, { scratch, actual }: Comparing): Read |
       other.kind === read.kind && other.id === read.id && equal(other.query, read.query);
     const isFoundInput = ({ kind, id, items }: Read): boolean =>
       kind === read.kind && id !== undefined && id !== key.id && items.length > 0 && !actual.isChild(id);
-    return !writer.reads.some(isSame) || (writer.reads.some(isFoundInput) && !reads.some(isFoundInput));
+    const hasGivenUpOthers = read.id !== undefined && writer.reads.some(isFoundInput) && !reads.some(isFoundInput);
+    return !writer.reads.some(isSame) || hasGivenUpOthers;
   });
 }
 

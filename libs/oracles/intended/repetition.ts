@@ -1,9 +1,10 @@
 // Makes the change that left a difference again and again, and watches what the reconciler keeps.
 import type { HistoryEvent } from '#events';
 import { equal, getField, isMap, type KubeObject } from '#kube';
-import { edit, isOwnCreation, objectOf, type QueueKey, type Write } from '#trial';
+import { edit, isOwnCreation, objectOf, touches, type QueueKey, type Write } from '#trial';
 import type { FinalState } from '../final-state/final-state.js';
 import { seesInside, type Continuation, type Trial } from '../oracle.js';
+import { readsOf } from '../presumed-reads.js';
 import type { Blamed } from './excuse.js';
 import { settable } from './switches.js';
 
@@ -43,7 +44,7 @@ export async function* repetitionsOf(difference: Blamed, actual: FinalState): As
   }
 }
 
-/** An outside edit of a value that is still there: the one that the difference was written after, or else the key's last. */
+/** An outside edit of a value that is still there: the one that the difference was written after, or else the last of an input. */
 function changeBehind(
   difference: Blamed,
   actual: FinalState,
@@ -54,7 +55,11 @@ function changeBehind(
   const events = [actual.lastWrite(difference)?.event, written?.event];
   const edits = writes.filter(({ by, byStandIn, before, after }) => !by && !byStandIn && before && after).reverse();
   const likely = edits.filter(({ event, id }) => events.includes(event) && !actual.isChild(id));
-  for (const { before, after, position } of [...likely, ...edits.filter(({ id }) => id === key.id)]) {
+  const reads = readsOf(actual.repaired, key);
+  const ofOtherInputs = edits.filter(
+    (write) => !actual.isChild(write.id) && reads.some((read) => touches(write, read)),
+  );
+  for (const { before, after, position } of [...likely, ...edits.filter(({ id }) => id === key.id), ...ofOtherInputs]) {
     const current = after && final.get(after, after.metadata);
     if (before && current && !equal(freshened(before, current, 1), current)) return { before, current, position };
   }

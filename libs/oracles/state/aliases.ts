@@ -81,8 +81,10 @@ export class Aliases {
 
 export const NO_ALIASES = new Aliases([]);
 
-function hasGeneratedName({ metadata }: KubeObject): boolean {
-  return !!metadata.generateName && metadata.name.startsWith(metadata.generateName.slice(0, 58));
+/** The server adds five characters. A StatefulSet's Pod has a `generateName` too, and a name that is no matter of chance. */
+function hasGeneratedName({ metadata: { name, generateName } }: KubeObject): boolean {
+  const prefix = generateName?.slice(0, 58);
+  return !!prefix && name.startsWith(prefix) && name.length === prefix.length + 5;
 }
 
 function byAge(a: KubeObject, b: KubeObject): number {

@@ -52,6 +52,8 @@ export class State {
 export interface Difference extends FieldDiff {
   stableId: string;
   ref: ObjectRef;
+  /** The value is random, and differs only in that this other object has a copy of it on the expected side alone. */
+  missingFrom?: ObjectRef;
 }
 
 export function shapeOfDifference({ ref, path }: Difference): string {

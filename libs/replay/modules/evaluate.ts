@@ -85,12 +85,13 @@ function validate(reconciler: Reconciler, seen: Set<Reconciler>): void {
     typeof source?.apiVersion === 'string' &&
     typeof source.kind === 'string' &&
     typeof (source.filter ?? isSource) === 'function';
-  reconciler.invariants?.forEach((rule, index) =>
+  reconciler.invariants?.forEach((rule, index) => {
     need(
       typeof rule?.name === 'string' && isSource(rule.for) && typeof rule.check === 'function',
       `a name, \`for\` and a \`check\` function in invariants[${index}]`,
-    ),
-  );
+    );
+    need(typeof (rule.always ?? false) === 'boolean', `\`always\` to be true or false in invariants[${index}]`);
+  });
   if (reconciler.expect)
     checked(z.array(expectationSchema), reconciler.expect, `"${reconciler.name}" has a bad \`expect\` entry`);
   need(typeof (reconciler.standIns ?? false) === 'boolean', '`standIns` to be true or false');
