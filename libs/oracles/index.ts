@@ -14,6 +14,7 @@ import { lostUpdate } from './lost-update.js';
 import { collision, missedReconcile } from './missed-reconcile.js';
 import { namesake } from './namesake.js';
 import { noRequeue } from './no-requeue.js';
+import { notRestarted } from './not-restarted.js';
 import type { Oracle } from './oracle.js';
 import { overwritten } from './overwritten.js';
 import { faultDependent, orderDependent } from './perturbation-dependent.js';
@@ -54,6 +55,7 @@ export const ORACLES: readonly Oracle[] = [
   invariant,
   historyDependent,
   unobserved,
+  notRestarted,
   orderDependent,
   faultDependent,
   repeatedWork,

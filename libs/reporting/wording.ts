@@ -200,9 +200,14 @@ const OTHER_CAUSES: Partial<Record<string, Partial<Wording>>> = {
     evidence: ['What is behind', 'Should be', 'Still is'],
   },
   'destructive/released': {
-    title: 'Something is released too soon',
-    fault: 'It took a field away that another of its objects still needs.',
+    title: 'One key releases what another still needs',
+    fault: 'It took the field away, and another key had to put it back.',
     evidence: ['What is taken away', 'Needed', 'Meanwhile'],
+  },
+  'history-dependent/not-restarted': {
+    title: 'The Pods keep an old value',
+    fault: 'It changed a value that the Pods read only as they start, and left them running.',
+    evidence: ['What changed', 'Now', 'In the Pods'],
   },
   'collision/namesake': {
     title: 'Two objects of one name are confused',

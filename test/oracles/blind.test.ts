@@ -1,4 +1,5 @@
 // Cases that were modelled without sight of the oracles. All are model-labelled; docs/accuracy.md has the figures.
+import * as eighth from '../fixtures/blind/eighth/cases.mjs';
 import * as fifth from '../fixtures/blind/fifth/cases.mjs';
 import * as first from '../fixtures/blind/first/cases.mjs';
 import * as fourth from '../fixtures/blind/fourth/cases.mjs';
@@ -136,11 +137,33 @@ const FOUND_AS = {
   'argoproj-labs/argocd-operator#368': 'history-dependent/history',
   'kcp-dev/api-syncagent#116': 'stuck-deletion/finalizer',
   'openshift/oadp-operator#871': 'hot-loop/self-triggering',
+  'arkmq-org/arkmq-org-broker-operator#58': 'destructive/redrawn',
+  'NexusGPU/tensor-fusion#721': 'destructive/deleted',
+  'eclipse-theia/theia-cloud#221': 'fault-dependent/fault',
+  'ai-dynamo/grove#457': 'fault-dependent/fault',
+  'openshift/origin#7386': 'fault-dependent/fault',
+  'argoproj/argo-rollouts#243': 'fault-dependent/fault',
+  'tektoncd/pipeline#5597': 'lost-update/stale-write',
+  'redhat-developer/rhdh-operator#2785': 'hot-loop/every-run',
+  'redpanda-data/redpanda-operator#559': undefined,
+  'defilantech/LLMKube#456': 'lost-update/overwritten',
+  'percona/percona-server-mysql-operator#1383': undefined,
+  'stackabletech/hdfs-operator#686': 'missed-reconcile/no-watch',
+  'vmware-archive/operator-builder#201': 'missed-reconcile/filtered',
+  'kubernetes-sigs/karpenter#284': 'missed-reconcile/no-requeue',
+  'kyverno/kyverno#16109': undefined,
+  'FoundationDB/fdb-kubernetes-operator#9': 'missed-reconcile/swallowed-error',
+  'clastix/kamaji#1115': 'stuck-deletion/finalizer',
+  'kairos-io/kairos#4842': 'stuck-deletion/finalizer',
+  'opendatahub-io/opendatahub-operator#376': 'hot-loop/every-run',
+  'stackabletech/hbase-operator#154': 'history-dependent/history',
 };
 
 /** Enough for the first single faults of every kind. A bug that needs a later trial gets the default number. */
 const OPTIONS = { seed: 11, trials: 20 };
 const NEEDS_MORE = [
+  'ai-dynamo/grove#457',
+  'FoundationDB/fdb-kubernetes-operator#9',
   'kubernetes-retired/hierarchical-namespaces#399',
   'kubernetes-sigs/cluster-api#8172',
   'red-hat-storage/ocs-operator#4056',
@@ -155,16 +178,24 @@ const NEEDS_MORE = [
 ];
 /** The baseline shows these, and more trials would only take time. */
 const needsOne = (name) =>
-  /^(history-dependent|collision)\/|stale-status/.test(FOUND_AS[name]) || name === 'cert-manager/cert-manager#5074';
-/** Without its entries, this gets false errors. */
+  /^(history-dependent|collision)\/|stale-status|every-run/.test(FOUND_AS[name]) ||
+  name === 'cert-manager/cert-manager#5074';
+/** Without its entries, each of these gets a false error. */
 const NEEDS_EXPECT = {
+  'argoproj/argo-rollouts#243': [
+    {
+      kind: 'history-dependent',
+      for: { apiVersion: 'example.com/v1', kind: 'AnalysisRun' },
+      reason: 'The run of every revision is kept.',
+    },
+  ],
   'grafana/rollout-operator#246': ['history-dependent', 'fault-dependent', 'destructive'].map((kind) => ({
     kind,
     for: { apiVersion: 'v1', kind: 'Pod' },
     reason: 'The quota halts the rollout.',
   })),
 };
-const rounds = [first, second, third, fourth, fifth, sixth, seventh];
+const rounds = [first, second, third, fourth, fifth, sixth, seventh, eighth];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 

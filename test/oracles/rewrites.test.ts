@@ -14,6 +14,7 @@ const pod = (object) => ({
   metadata: named('a', ownedBy(object)),
   spec: { containers: [{ name: 'main', image: 'app' }] },
 });
+const variable = (key) => ({ name: 'VALUE', valueFrom: { configMapKeyRef: { name: 'a', key } } });
 
 function stamped(object, at) {
   const child = deployment(object);
@@ -145,4 +146,46 @@ test.each([
     if (isDue(object)) await ctx.client.updateStatus({ ...object, status });
   });
   expect(outline(await tell(sizes(1, 2), { reconcile, owns: [Deployment] }, { perturb: [] }))).toEqual(expected);
+});
+
+test.each([
+  [
+    'now and then in another order',
+    ({ random }) => (random.int(0, 3) === 0 ? 'b,a' : 'a,b'),
+    ['error hot-loop/every-run a'],
+  ],
+  ['sorted', ({ random }) => (random.int(0, 3) === 0 ? ['b', 'a'] : ['a', 'b']).sort().join(), []],
+])('a pod template with a map’s keys %s', async (_, keysOf, expected) => {
+  const reconcile = ifPresent((object, ctx) => apply(ctx, stamped(object, keysOf(ctx))));
+
+  expect(outline(await tell(sizes(1), { reconcile }, { perturb: [] }))).toEqual(expected);
+});
+
+test.each([
+  ['a Deployment is a loop', deployment, ['error hot-loop/every-run a']],
+  ['a Pod may be a probe', pod, []],
+])('in one run, making and deleting %s', async (_, childOf, expected) => {
+  const reconcile = ifPresent(async (object, { client }) => {
+    const child = await client.create(childOf(object));
+    await client.delete(child, child.metadata);
+  });
+
+  expect(outline(await tell(sizes(1), { reconcile }, { perturb: [] }))).toEqual(expected);
+});
+
+test.each([
+  ['stays old in the environment', { envFrom: [{ configMapRef: { name: 'a' } }] }, false, true],
+  ['stays old in one variable', { env: [variable('size')] }, false, true],
+  ['is not the variable that is read', { env: [variable('other')] }, false, false],
+  ['comes with a new template', { envFrom: [{ configMapRef: { name: 'a' } }] }, true, false],
+])('a changed setting %s', async (_, environment, isHashed, isOld) => {
+  const reconcile = ifPresent(async (object, ctx) => {
+    await keepChild(object, ctx, { size: `${object.spec.size}`, other: 'x' });
+    const child = stamped({ ...object, spec: { size: 1 } }, isHashed ? `${object.spec.size}` : '');
+    Object.assign(child.spec.template.spec.containers[0], environment);
+    await apply(ctx, child);
+  });
+  const report = await tell(sizes(1, 2), { reconcile }, { perturb: [] });
+
+  expect(outline(report)).toEqual(isOld ? ['warning history-dependent/not-restarted a'] : []);
 });

@@ -3,14 +3,14 @@ import type { HistoryEvent } from '#events';
 import { equal, objectId, refId } from '#kube';
 import { finalStateOf, type FinalState } from '../final-state/final-state.js';
 import { withoutNoise } from '../final-state/variation.js';
-import { compareStates, type Difference } from '../state/compare-states.js';
+import { compareStates, shapeOfDifference, type Difference } from '../state/compare-states.js';
 import { containerOf } from '../state/noise.js';
 import { perhaps, type Blamed, type Excuse } from './excuse.js';
 
 const MOST_ORDERS = 4;
 const GAP_MS = 60_000;
 
-/** The same inputs, arriving in another order, pass these very values around among the entries. */
+/** The same inputs, arriving in another order, pass these very values around among the entries or the objects. */
 export const dealtOnArrival: Excuse = async (difference, { kind, scratch }) => {
   const { before, after } = difference;
   if (kind === 'order-dependent' || before === undefined || after === undefined) return undefined;
@@ -18,7 +18,8 @@ export const dealtOnArrival: Excuse = async (difference, { kind, scratch }) => {
   for (let first = 0; listed.length > 1 && first < Math.min(listed.length, MOST_ORDERS); first++) {
     const other = await arrivingAs([...listed.slice(first), ...listed.slice(0, first)], scratch);
     const siblings = compareStates(scratch.state, other.state).filter(
-      (field) => containerOf(field) === containerOf(difference),
+      (field) =>
+        containerOf(field) === containerOf(difference) || shapeOfDifference(field) === shapeOfDifference(difference),
     );
     const moved = await withoutNoise(siblings, scratch, other);
     if (isPassedOn(before, moved) && isPassedOn(after, moved))

@@ -79,8 +79,8 @@ function levelsOff(sizes: readonly number[]): boolean {
 }
 
 /** A revision number goes up by one with each change, whatever the values. A sum that should be replaced does not. */
-export const counter: Excuse = async (difference, { actual }) => {
-  if (!mayBeCount(difference, actual)) return undefined;
+export const counter: Excuse = async (difference, { expected, actual }) => {
+  if (!mayBeCount(difference, expected, actual)) return undefined;
   for await (const { writes } of repetitionsOf(difference, actual)) {
     const values = writes.flatMap((write) => valuesWritten(write, difference, actual));
     const counts = values.filter((value, index) => value !== values[index - 1]);
@@ -93,22 +93,23 @@ export const counter: Excuse = async (difference, { actual }) => {
   return undefined;
 };
 
-function mayBeCount(difference: Blamed, actual: FinalState): boolean {
+function mayBeCount(difference: Blamed, expected: FinalState, actual: FinalState): boolean {
   const { ref, path, before, after } = difference;
-  if (isMissing(difference)) return hasNumberedTwin(difference, actual);
+  if (isMissing(difference)) return hasNumberedTwin(difference, expected, actual);
   if (isLeftOver(difference)) return false;
   // In the spec of a built-in kind, a number is a quantity.
   if (typeof after === 'number') return (isStatus(path) || !builtinKind(ref)) && after > Number(before ?? 0);
   return typeof after === 'string' && /\d/.test(after) && masked(before ?? after) === masked(after);
 }
 
-/** An object that differs from the missing one in its numbers alone, as `web-7` does from `web-1`. */
-function hasNumberedTwin({ ref, before }: Blamed, { state }: FinalState): boolean {
+/** An object in place of the missing one that differs from it in its numbers alone, as `web-7` does from `web-1`. */
+function hasNumberedTwin({ ref, before }: Blamed, expected: FinalState, { state }: FinalState): boolean {
   const isTwin = (object: KubeObject): boolean => {
     const fields = diffCanonical(before, canonical(object, state.aliases), undefined);
     return fields.every((field) => isStatus(field.path) || masked(field.before) === masked(field.after));
   };
-  return state.cluster.list(ref, { namespace: ref.namespace }).some(isTwin);
+  const isExtra = (object: KubeObject): boolean => !expected.seen.final.get(object, object.metadata);
+  return state.cluster.list(ref, { namespace: ref.namespace }).filter(isExtra).some(isTwin);
 }
 
 function valuesWritten({ before, after }: Write, difference: Blamed, actual: FinalState): string[] {

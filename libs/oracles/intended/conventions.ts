@@ -102,6 +102,28 @@ export function isWorkload(object: KubeObject | undefined): boolean {
   return object?.['spec']?.template?.spec?.containers !== undefined;
 }
 
+/** A Secret or a ConfigMap that a container takes into its environment: one key of it, or all. */
+export interface EnvironmentSource {
+  kind: string;
+  name: string;
+  key?: string;
+}
+
+/** Of a workload whose Pods keep running. A Job's next Pod reads it anew. */
+export function environmentOf(object: KubeObject): EnvironmentSource[] {
+  if (!isWorkload(object) || !HARD_TO_REPLACE.has(groupKind(object))) return [];
+  type Sources = Partial<Record<string, Omit<EnvironmentSource, 'kind'>>>;
+  const containers: { env?: { valueFrom?: Sources }[]; envFrom?: Sources[] }[] =
+    object['spec'].template.spec.containers;
+  return containers
+    .flatMap(({ env = [], envFrom = [] }) => [...envFrom, ...env.map(({ valueFrom }): Sources => valueFrom ?? {})])
+    .flatMap(({ secretRef, secretKeyRef, configMapRef, configMapKeyRef }) => {
+      const [secret, configMap] = [secretRef ?? secretKeyRef, configMapRef ?? configMapKeyRef];
+      if (secret) return { ...secret, kind: 'Secret' };
+      return configMap ? { ...configMap, kind: 'ConfigMap' } : [];
+    });
+}
+
 /** A change to a pod template restarts the Pods. */
 export function isInPodTemplate({ path }: FieldDiff): boolean {
   return isWithin(path, 'spec.template');
