@@ -21,7 +21,7 @@ const EVENT_WEIGHT = MOST_STEPS;
 /** `trial` is a finished run of the reproduction. Only a `history-dependent` one costs another run. */
 export async function timelineOf(
   trial: Trial,
-  divergence: Pick<Divergence, 'kind' | 'changes'>,
+  divergence: Pick<Divergence, 'kind' | 'cause' | 'changes'>,
 ): Promise<TrialTimeline> {
   const showsLists = trial.choices.some(({ perturbation }) => perturbation === 'list-order');
   const stepsIn = ({ seen, choices }: Trial): TimelineStep[] =>
@@ -31,7 +31,9 @@ export async function timelineOf(
     const rows = linedUp(stepsIn(await trial.baseline()), steps);
     return bounded({ reference: 'baseline', rows, parting: partingOf(rows) });
   }
-  if (divergence.kind !== 'history-dependent') return bounded({ rows: steps.map((step) => ({ trial: step })) });
+  // Pods that keep an old value differ from scratch in no object.
+  const differsFromScratch = divergence.kind === 'history-dependent' && divergence.cause !== 'not-restarted';
+  if (!differsFromScratch) return bounded({ rows: steps.map((step) => ({ trial: step })) });
   const scratch = await trial.once(fromScratch);
   return bounded({ reference: 'scratch', rows: besideLastEvent(stepsIn(scratch.trial), steps) });
 }

@@ -53,6 +53,12 @@ function bearsOn({ changes, parts = [] }: Found, step: TimelineStep): boolean {
   return step.action !== 'update' && isAbout(step, wholes);
 }
 
+/** It deletes an object, or removes a field at issue. */
+function takesAway(step: TimelineStep): boolean {
+  if (step.type !== 'write') return false;
+  return step.action === 'delete' || !!step.fields?.some(({ isAtIssue, value }) => isAtIssue && value === undefined);
+}
+
 type StepPicker = (steps: TimelineStep[], found: Found) => (TimelineStep | undefined)[];
 
 const firstFailure: StepPicker = (steps) => [steps.find(({ type }) => type === 'failure' || type === 'exit')];
@@ -64,11 +70,7 @@ const CULPRITS: Partial<Record<DivergenceKind, StepPicker>> = {
   failing: firstFailure,
   'rejected-write': (steps) => [steps.find((step) => step.type === 'refusal' && !step.isInjected)],
   'lost-status': (steps) => [steps.find(({ type }) => type === 'status-dropped')],
-  destructive: (steps, found) =>
-    lastBearing(
-      found.changes[0]?.path ? steps : steps.filter((step) => 'action' in step && step.action === 'delete'),
-      found,
-    ),
+  destructive: (steps, found) => lastBearing(found.cause === 'redrawn' ? steps : steps.filter(takesAway), found),
   invariant: (steps, { subjects }) =>
     subjects.map((subject) => steps.findLast((step) => step.type === 'write' && isAbout(step, [refId(subject)]))),
   'hot-loop': (steps, found) => steps.filter((step) => bearsOn(found, step)).slice(-2),
@@ -81,6 +83,7 @@ const CULPRITS: Partial<Record<DivergenceKind, StepPicker>> = {
 /** What a run by itself leaves undone, where there is no other run to show it. */
 function undoneIn({ kind, cause, inLog }: Found): string | undefined {
   if (kind === 'stuck-deletion') return inLog ? 'It is still there' : 'The finalizer is never removed';
+  if (kind === 'history-dependent' && cause === 'not-restarted') return 'The Pods are not restarted';
   if (kind !== 'missed-reconcile') return undefined;
   return cause === 'no-requeue' ? 'No timer is set, so nothing wakes it again' : 'The stale keys are not reconciled';
 }

@@ -37,7 +37,7 @@ function ScopeFields({ options: { from, to, namespace, invariants } }: Props): V
       <Entries
         name="invariants"
         label="Invariants"
-        hint="A YAML list of rules with name, for, a CEL expression and message"
+        hint="A YAML list of rules with name, for, a CEL expression, message and always"
         entries={invariants}
       />
     </>
