@@ -1,13 +1,14 @@
 import { formatRef, refId, refOf } from '#kube';
-import { perturbationsOf, type Observation, type Reconcile } from '#trial';
+import { perturbationsOf, type Observation, type QueueKey, type Reconcile } from '#trial';
 import { finalStateOf, hadSameInputs } from './final-state/final-state.js';
 import { fromScratch } from './final-state/from-scratch.js';
 import { describeFaults } from './final-state/state-difference.js';
 import { placeOf, triggerOf, type Finding } from './finding.js';
 import { HOLDS_DATA } from './intended/conventions.js';
+import { withInputsReordered } from './intended/met-at-once.js';
 import { withoutUnseenEdits } from './intended/skipped-step.js';
 import { repair } from './missed-reconcile.js';
-import type { Oracle, Trial } from './oracle.js';
+import { seesInside, type Oracle, type Trial } from './oracle.js';
 import { faultDependent } from './perturbation-dependent.js';
 import { findRejectedWrites, isRejected } from './rejected-write.js';
 import { findStuckDeletions } from './stuck-deletion.js';
@@ -83,10 +84,26 @@ async function keysThatRecoverInBaseline(trial: Trial): Promise<Set<string>> {
   const baseline = await trial.baseline();
   if (trial.choices.length === 0 || !hadSameInputs(trial.seen, baseline.seen)) return new Set();
   if ((await faultDependent.check(trial)).some(({ severity }) => severity === 'error')) return new Set();
-  const others = [await finalStateOf(baseline), ...(await trial.once(withoutUnseenEdits))];
+  const others = [
+    await finalStateOf(baseline),
+    ...(await trial.once(withoutUnseenEdits)),
+    ...(await trial.once(withInputsReordered)),
+  ];
   const { retrying } = (await trial.once(repair)).seen;
-  const ids = [...retrying].map(({ id }) => id);
-  return new Set(ids.filter((id) => others.every(({ unsettled }) => unsettled?.has(id) === false)));
+  const recovering = new Set<string>();
+  for (const key of retrying) {
+    const isSettled = others.every(({ unsettled }) => unsettled?.has(key.id) === false);
+    if (isSettled && !(await failsOnceWoken(key, baseline))) recovering.add(key.id);
+  }
+  return recovering;
+}
+
+/** The baseline may only have had no occasion to find that an input is gone. */
+async function failsOnceWoken(key: QueueKey, baseline: Trial): Promise<boolean> {
+  if (!seesInside(baseline)) return false;
+  const repaired = await baseline.once(repair);
+  const { seen } = await repaired.resync(repaired.seen.end, { key });
+  return seen.reconciles.some(({ failure }) => failure);
 }
 
 /** For each failing key, the first of its unbroken run of failures. */

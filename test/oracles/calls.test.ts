@@ -1,5 +1,6 @@
 import {
   ConfigMap,
+  configMap,
   deleted,
   generationChanged,
   ifPresent,
@@ -172,6 +173,15 @@ describe('failing', () => {
     expect((await tell([widget('a')], { reconcile })).divergences).toMatchObject([
       { cause: 'error', formerIds: ['3a40baa026fb'] },
     ]);
+  });
+
+  test('only a warning if a restart merely wakes it to find that an input is gone', async () => {
+    const reconcile = ifPresent(async (_, { live }) => {
+      if (!(await live.get(ConfigMap, named('input')))) throw new Error('no input');
+    });
+    const events = [configMap('input'), widget('a'), deleted(configMap('input'))];
+
+    expect(outline(await tell(events, { reconcile }))).toEqual(['warning failing/error a']);
   });
 
   test('not one that succeeds in the end', async () => {

@@ -4,7 +4,7 @@ import { watchSources, Widget } from '../support/story.js';
 
 const CALM = { perturb: [] };
 const STALE = ['error history-dependent/history a'];
-const EXCUSED = ['warning history-dependent/history a'];
+const WARNED = ['warning history-dependent/history a'];
 const leftOut = ({ notChecked }) =>
   notChecked.map(({ reason }) => reason).filter((text) => !text.includes('--perturb'));
 
@@ -17,7 +17,8 @@ describe('a setting that is taken out and later put back', () => {
   test('is found stale in between, at the edit that took it out', async () => {
     const report = await tell(events, { reconcile: merging }, CALM);
 
-    expect(outline(report)).toEqual(STALE);
+    expect(outline(report)).toEqual(WARNED);
+    expect(report.divergences[0].summary).toContain('A later edit in the log hides it');
     expect(report.divergences[0]).toMatchObject({ trigger: { line: 2 }, changes: [{ path: 'data.y', actual: '1' }] });
     expect(report.divergences[0].reproduction.events).toHaveLength(2);
   });
@@ -25,7 +26,7 @@ describe('a setting that is taken out and later put back', () => {
   test('is found among many other objects', async () => {
     const others = Array.from({ length: 100 }, (_, index) => widget(`other-${index}`, { data: { x: '1' } }));
 
-    expect(outline(await tell([...events, ...others], { reconcile: merging }, CALM))).toEqual(STALE);
+    expect(outline(await tell([...events, ...others], { reconcile: merging }, CALM))).toEqual(WARNED);
   });
 
   test('is clean if the child follows it', async () => {
@@ -69,7 +70,7 @@ describe('a size that is taken back when an alarm comes, and not tried again', (
     });
 
   test.each([
-    ['may be intended if the status names it', ({ size }) => `${size} was refused`, EXCUSED],
+    ['may be intended if the status names it', ({ size }) => `${size} was refused`, WARNED],
     ['is stale if the status does not', () => 'seen', STALE],
   ])('%s', async (_, noteOf, expected) => {
     const reconciler = { reconcile: rollingBack(noteOf), watches: [watchSources] };

@@ -5,15 +5,17 @@ import { finalStateOf, type FinalState } from '../final-state/final-state.js';
 import { withoutNoise } from '../final-state/variation.js';
 import { compareStates, shapeOfDifference, type Difference } from '../state/compare-states.js';
 import { containerOf } from '../state/noise.js';
+import { isHandedOutTwice } from './allocated.js';
 import { perhaps, type Blamed, type Excuse } from './excuse.js';
 
 const MOST_ORDERS = 4;
 const GAP_MS = 60_000;
 
 /** The same inputs, arriving in another order, pass these very values around among the entries or the objects. */
-export const dealtOnArrival: Excuse = async (difference, { kind, scratch }) => {
+export const dealtOnArrival: Excuse = async (difference, { kind, expected, actual, scratch }) => {
   const { before, after } = difference;
   if (kind === 'order-dependent' || before === undefined || after === undefined) return undefined;
+  if (isHandedOutTwice(difference, expected, actual)) return undefined;
   const listed = listedInputs(difference, scratch);
   for (let first = 0; listed.length > 1 && first < Math.min(listed.length, MOST_ORDERS); first++) {
     const other = await arrivingAs([...listed.slice(first), ...listed.slice(0, first)], scratch);

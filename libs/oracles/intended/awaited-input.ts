@@ -1,5 +1,6 @@
+import type { HistoryEvent } from '#events';
 import { equal, groupKind, isMap, objectId, type KubeObject } from '#kube';
-import { existing, isOwnCreation, touches, uniqueBy, type Read } from '#trial';
+import { asWritten, existing, isOwnCreation, touches, uniqueBy, type Read } from '#trial';
 import { finalStateOf, type FinalState } from '../final-state/final-state.js';
 import { fromScratch } from '../final-state/from-scratch.js';
 import type { Trial } from '../oracle.js';
@@ -23,6 +24,22 @@ export const awaitedInput: Excuse = async (difference, comparing) => {
   const isExplained = supplied ? supplied.overlaps(difference) : seesReads && difference.before === undefined;
   return isExplained ? perhaps(`it waits for a missing ${awaited?.type.kind ?? 'input'}`) : undefined;
 };
+
+/** A fault let the log delete an input before the work was done. Once that is back, the reconciler finishes. */
+export const interruptedWork: Excuse = async (difference, { kind, expected, actual }) => {
+  const resumed = kind === 'fault-dependent' ? await actual.trial.once(withInputsBack) : undefined;
+  const usual = resumed && (await expected.trial.once(withInputsBack));
+  if (!resumed?.unsettled || !usual?.unsettled || resumed.differencesFrom(usual).overlaps(difference)) return undefined;
+  // What should have gone with the input is wanted again on both sides, and that excuses nothing.
+  return usual.differencesFrom(expected).overlaps(difference) ? undefined : perhaps('it waits for a deleted input');
+};
+
+async function withInputsBack(trial: Trial): Promise<FinalState | undefined> {
+  const final = await finalStateOf(trial);
+  const deleted = missingInputs(final).filter((object) => final.writesTo(objectId(object)).length > 0);
+  const events = deleted.map((object): HistoryEvent => ({ ...existing(asWritten(object)), action: 'create' }));
+  return events.length > 0 ? finalStateOf(await final.repaired.carryOn({ events })) : undefined;
+}
 
 function awaitedRead(difference: Blamed, { scratch, actual }: Comparing): Read | undefined {
   const { writer, key } = difference;

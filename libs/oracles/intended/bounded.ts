@@ -13,6 +13,7 @@ import { repetitionsOf, type Repetition } from './repetition.js';
 
 const FEWEST_TURNS = 6;
 const FEWEST_COUNTS = 3;
+const MAKES_WAY = 'older ones go as new ones come';
 const DIGITS = /\d+/g;
 
 export const bounded: Excuse = async (difference, { kind, expected, actual }) => {
@@ -25,8 +26,19 @@ export const bounded: Excuse = async (difference, { kind, expected, actual }) =>
     const sizes = isLeftOver(difference)
       ? objectsKept(difference, repetition)
       : entriesKept(difference, repetition, actual);
-    if (levelsOff(sizes)) return certainly('older ones go as new ones come');
+    if (levelsOff(sizes)) return certainly(MAKES_WAY);
   }
+  return undefined;
+};
+
+/** From scratch, the present revision gets the first number, and so the name of an old one that has yet to go. */
+export const oldRevision: Excuse = async (difference, { kind, actual }) => {
+  const { ref, path, stableId } = difference;
+  const isNumberedChild = /\d$/.test(ref.name) && actual.isChild(stableId);
+  if (kind !== 'history-dependent' || path === '' || !isNumberedChild) return undefined;
+  for await (const repetition of repetitionsOf(difference, actual))
+    if (!repetition.trial.seen.final.get(ref, ref) && levelsOff(objectsKept(difference, repetition)))
+      return certainly(MAKES_WAY);
   return undefined;
 };
 

@@ -5,8 +5,8 @@ import { shapeOfDifference } from '../state/compare-states.js';
 import { acknowledged } from './acknowledged.js';
 import { allocated } from './allocated.js';
 import { dealtOnArrival } from './arrival.js';
-import { awaitedInput } from './awaited-input.js';
-import { bounded, counter } from './bounded.js';
+import { awaitedInput, interruptedWork } from './awaited-input.js';
+import { bounded, counter, oldRevision } from './bounded.js';
 import { consumedInput } from './consumed-input.js';
 import { conditionWording, finishedWork, workloadHistory } from './conventions.js';
 import { declared } from './declared.js';
@@ -20,6 +20,8 @@ import { oneShot } from './one-shot.js';
 import { passingAbsence } from './passing-absence.js';
 import { awaitedChild, awaitedTime } from './readiness.js';
 import { generationCopy, record } from './records.js';
+import { renumbered } from './renumbered.js';
+import { retired } from './retired.js';
 import { sharedObject } from './shared-object.js';
 import { skippedStep } from './skipped-step.js';
 import { standingChoice } from './standing-choice.js';
@@ -42,6 +44,8 @@ const AT_A_GLANCE: readonly Excuse[] = [
   conditionWording,
   passingAbsence,
   sharedObject,
+  retired,
+  renumbered,
 ];
 
 /** The cheapest first. */
@@ -52,10 +56,12 @@ const EXPERIMENTS: readonly Excuse[] = [
   allocated,
   record,
   bounded,
+  oldRevision,
   counter,
   standingChoice,
   dealtOnArrival,
   awaitedInput,
+  interruptedWork,
   consumedInput,
   oneShot,
   filledIn,

@@ -26,7 +26,7 @@ export class Findings {
       const known = this.byId.get(hit.id);
       if (hit.part !== undefined || (known && (known.severity === 'error' || hit.severity === 'warning'))) continue;
       const explained = await this.explain(hit);
-      if (explained) this.byId.set(hit.id, { ...explained.divergence, ...countsOf(hit) });
+      if (explained) this.byId.set(hit.id, asReported(explained.divergence, hit));
     }
   }
 
@@ -45,7 +45,7 @@ export class Findings {
       const more = await this.explain(other);
       if (more) explained = withOtherParts(explained, more);
     }
-    const divergence = { ...explained.divergence, ...smallest, ...countsOf(hit) };
+    const divergence = asReported({ ...explained.divergence, ...smallest }, hit);
     this.byId.set(hit.id, divergence);
     return divergence;
   }
@@ -59,6 +59,9 @@ export class Findings {
   }
 }
 
-function countsOf({ trials, site }: Hit): Pick<Divergence, 'trialsAffected' | 'whatIf'> {
-  return { trialsAffected: trials, whatIf: site.ending !== undefined };
+/** What a later edit hides is only a warning: that edit may have taken back a value that the reconciler rightly refused. */
+function asReported(divergence: Divergence, { trials, site }: Hit): Divergence {
+  const counted = { ...divergence, trialsAffected: trials, whatIf: site.ending !== undefined };
+  if (!site.isPassing) return counted;
+  return { ...counted, severity: 'warning', summary: `${divergence.summary} A later edit in the log hides it.` };
 }

@@ -22,7 +22,7 @@ export function overridingEdits(seen: Observation): Map<HistoryEvent, HistoryEve
   return overridden;
 }
 
-/** Only errors count, and not while a key is failing: the user's next edit may well be the answer to that. */
+/** What no experiment explains. Nothing while a key is failing: the user's next edit may well be the answer to that. */
 export async function staleValues(lab: Lab): Promise<Finding[]> {
   const baseline = await lab.baseline();
   const final = await finalStateOf(baseline);

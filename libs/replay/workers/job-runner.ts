@@ -144,9 +144,9 @@ export class JobRunner implements Tasks {
   async passingState(places: number[]): Promise<Hit[]> {
     const lab = this.labAt({ places });
     const findings = await this.judge.verdictOn(await staleValues(lab), lab, []);
-    const site = { trial: 0, places };
+    const site: Site = { trial: 0, places, isPassing: true };
     if (lab.subject.memo) this.shown.set(JSON.stringify(site), findings);
-    return hitsOf(lab.subject.driver.name, findings, site, []);
+    return hitsOf(lab.subject.driver.name, findings, site, []).map((hit) => ({ ...hit, severity: 'warning' }));
   }
 
   endings(most: number): Promise<HistoryEvent[][]> {

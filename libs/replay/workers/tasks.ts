@@ -49,6 +49,8 @@ export interface Site {
   added?: number[];
   ending?: HistoryEvent[];
   drift?: true;
+  /** The history ends before an edit that hides what it shows. */
+  isPassing?: true;
 }
 
 export interface Hit {
