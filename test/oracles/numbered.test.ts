@@ -28,6 +28,22 @@ describe('a record of each size under the next number', () => {
   });
 });
 
+test('the present revision is stale, although it will make way too', async () => {
+  const reconcile = ifPresent(async (object, ctx) => {
+    const { size, note } = object.spec;
+    const all = await childrenOf(ctx);
+    if (!all.some((one) => numberOf(one) === size)) await ctx.client.create(child(object, size, { note }));
+    for (const old of all.filter((one) => numberOf(one) !== size)) await ctx.client.delete(old, old.metadata);
+  });
+  const events = [
+    widget('a', { size: 1, note: 'x' }),
+    widget('a', { size: 2, note: 'x' }),
+    widget('a', { size: 2, note: 'y' }),
+  ];
+
+  expect(outline(await tell(events, { reconcile }, CALM))).toEqual(STALE);
+});
+
 test.each([
   ['that is sealed may be kept on purpose', true, EXCUSED],
   ['that is forgotten is a leak', false, STALE],

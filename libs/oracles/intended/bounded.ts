@@ -9,6 +9,7 @@ import { diffCanonical, fieldsChanged, shapeOfDifference } from '../state/compar
 import { containerOf } from '../state/noise.js';
 import { isStatus } from './conventions.js';
 import { certainly, isLeftOver, isMissing, type Blamed, type Excuse } from './excuse.js';
+import { hasHigherNumber } from './renumbered.js';
 import { repetitionsOf, type Repetition } from './repetition.js';
 
 const FEWEST_TURNS = 6;
@@ -34,8 +35,8 @@ export const bounded: Excuse = async (difference, { kind, expected, actual }) =>
 /** From scratch, the present revision gets the first number, and so the name of an old one that has yet to go. */
 export const oldRevision: Excuse = async (difference, { kind, actual }) => {
   const { ref, path, stableId } = difference;
-  const isNumberedChild = /\d$/.test(ref.name) && actual.isChild(stableId);
-  if (kind !== 'history-dependent' || path === '' || !isNumberedChild) return undefined;
+  if (kind !== 'history-dependent' || path === '' || !actual.isChild(stableId)) return undefined;
+  if (!hasHigherNumber(ref, actual)) return undefined;
   for await (const repetition of repetitionsOf(difference, actual))
     if (!repetition.trial.seen.final.get(ref, ref) && levelsOff(objectsKept(difference, repetition)))
       return certainly(MAKES_WAY);

@@ -17,6 +17,12 @@ export const renumbered: Excuse = ({ ref }, { kind, expected, actual }) => {
     : undefined;
 };
 
+/** Whether an object of that name, but for a higher number, is there too. */
+export function hasHigherNumber(ref: ObjectRef, side: FinalState): boolean {
+  const numberOf = (name: string): number => Number(NUMBER.exec(name)?.[0]);
+  return poolOf(ref, side).some(({ metadata }) => numberOf(metadata.name) > numberOf(ref.name));
+}
+
 function poolOf(ref: ObjectRef, { seen }: FinalState): KubeObject[] {
   const stem = ref.name.replace(NUMBER, '');
   const neighbours = seen.final.list(ref, { namespace: ref.namespace });
