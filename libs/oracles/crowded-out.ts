@@ -1,6 +1,6 @@
 // A reconciler that counts its children in a lagging cache makes too many. That does harm if the wrong ones then go.
 import { formatRef, refOf } from '#kube';
-import { countBy, isMereLag, isOwnCreation, perturbationsOf, signatureOf, type Observation, type Write } from '#trial';
+import { countBy, isMereLag, isOwnCreation, perturbationsOf, signatureOf, type Write } from '#trial';
 import { describeFaults } from './final-state/state-difference.js';
 import { triggerOf, type Finding } from './finding.js';
 import { HARD_TO_REPLACE, hasRunToCompletion } from './intended/conventions.js';
