@@ -9,6 +9,7 @@ import * as ninth from '../fixtures/blind/ninth/cases.mjs';
 import * as second from '../fixtures/blind/second/cases.mjs';
 import * as seventh from '../fixtures/blind/seventh/cases.mjs';
 import * as sixth from '../fixtures/blind/sixth/cases.mjs';
+import * as tenth from '../fixtures/blind/tenth/cases.mjs';
 import * as third from '../fixtures/blind/third/cases.mjs';
 import { replayCase, titlesOf } from '../support/patterns.js';
 
@@ -49,7 +50,7 @@ const NEEDS_EXPECT = {
     reason: 'The quota halts the rollout.',
   })),
 };
-const rounds = [first, second, third, fourth, fifth, sixth, seventh, eighth, ninth];
+const rounds = [first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 
