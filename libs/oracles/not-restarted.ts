@@ -1,6 +1,6 @@
 // A container reads its environment once. The objects may all be right, and the Pods still run with an old value.
 import { childPath, formatRef, idOf, refOf, type FieldDiff } from '#kube';
-import { objectOf, type Observation, type Write } from '#trial';
+import { groupBy, objectOf, type Observation, type Write } from '#trial';
 import { shapeOf, triggerOf, type Finding } from './finding.js';
 import { environmentOf, isInPodTemplate } from './intended/conventions.js';
 import type { Oracle } from './oracle.js';
@@ -16,6 +16,7 @@ function findOldValues(seen: Observation): Finding[] {
   const own = seen.writes.filter(({ by }) => by);
   const updates = own.filter(({ kind, before, after }) => before && after && ['Secret', 'ConfigMap'].includes(kind));
   if (updates.length === 0) return [];
+  const updatesById = new Map(groupBy(updates, ({ id }) => id).map((writes) => [writes[0]!.id, writes]));
   const workloads = new Map(own.map((write) => [write.id, objectOf(write)]));
   return [...workloads].flatMap(([id, { metadata, ...type }]) => {
     const workload = seen.final.get(type, metadata);
@@ -26,7 +27,7 @@ function findOldValues(seen: Observation): Finding[] {
         fieldsWritten(write, seen).find(
           ({ path, before }) => before !== undefined && (key ? path === childPath('data', key) : /^data\b/.test(path)),
         );
-      const update = updates.findLast((write) => write.id === source && replacedBy(write));
+      const update = updatesById.get(source)?.findLast(replacedBy);
       if (!update || mayHaveRestarted(id, update, seen)) return [];
       return findingOf(update, replacedBy(update)!, formatRef(refOf(workload)));
     });

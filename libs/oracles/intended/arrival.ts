@@ -1,8 +1,10 @@
 // One key may deal out what it lists, such as targets to shards, as they come. No other order of keys shows that.
 import type { HistoryEvent } from '#events';
 import { equal, objectId, refId } from '#kube';
+import type { Schedule } from '#trial';
 import { finalStateOf, type FinalState } from '../final-state/final-state.js';
 import { withoutNoise } from '../final-state/variation.js';
+import type { Trial } from '../oracle.js';
 import { compareStates, shapeOfDifference, type Difference } from '../state/compare-states.js';
 import { containerOf } from '../state/noise.js';
 import { isHandedOutTwice } from './allocated.js';
@@ -37,12 +39,21 @@ function listedInputs(difference: Blamed, scratch: FinalState): HistoryEvent[] {
   return scratch.trial.seen.schedule.initial.filter(({ ref }) => ids.has(refId(ref)));
 }
 
+const noRuns = (): Map<string, Promise<Trial>> => new Map();
+
 async function arrivingAs(inputs: readonly HistoryEvent[], { trial }: FinalState): Promise<FinalState> {
-  const { schedule } = trial.seen;
+  const runs = trial.once(noRuns);
+  const name = inputs.map(({ ref }) => refId(ref)).join();
+  const running = runs.get(name) ?? trial.withSchedule(oneByOne(inputs, trial.seen.schedule));
+  runs.set(name, running);
+  return finalStateOf(await running);
+}
+
+function oneByOne(inputs: readonly HistoryEvent[], schedule: Schedule): Schedule {
   const initial = schedule.initial.filter((event) => !inputs.includes(event));
   const events = [...inputs, ...schedule.steps.map(({ event }) => event)];
   const steps = events.map((event, index) => ({ event, atMs: schedule.startMs + (index + 1) * GAP_MS }));
-  return finalStateOf(await trial.withSchedule({ ...schedule, initial, steps }));
+  return { ...schedule, initial, steps };
 }
 
 /** One entry loses the value, and another gets it. */
