@@ -1,4 +1,4 @@
-import { builtinKinds, type KindInfo, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
+import { builtinKinds, type ApiError, type KindInfo, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
 import { modelsOf } from './kind-model.js';
 import { withManagedFields } from './ownership/ledger.js';
 import { Server } from './server.js';
@@ -17,7 +17,7 @@ import { collect } from './writes/collect.js';
 import { create } from './writes/create.js';
 import { deleteObject } from './writes/delete.js';
 import { patch } from './writes/patch.js';
-import { put, redo, remove, restore } from './writes/recorded.js';
+import { put, redo, remove, restore, touch } from './writes/recorded.js';
 import { update } from './writes/update.js';
 
 /**
@@ -119,6 +119,14 @@ export class Cluster {
    */
   put(object: Draft, options: Omit<WriteOptions, 'dryRun'> = {}): KubeObject {
     return this.collected(put(this.server, object, options));
+  }
+
+  /**
+   * Gives an object a new resourceVersion and nothing else, as a write that changes only `managedFields` does. Returns
+   * the refusal that an update of the older version gets, or nothing for an absent object.
+   */
+  touch(type: ObjectType, key: ObjectKey): ApiError | undefined {
+    return this.collected(touch(this.server, type, key));
   }
 
   /** A recorded removal: finalizers do not stop it, and an absent object is no error. */

@@ -30,6 +30,14 @@ export function conflict({ apiVersion, plural }: Resource, name: string, why: st
   return refusal(409, 'Conflict', `Operation cannot be fulfilled on ${subject}: ${why}`, details);
 }
 
+export function outdated(resource: Resource, name: string): ApiError {
+  return conflict(
+    resource,
+    name,
+    'the object has been modified; please apply your changes to the latest version and try again',
+  );
+}
+
 export function forbidden(
   { apiVersion, plural }: Resource,
   name: string,

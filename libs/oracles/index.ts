@@ -9,6 +9,7 @@ import { foregroundDeletion } from './foreground-deletion.js';
 import { historyDependent } from './history-dependent.js';
 import { hotLoop } from './hot-loop.js';
 import { invariant } from './invariant.js';
+import { liftedHold } from './lifted-hold.js';
 import { lostStatus } from './lost-status.js';
 import { lostUpdate } from './lost-update.js';
 import { collision, missedReconcile } from './missed-reconcile.js';
@@ -70,6 +71,7 @@ export const ORACLES: readonly Oracle[] = [
   rolledByRestart,
   lostUpdate,
   overwritten,
+  liftedHold,
   unrevertedDrift,
 ];
 

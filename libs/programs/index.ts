@@ -5,4 +5,4 @@ export { readManifests } from './manifests.js';
 export { causeIn, linesOf } from './output.js';
 export * from './settings.js';
 export { startFailure } from './start-failure.js';
-export { isChatter, isWrite, requestOf, Traffic } from './traffic.js';
+export { faultOf, isChatter, isWrite, requestOf, Traffic } from './traffic.js';

@@ -4,7 +4,7 @@ import { isLock, isPeering, labelOf } from '#trial';
 import type { Ending, Instance, QueueMetrics, Restart, World } from '#trial';
 import { causeIn, lastLineWith, linesOf } from './output.js';
 import { RunningProgram, type ProgramContext } from './running-program.js';
-import { isChatter, isWrite, Traffic } from './traffic.js';
+import { faultOf, isChatter, isWrite, Traffic } from './traffic.js';
 
 const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' };
 const TICK_MS = 10;
@@ -216,8 +216,7 @@ export class ProgramInstance implements Instance {
     );
     if (await this.killIfDue()) return { when: 'before' };
     if (disturbances.take('timing')) this.world.applyEarly();
-    const fault = disturbances.take('api-error');
-    return fault && { when: fault.tookEffect ? 'after' : 'before' };
+    return faultOf(call, this.world);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Change } from '#cluster';
 import { diff, formatKey, isMap, type KubeObject } from '#kube';
-import type { ApiCall, ApiOutcome } from '#kube-http';
+import type { ApiCall, ApiOutcome, Fault } from '#kube-http';
 import { differsOnlyInTime, enumerate, isEventKind, isLock, traceLine, type Request, type World } from '#trial';
 import { kindsMissedIn } from './output.js';
 
@@ -97,6 +97,12 @@ export class Traffic {
     const calls = [...this.recentCalls].sort((a, b) => b[1] - a[1]).slice(0, 3);
     return calls.map(([line, count]) => `${line} (${count} times)`);
   }
+}
+
+/** What the trial has in store for this call. */
+export function faultOf({ verb, type, namespace, name, body }: ApiCall, world: World): Fault | undefined {
+  const isGuarded = verb === 'update' && (body as Partial<KubeObject> | undefined)?.metadata?.resourceVersion;
+  return world.takeFault(isGuarded && name ? { ...type, namespace, name } : undefined);
 }
 
 export function requestOf(call: ApiCall, { error, injected, object: stored }: ApiOutcome): Request {

@@ -5,7 +5,14 @@ import type { Expectation } from '#sdk';
 import { celInvariant } from './cel-invariant.js';
 
 /** Kinds, and causes of other kinds. */
-const MAY_BE_MEANT = new Set(['history-dependent', 'unreverted-drift', 'overwritten', 'redrawn', 'transient']);
+const MAY_BE_MEANT = new Set([
+  'history-dependent',
+  'unreverted-drift',
+  'overwritten',
+  'lifted',
+  'redrawn',
+  'transient',
+]);
 const NO_CLUSTER = { get: () => null, list: () => [] };
 
 /** Throws an InputError if `when` does not compile. An object on which it cannot be evaluated is not covered. */

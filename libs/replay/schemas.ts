@@ -118,7 +118,12 @@ const reproductionSchema = z.object({
       z.object({ perturbation: z.enum(['timing', 'restart']), ...moment, events: z.int().min(0).optional() }),
       z.object({ perturbation: z.literal('relist'), ...moment, events: z.int().min(0) }),
       z.object({ perturbation: z.literal('cache-rewind'), ...moment, to: z.int() }),
-      z.object({ perturbation: z.literal('api-error'), ...moment, tookEffect: z.boolean() }),
+      z.object({
+        perturbation: z.literal('api-error'),
+        ...moment,
+        tookEffect: z.boolean(),
+        conflict: z.boolean().optional(),
+      }),
     ]),
   ),
   identities: z.array(kubeObject),

@@ -2,7 +2,7 @@
 import { changesBetween, type HistoryEvent } from '#events';
 import { formatKey, isMap, overlaps, refId, refOf, type KubeObject } from '#kube';
 import { actionOf, type FieldChange } from '#oracles';
-import { groupBy, objectOf, touches } from '#trial';
+import { groupBy, isRace, objectOf, touches } from '#trial';
 import type { Choice, Invocation, Observation, Read, Request, Write } from '#trial';
 import { WHAT_IF_FILE } from './exploration/what-if.js';
 import type { Divergence } from './report.js';
@@ -162,7 +162,7 @@ class StepFinder {
   private outcomeOf(request: Request): TimelineStep | undefined {
     const { verb, ref: object, error, injected, onStatus, unsavedStatus } = request;
     if (error) {
-      const message = injected ? undefined : cut(error.message, MESSAGE_CHARACTERS);
+      const message = injected && !isRace(error) ? undefined : cut(error.message, MESSAGE_CHARACTERS);
       return { type: 'refusal', verb, object, message, isInjected: injected };
     }
     const losesStatus = this.source.divergence.kind === 'lost-status' && !onStatus && unsavedStatus !== undefined;

@@ -56,6 +56,7 @@ const FOR_CAUSE = new Map([
   ],
   ['namesake', "List within the parent's namespace, and put that namespace into the name of what is made outside it."],
   ['overwritten', 'Set your own labels and annotations one by one, or use server-side apply, and leave the others.'],
+  ['lifted', 'Note on the object whether the field was set already, and remove it only if you set it yourself.'],
   ['revived-child', 'Make no children for a parent that has a deletion timestamp.'],
   [
     'surplus',

@@ -219,6 +219,10 @@ const OTHER_CAUSES: Partial<Record<string, Partial<Wording>>> = {
     fault: 'It replaced all labels or annotations, and not only its own.',
     evidence: ['What is lost', 'As set', 'Afterwards'],
   },
+  'lost-update/lifted': {
+    fault: 'It found the field set already, and removed it afterwards as if it were its own.',
+    evidence: ['What is lost', 'As set', 'Afterwards'],
+  },
   'hot-loop/every-run': {
     title: 'Every reconcile changes something',
     fault: 'Woken with no new input, it writes something new each time.',

@@ -1,9 +1,7 @@
+import type { ObjectRef } from '#kube';
 import type { FieldIndex } from '#sdk';
-import { failureOf, isThenable, type Invocation, type Random, type Verb, type World } from '#trial';
+import { failureOf, isThenable, type Fault, type Invocation, type Random, type Verb, type World } from '#trial';
 import type { Cache } from './cache.js';
-
-/** Whether an injected error comes before or after the request takes effect. */
-export type Fault = 'before' | 'after';
 
 /** What a module's requests need of the manager that runs it. */
 export interface Host {
@@ -11,7 +9,13 @@ export interface Host {
   cache: Cache;
   indexes: readonly FieldIndex[];
   /** Runs before each request. It may kill the caller, or ask for the request to fail. */
-  beforeRequest(caller: Caller, verb: Verb, kind: string, reachesServer: boolean): Fault | undefined;
+  beforeRequest(
+    caller: Caller,
+    verb: Verb,
+    kind: string,
+    reachesServer: boolean,
+    guarded?: ObjectRef,
+  ): Fault | undefined;
   randomFor(name: string): Random;
 }
 
@@ -66,13 +70,13 @@ export class Caller {
   }
 
   /** Lets the trial disturb a request before it is served. */
-  admit(verb: Verb, kind: string, reachesServer: boolean): Fault | 'dead' | undefined {
+  admit(verb: Verb, kind: string, reachesServer: boolean, guarded?: ObjectRef): Fault | 'dead' | undefined {
     if (this.state === 'ended')
       this.host.world.warn(
         `The module called ${verb} on ${kind} after its function had returned, and the call was not served. Await every call.`,
       );
     if (this.state !== 'running') return 'dead';
-    const fault = this.host.beforeRequest(this, verb, kind, reachesServer);
+    const fault = this.host.beforeRequest(this, verb, kind, reachesServer, guarded);
     return this.state === 'running' ? fault : 'dead';
   }
 

@@ -1,9 +1,9 @@
-import { clone, formatKey, formatRef, refOf, type KubeObject, type ObjectKey } from '#kube';
+import { clone, formatKey, formatRef, refOf, type KubeObject, type ObjectKey, type ObjectRef } from '#kube';
 import type { FieldIndex, Source, Watch, WatchEvent } from '#sdk';
 import { callAtOnce, failureOf, groupBy, hashText, labelOf, objectOf, Random } from '#trial';
-import type { Ending, Handling, Instance, QueueKey, Verb, World, Write } from '#trial';
+import type { Ending, Fault, Handling, Instance, QueueKey, Verb, World, Write } from '#trial';
 import { Cache } from './cache.js';
-import { Caller, type Fault, type Host } from './caller.js';
+import { Caller, type Host } from './caller.js';
 import { createContext } from './context.js';
 import { copyMemory } from './copy-memory.js';
 import { Timers } from './timers.js';
@@ -137,7 +137,13 @@ export class Manager implements Instance, Host {
     world.reconciled(reconcile);
   }
 
-  beforeRequest(caller: Caller, verb: Verb, kind: string, reachesServer: boolean): Fault | undefined {
+  beforeRequest(
+    caller: Caller,
+    verb: Verb,
+    kind: string,
+    reachesServer: boolean,
+    guarded?: ObjectRef,
+  ): Fault | undefined {
     const { disturbances } = this.world;
     const { invocation } = caller;
     disturbances.ticks++;
@@ -146,8 +152,7 @@ export class Manager implements Instance, Host {
     // One fault an invocation, so that code which tries again by itself gets its chance.
     if (caller.state === 'killed' || !reachesServer || invocation.requests.some(({ injected }) => injected))
       return undefined;
-    const choice = disturbances.take('api-error');
-    return choice && (choice.tookEffect ? 'after' : 'before');
+    return this.world.takeFault(guarded);
   }
 
   /** Informers deliver every object as a create. */

@@ -72,7 +72,7 @@ function open(
   const fault = caller.admit(verb, kind, live);
   if (fault === 'dead') return undefined;
   if (fault) {
-    const error = injectedError('before');
+    const error = injectedError({ when: 'before' });
     const ref = { apiVersion: type.apiVersion, kind: type.kind, ...key };
     caller.invocation.requests.push({ verb, ref, onStatus: false, error, injected: true });
     world.trace?.push(`  live ${verb} ${type.kind} fails: ${error.message}`);

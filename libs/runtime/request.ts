@@ -1,6 +1,6 @@
 import type { Cluster } from '#cluster';
 import { ApiError, type ObjectKey, type ObjectType } from '#kube';
-import type { Fault } from './caller.js';
+import type { Fault } from '#trial';
 import { isNamespaced } from './wiring.js';
 
 /** What a stopped process gets: no answer, so none of its `catch` or `finally` blocks runs. */
@@ -8,8 +8,9 @@ export function never<T>(): Promise<T> {
   return new Promise(() => {});
 }
 
-export function injectedError(fault: Fault): ApiError {
-  return fault === 'before'
+export function injectedError({ when, error }: Fault): ApiError {
+  if (error) return error;
+  return when === 'before'
     ? new ApiError(500, 'InternalError', 'Internal error occurred: injected by Relist before the request took effect')
     : new ApiError(504, 'Timeout', 'Timeout: injected by Relist after the request took effect');
 }

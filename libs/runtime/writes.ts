@@ -17,7 +17,8 @@ export async function create(caller: Caller, object: NewObject): Promise<KubeObj
 export async function update(caller: Caller, object: NewObject, onStatus: boolean): Promise<KubeObject> {
   const request = requestFor(caller, 'update', object, keyOf(object), onStatus);
   const options = { manager: caller.fieldManager, subresource: onStatus ? 'status' : undefined };
-  if (!send(caller, request, (cluster) => cluster.update(object, options))) return never();
+  const isGuarded = Boolean(object.metadata?.resourceVersion);
+  if (!send(caller, request, (cluster) => cluster.update(object, options), isGuarded)) return never();
   const stored = request.object!;
   if (!equal(object['status'], stored['status'])) request.unsavedStatus = clone(object['status']);
   return overwrite(object, stored);
@@ -65,14 +66,14 @@ function requestFor({ host }: Caller, verb: Verb, type: ObjectType, key: ObjectK
 }
 
 /** False if the caller has been stopped. Throws the server's refusal. */
-function send(caller: Caller, request: Request, perform: Perform): boolean {
+function send(caller: Caller, request: Request, perform: Perform, isGuarded = false): boolean {
   const { invocation } = caller;
   const { world } = caller.host;
   const kind = world.use(request.ref, false);
-  const fault = caller.admit(request.verb, kind, true);
+  const fault = caller.admit(request.verb, kind, true, isGuarded ? request.ref : undefined);
   if (fault === 'dead') return false;
   invocation.requests.push(request);
-  if (fault !== 'before') serve(caller, request, perform);
+  if (fault?.when !== 'before') serve(caller, request, perform);
   const { object } = request;
   if (object && !request.ref.name) request.ref = refOf(object);
   if (fault) Object.assign(request, { error: injectedError(fault), injected: true });

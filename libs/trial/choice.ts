@@ -19,7 +19,8 @@ export type Choice =
   | { perturbation: 'timing'; after: number; tick: number }
   /** With `events`, it stays down for a while, and for up to that many more events. */
   | { perturbation: 'restart'; after: number; tick: number; events?: number }
-  | { perturbation: 'api-error'; after: number; tick: number; tookEffect: boolean }
+  /** With `conflict`, somebody else writes to the object just before an update, which is therefore refused. */
+  | { perturbation: 'api-error'; after: number; tick: number; tookEffect: boolean; conflict?: boolean }
   /** The watches break just before the event numbered `after`, and stay broken for up to `events` more. */
   | { perturbation: 'relist'; after: number; tick: number; events: number }
   /** A restart, after which the caches hold the state just after the event numbered `to`. */

@@ -1,6 +1,6 @@
 import type { Change, Cluster, ClusterEnvironment } from '#cluster';
 import type { HistoryEvent } from '#events';
-import { groupKind, objectId, type KubeObject, type ObjectType } from '#kube';
+import { formatRef, groupKind, objectId, type ApiError, type KubeObject, type ObjectRef, type ObjectType } from '#kube';
 import type { Ability } from './ability.js';
 import type { Choice, Restart } from './choice.js';
 import type { Controller, QueueKey } from './controller.js';
@@ -34,6 +34,12 @@ export interface WorldSetup {
   differences?: readonly Change[];
   /** The trial whose cluster it starts on. Its writes so far are the first of this one's. */
   after?: { seen: Observation; at: Checkpoint };
+}
+
+/** An injected error, which comes before or after the request takes effect. The driver has a usual `error`. */
+export interface Fault {
+  when: 'before' | 'after';
+  error?: ApiError;
 }
 
 /** All that a reconciler can reach in one trial, and the record of what it did there. */
@@ -119,6 +125,14 @@ export class World {
     return writes.slice(target.position + 1);
   }
 
+  /** Call it before a request is served. `guarded` is the target of an update that names a resourceVersion. */
+  takeFault(guarded?: ObjectRef): Fault | undefined {
+    const choice = this.disturbances.take('api-error');
+    if (!choice?.conflict) return choice && { when: choice.tookEffect ? 'after' : 'before' };
+    const error = guarded && this.writeFirst(guarded);
+    return error && { when: 'before', error };
+  }
+
   inStartOrder(objects: readonly KubeObject[]): readonly KubeObject[] {
     const { startOrder } = this.setup;
     if (!startOrder) return objects;
@@ -174,6 +188,18 @@ export class World {
       remembers: instance?.remembers ?? false,
       metrics: instance?.metrics,
     };
+  }
+
+  /** A Conflict alone would cry wolf: a real one comes with an event, and a reconciler may count on that. */
+  private writeFirst(ref: ObjectRef): ApiError | undefined {
+    const { writer } = this;
+    this.writer = undefined;
+    this.isStandingIn = true;
+    const refusal = this.cluster.touch(ref, ref);
+    this.isStandingIn = false;
+    this.writer = writer;
+    if (refusal) this.trace?.push(`  somebody else writes to ${formatRef(ref)} first`);
+    return refusal;
   }
 
   private record(change: Change): void {

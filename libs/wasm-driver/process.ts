@@ -1,6 +1,6 @@
 import type { ObjectKey } from '#kube';
 import type { ApiCall, Fault } from '#kube-http';
-import { isChatter, isWrite, Traffic } from '#programs';
+import { faultOf, isChatter, isWrite, Traffic } from '#programs';
 import { labelOf, type World, type Write } from '#trial';
 import type { ApiRequestMade, GuestHooks, Sighting, Snapshot, Surroundings } from '#wasm';
 import type { Operator } from './operator.js';
@@ -113,7 +113,6 @@ export class OperatorProcess {
     if (operator.seesInside) world.writer = invocation;
     // One fault an invocation, so that code which tries again by itself gets its chance.
     if (invocation.requests.some(({ injected }) => injected)) return undefined;
-    const choice = disturbances.take('api-error');
-    return choice && { when: choice.tookEffect ? 'after' : 'before' };
+    return faultOf(call, world);
   }
 }

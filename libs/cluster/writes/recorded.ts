@@ -1,4 +1,5 @@
-import { badRequest, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
+import { badRequest, type ApiError, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
+import { outdated } from '../errors.js';
 import { recordWrite } from '../ownership/ledger.js';
 import { Problems } from '../problems.js';
 import type { Server } from '../server.js';
@@ -51,6 +52,16 @@ export function put(server: Server, draft: Draft, options: WriteOptions): KubeOb
   recordWrite(server, model, object, old, asked, options, { isRecorded: true });
   commitUpdate(server, old, object);
   return object;
+}
+
+export function touch(server: Server, type: ObjectType, key: ObjectKey): ApiError | undefined {
+  const model = server.model(type);
+  const old = server.find(model, key);
+  if (!old) return undefined;
+  const object = editable(old);
+  recordWrite(server, model, object, old, object, {}, {});
+  commit(server, old, object);
+  return outdated(model.info, key.name);
 }
 
 export function remove(server: Server, type: ObjectType, key: ObjectKey): void {

@@ -1,5 +1,5 @@
 import { equal, type KubeObject } from '#kube';
-import { conflict, invalid, notFound } from '../errors.js';
+import { conflict, invalid, notFound, outdated } from '../errors.js';
 import type { KindModel } from '../kind-model.js';
 import { changesOwnership, recordWrite, type Write } from '../ownership/ledger.js';
 import { Problems } from '../problems.js';
@@ -77,11 +77,7 @@ export function updateDecoded(
   const was = old.metadata;
   const { resourceVersion } = decoded.metadata;
   if (resourceVersion && resourceVersion !== was.resourceVersion && resourceVersion !== '0') {
-    throw conflict(
-      model.info,
-      was.name,
-      'the object has been modified; please apply your changes to the latest version and try again',
-    );
+    throw outdated(model.info, was.name);
   }
   const object = confined(model, decoded, old, subresource);
   const { metadata } = object;

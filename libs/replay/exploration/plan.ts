@@ -1,6 +1,6 @@
 import { Random, type Choice, type Moment, type Perturbation } from '#trial';
 import type { Coverage } from '../report.js';
-import { LAGS, MOST_EARLY_EVENTS, Points, type Terrain } from './points.js';
+import { conflictAt, isUpdate, LAGS, MOST_EARLY_EVENTS, Points, type Terrain } from './points.js';
 
 /** A draw may disturb nothing, and would only repeat the baseline. */
 const MOST_DRAWS = 10;
@@ -129,12 +129,11 @@ export class Plan {
           random.chance(0.5) ? { perturbation, after, tick } : { perturbation, after, tick, events: random.int(0, 3) },
         );
       case 'api-error':
-        return some(serverMoments, 4).map(({ after, tick }) => ({
-          perturbation,
-          after,
-          tick,
-          tookEffect: random.chance(0.5),
-        }));
+        return some(serverMoments, 4).map((moment) => {
+          const { after, tick } = moment;
+          const outcome = random.int(0, isUpdate(moment) ? 2 : 1);
+          return outcome === 2 ? conflictAt(moment) : { perturbation, after, tick, tookEffect: outcome === 0 };
+        });
       case 'relist': {
         const event = random.pick(events);
         return event ? [{ perturbation, after: event.sequence, tick: 0, events: random.int(1, 3) }] : [];

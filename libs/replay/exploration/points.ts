@@ -1,4 +1,4 @@
-import { groupBy, interleave, Random, type Choice, type Moment, type Perturbation } from '#trial';
+import { groupBy, interleave, Random, uniqueBy, type Choice, type Moment, type Perturbation } from '#trial';
 
 export const MOST_EARLY_EVENTS = 500;
 export const LAGS = [2, 5, 12, 40];
@@ -105,9 +105,7 @@ export class Points {
 
   /** The next few events come while the first object of the lagging kind is made, and may wake its key before it shows. */
   private rushAt(lag: Choice & { kind: string }): Choice[][] {
-    const creation = this.followed(this.serverMoments).find(({ label }) =>
-      label.split(' after ')[0]!.endsWith(`create ${lag.kind}`),
-    );
+    const creation = this.followed(this.serverMoments).find((moment) => callOf(moment).endsWith(`create ${lag.kind}`));
     if (!creation) return [];
     const place = this.byEvent.findIndex(([first]) => first!.after === creation.after);
     const next = this.followed(this.byEvent.slice(place + 1, place + MOST_BURSTS).map(([first]) => first!));
@@ -140,18 +138,25 @@ export class Points {
 
   /** An update runs a map function twice, and one success hides a failure. So a fault there lasts for the whole event. */
   private failures(): Choice[][] {
-    const points = this.inTurn(this.serverMoments, ({ label }) => label.replace(/ after .*/, ''));
+    const points = this.inTurn(this.serverMoments, callOf);
     const maps = groupBy(
       this.serverMoments.filter(({ label }) => label.startsWith('map:')),
       ({ after }) => after,
     );
     const mapsByEvent = new Map(maps.map((alike) => [alike[0]!.after, alike]));
-    return points.flatMap((point) => {
+    const errorsAt = (point: Moment): Choice[][] => {
       const together = point.label.startsWith('map:') ? mapsByEvent.get(point.after)! : [point];
       return (READ.test(point.label) ? [false] : [false, true]).map((tookEffect) =>
         together.map(({ after, tick }): Choice => ({ perturbation: 'api-error', after, tick, tookEffect })),
       );
-    });
+    };
+    // Each call has a conflict once, after all calls have had their first errors. Random trials have the others.
+    const firsts = uniqueBy(points, callOf);
+    return [
+      ...firsts.flatMap(errorsAt),
+      ...firsts.filter(isUpdate).map((point) => [conflictAt(point)]),
+      ...points.slice(firsts.length).flatMap(errorsAt),
+    ];
   }
 
   /** From an event to the next of its object, so that the two arrive as one. A deletion alone arrives as a tombstone. */
@@ -198,6 +203,19 @@ export class Points {
     const classes = groupBy(moments, classOf).sort((a, b) => a.length - b.length);
     return interleave(classes.map((alike) => [...new Set([alike.at(-1)!, alike[0]!, ...random.shuffled(alike)])]));
   }
+}
+
+/** The verb and the kind, whatever came before. */
+function callOf({ label }: Moment): string {
+  return label.replace(/ after .*/, '');
+}
+
+export function isUpdate({ label }: Moment): boolean {
+  return /^\w+: update /.test(label);
+}
+
+export function conflictAt({ after, tick }: Moment): Choice {
+  return { perturbation: 'api-error', after, tick, tookEffect: false, conflict: true };
 }
 
 function early({ after, tick }: Moment): Choice {
