@@ -3,6 +3,7 @@ const UID_CODES = [...'00000000-0000-4000-8000-000000000000'].map((sign) => sign
 const UID_DIGITS = UID_CODES.flatMap((code, position) => (code === HEX[0] ? [position] : []));
 /** The letters of a generated name: no vowels, and nothing that looks like one. */
 const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
+export const SUFFIX_LENGTH = 5;
 
 function mix(bits: number): number {
   bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
@@ -36,7 +37,7 @@ export class Random {
 
   nameSuffix(): string {
     let suffix = '';
-    for (let i = 0; i < 5; i++) suffix += NAME_LETTERS[this.below(NAME_LETTERS.length)];
+    for (let i = 0; i < SUFFIX_LENGTH; i++) suffix += NAME_LETTERS[this.below(NAME_LETTERS.length)];
     return suffix;
   }
 }

@@ -26,6 +26,7 @@ import { rejectedWrite } from './rejected-write.js';
 import { releasedEarly } from './released-early.js';
 import { endlessWork, repeatedWork } from './repeated-work.js';
 import { rolledByRestart } from './rolled-by-restart.js';
+import { skippedRestart } from './skipped-restart.js';
 import { slowDuel } from './slow-duel.js';
 import { slowLoop } from './slow-loop.js';
 import { staleStatus } from './stale-status.js';
@@ -60,6 +61,7 @@ export const ORACLES: readonly Oracle[] = [
   orderDependent,
   faultDependent,
   repeatedWork,
+  skippedRestart,
   transient,
   premature,
   staleStatus,

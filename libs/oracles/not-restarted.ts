@@ -1,10 +1,10 @@
 // A container reads its environment once. The objects may all be right, and the Pods still run with an old value.
 import { childPath, formatRef, idOf, refOf, type FieldDiff } from '#kube';
-import { groupBy, objectOf, type Observation, type Write } from '#trial';
+import { groupBy, objectOf, type Invocation, type Observation, type QueueKey, type Write } from '#trial';
 import { shapeOf, triggerOf, type Finding } from './finding.js';
 import { environmentOf, isInPodTemplate } from './intended/conventions.js';
 import type { Oracle } from './oracle.js';
-import { fieldsWritten, isOwnDeletion } from './writes.js';
+import { ANSWER_MS, fieldsWritten, isOwnDeletion } from './writes.js';
 
 export const notRestarted: Oracle = {
   kind: 'history-dependent',
@@ -14,11 +14,14 @@ export const notRestarted: Oracle = {
 
 function findOldValues(seen: Observation): Finding[] {
   const own = seen.writes.filter(({ by }) => by);
-  const updates = own.filter(({ kind, before, after }) => before && after && ['Secret', 'ConfigMap'].includes(kind));
+  const updates = seen.writes.filter(
+    ({ kind, before, after }) => before && after && ['Secret', 'ConfigMap'].includes(kind),
+  );
   if (updates.length === 0) return [];
   const updatesById = new Map(groupBy(updates, ({ id }) => id).map((writes) => [writes[0]!.id, writes]));
-  const workloads = new Map(own.map((write) => [write.id, objectOf(write)]));
-  return [...workloads].flatMap(([id, { metadata, ...type }]) => {
+  const workloads = new Map(own.map((write) => [write.id, write]));
+  return [...workloads].flatMap(([id, last]) => {
+    const { metadata, ...type } = objectOf(last);
     const workload = seen.final.get(type, metadata);
     if (!workload || workload['spec']?.replicas === 0) return [];
     return environmentOf(workload).flatMap(({ kind, name, key }) => {
@@ -29,9 +32,16 @@ function findOldValues(seen: Observation): Finding[] {
         );
       const update = updatesById.get(source)?.findLast(replacedBy);
       if (!update || mayHaveRestarted(id, update, seen)) return [];
-      return findingOf(update, replacedBy(update)!, formatRef(refOf(workload)));
+      const reconcile = update.by ?? answerTo(update, last.by!.key, seen);
+      return reconcile ? findingOf(update, reconcile, replacedBy(update)!, formatRef(refOf(workload))) : [];
     });
   });
+}
+
+/** A user's Secret or ConfigMap is the user's to roll out, unless the reconciler shows that it has taken note. */
+function answerTo(edit: Write, key: QueueKey | undefined, { writes }: Observation): Invocation | undefined {
+  const answer = writes.slice(edit.position).find(({ by }) => by && by.key === key);
+  return answer?.event === edit.event && answer!.atMs - edit.atMs <= ANSWER_MS ? answer!.by : undefined;
 }
 
 /** In the same reconcile or later, anybody made the workload or changed its template, or the reconciler stopped a Pod. */
@@ -39,25 +49,29 @@ function mayHaveRestarted(workloadId: string, update: Write, seen: Observation):
   const isRollout = (write: Write): boolean =>
     write.id === workloadId && (!write.before || fieldsWritten(write, seen).some(isInPodTemplate));
   return seen.writes
-    .slice(update.by!.writes[0]!.position)
+    .slice((update.by?.writes[0] ?? update).position)
     .some((write) => isRollout(write) || (write.kind === 'Pod' && isOwnDeletion(write)));
 }
 
-function findingOf(update: Write, { path, before, after }: FieldDiff, workload: string): Finding {
+function findingOf(
+  update: Write,
+  reconcile: Invocation,
+  { path, before, after }: FieldDiff,
+  workload: string,
+): Finding {
   const object = refOf(update.after!);
   return {
     kind: 'history-dependent',
     cause: 'not-restarted',
-    // Something else may restart them.
-    severity: 'warning',
-    subject: update.by?.key?.ref,
+    severity: update.by ? 'error' : 'warning',
+    subject: reconcile.key?.ref,
     triggerKind: update.kind,
     trigger: triggerOf(update.event),
     changes: [{ object, path, expected: after ?? null, actual: before }],
     marks: [shapeOf(object.kind, path)],
     fromMs: update.atMs,
     summarize: (subjects) =>
-      `Reconciling ${subjects} changes ${path} of ${formatRef(object)}. The Pods of ${workload} have the old value ` +
+      `Reconciling ${subjects} ${update.by ? 'changes' : 'takes note of a change to'} ${path} of ${formatRef(object)}. The Pods of ${workload} have the old value ` +
       'in their environment, and nothing restarts them.',
   };
 }

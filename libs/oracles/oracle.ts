@@ -35,6 +35,8 @@ export interface Trial extends Experiments {
   memo: Memo | undefined;
   /** Works something out for this trial the first time that it is asked for. */
   once<T>(work: (trial: Trial) => T): T;
+  /** The same for work that has an argument: once for each `topic` and `key`. */
+  onceFor<T>(topic: string, key: unknown, work: () => T): T;
   stateAt(at: Checkpoint): Cluster;
   inputs(): Inputs;
   /** To be called before running the user's code outside any trial. */

@@ -1,6 +1,6 @@
 // Harm that heals: after a crash or a failed call, a wrong value is written and then put right.
 import { equal, formatRef, overlaps, refOf, type FieldDiff } from '#kube';
-import { countBy, groupBy, perturbationsOf, type Observation, type Write } from '#trial';
+import { countBy, groupBy, isCrashOrFailure, perturbationsOf, type Observation, type Write } from '#trial';
 import { describeFaults } from './final-state/state-difference.js';
 import { shapeOf, triggerOf, type Finding } from './finding.js';
 import { isInPodTemplate, isInUse } from './intended/conventions.js';
@@ -15,10 +15,8 @@ interface Step extends FieldDiff {
 export const transient: Oracle = {
   kind: 'fault-dependent',
   check(trial) {
-    const { choices } = trial;
     // An old cache rightly brings an old value back for a moment.
-    const isCrashOrFailure = choices.every(({ perturbation }) => ['restart', 'api-error'].includes(perturbation));
-    return choices.length > 0 && isCrashOrFailure ? findDetours(trial) : [];
+    return isCrashOrFailure(trial.choices) ? findDetours(trial) : [];
   },
 };
 

@@ -42,7 +42,10 @@ const FOR_CAUSE = new Map([
     'Before the next step, read live that the last one is done. Keep what is under way in the cluster, and return every error.',
   ],
   ['stale-status', "Trust a workload's status only once its observedGeneration has reached its generation."],
-  ['not-restarted', 'Put a hash of the value into an annotation of the pod template, so that a change rolls the Pods.'],
+  [
+    'not-restarted',
+    'Put a hash of what the Pods read into an annotation of the pod template, so that a change rolls them.',
+  ],
   ['generation', 'Set observedGeneration on every path that ends well, also when nothing else in the status changes.'],
   [
     'redrawn',

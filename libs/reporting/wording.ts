@@ -206,8 +206,13 @@ const OTHER_CAUSES: Partial<Record<string, Partial<Wording>>> = {
   },
   'history-dependent/not-restarted': {
     title: 'The Pods keep an old value',
-    fault: 'It changed a value that the Pods read only as they start, and left them running.',
+    fault: 'A value that the Pods read only as they start has changed, and it left them running.',
     evidence: ['What changed', 'Now', 'In the Pods'],
+  },
+  'fault-dependent/not-restarted': {
+    title: 'A restart of the Pods is forgotten',
+    fault: 'After the fault, it no longer knew that it had yet to restart them.',
+    evidence: ['What keeps running', 'Should be', 'Is'],
   },
   'collision/namesake': {
     title: 'Two objects of one name are confused',
@@ -277,7 +282,7 @@ export const PERTURBATION_TEXTS: Record<Perturbation, string> = {
   timing: 'Events come before or during a reconcile',
   'stale-cache': 'The cache lags behind the server',
   restart: 'The reconciler restarts between two calls',
-  'api-error': 'A call to the API server fails',
+  'api-error': 'A call to the API server fails, or an update meets a conflict',
   relist: 'A watch breaks, and the cache lists again',
   'cache-rewind': 'After a restart, the cache starts from an earlier moment',
 };

@@ -32,6 +32,14 @@ export function perturbationsOf(choices: readonly Choice[]): Perturbation[] {
   return PERTURBATIONS.filter((name) => choices.some(({ perturbation }) => perturbation === name));
 }
 
+/** The reconciler is only cut short: there is a perturbation, and none that could show it an old state or another order. */
+export function isCrashOrFailure(choices: readonly Choice[]): boolean {
+  return (
+    choices.length > 0 &&
+    choices.every(({ perturbation }) => perturbation === 'restart' || perturbation === 'api-error')
+  );
+}
+
 /** Things only come late or in another order: nothing fails, and nothing is lost. */
 export function isMereLag(perturbations: readonly Perturbation[]): boolean {
   return perturbations.every((name) => name === 'stale-cache' || name === 'timing' || name === 'list-order');

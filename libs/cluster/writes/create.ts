@@ -3,6 +3,7 @@ import { alreadyExists, forbidden, notFound } from '../errors.js';
 import type { KindModel } from '../kind-model.js';
 import { recordWrite, type Write } from '../ownership/ledger.js';
 import { Problems } from '../problems.js';
+import { SUFFIX_LENGTH } from '../random.js';
 import type { Server } from '../server.js';
 import type { Draft, Identity, WriteOptions } from '../types.js';
 import { commit, deletedNamespace } from './commit.js';
@@ -72,6 +73,12 @@ export function identify(server: Server, model: KindModel, object: KubeObject): 
   }
   metadata.uid ??= identity?.uid && !store.knowsUid(identity.uid) ? identity.uid : random.uid();
   return identity;
+}
+
+/** A StatefulSet's Pod has a `generateName` too, and a name that is no matter of chance. */
+export function hasGeneratedName({ metadata: { name, generateName } }: KubeObject): boolean {
+  const prefix = generateName?.slice(0, MAX_PREFIX_LENGTH);
+  return !!prefix && name.startsWith(prefix) && name.length === prefix.length + SUFFIX_LENGTH;
 }
 
 /** Nothing new may enter a namespace, or a custom kind, that is being deleted. */

@@ -1,12 +1,10 @@
 import { overlaps } from '#kube';
-import { isWorthSlicing, Dependencies, withOnly, type QueueKey } from '#trial';
+import { isWorthSlicing, Dependencies, withOnly } from '#trial';
 import type { Blamed, Comparing } from '../intended/excuse.js';
 import type { Trial } from '../oracle.js';
 import { finalStateOf } from './final-state.js';
 import { fromScratch } from './from-scratch.js';
 import { compareStates } from '../state/compare-states.js';
-
-const noSlices = (): Map<QueueKey, Promise<Trial>> => new Map();
 
 export function dependenciesOf(trial: Trial): Dependencies {
   return new Dependencies(trial.seen, trial.abilities.has('sees-reads'));
@@ -19,9 +17,7 @@ export async function narrowed(difference: Blamed, comparing: Comparing): Promis
   const { schedule } = baseline.seen;
   const ids = kind === 'history-dependent' && isWorthSlicing(schedule) && baseline.once(dependenciesOf).sliceOf(key);
   if (!ids) return [difference, comparing];
-  const slices = baseline.once(noSlices);
-  if (!slices.has(key)) slices.set(key, baseline.withSchedule(withOnly(schedule, ids)));
-  const slice = await slices.get(key)!;
+  const slice = await baseline.onceFor('slice', key, () => baseline.withSchedule(withOnly(schedule, ids)));
   const [scratch, actual] = [await slice.once(fromScratch), await finalStateOf(slice)];
   const same = compareStates(scratch.state, actual.state).find(
     (field) => field.stableId === stableId && overlaps(field.path, path),

@@ -50,8 +50,6 @@ function keysOf({ seen }: FinalState): string[] {
   return [...new Set(seen.reconciles.map(({ key }) => key.id))];
 }
 
-const noRuns = (): Map<string, Promise<Trial>> => new Map();
-
 async function startedWith(
   baseline: Trial,
   { id }: QueueKey,
@@ -60,10 +58,8 @@ async function startedWith(
   const scratch = await baseline.once(fromScratch);
   const others = keysOf(scratch).filter((other) => other !== id);
   if (others.length === 0) return undefined;
-  const runs = baseline.once(noRuns);
   const startOrder = place === 'first' ? [id, ...others] : [...others, id];
-  const running = runs.get(startOrder.join()) ?? scratch.trial.again({ startOrder });
-  runs.set(startOrder.join(), running);
+  const running = baseline.onceFor('start order', startOrder.join(), () => scratch.trial.again({ startOrder }));
   return finalStateOf(await running);
 }
 

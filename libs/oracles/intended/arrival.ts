@@ -4,7 +4,6 @@ import { equal, objectId, refId } from '#kube';
 import type { Schedule } from '#trial';
 import { finalStateOf, type FinalState } from '../final-state/final-state.js';
 import { withoutNoise } from '../final-state/variation.js';
-import type { Trial } from '../oracle.js';
 import { compareStates, shapeOfDifference, type Difference } from '../state/compare-states.js';
 import { containerOf } from '../state/noise.js';
 import { isHandedOutTwice } from './allocated.js';
@@ -39,13 +38,9 @@ function listedInputs(difference: Blamed, scratch: FinalState): HistoryEvent[] {
   return scratch.trial.seen.schedule.initial.filter(({ ref }) => ids.has(refId(ref)));
 }
 
-const noRuns = (): Map<string, Promise<Trial>> => new Map();
-
 async function arrivingAs(inputs: readonly HistoryEvent[], { trial }: FinalState): Promise<FinalState> {
-  const runs = trial.once(noRuns);
   const name = inputs.map(({ ref }) => refId(ref)).join();
-  const running = runs.get(name) ?? trial.withSchedule(oneByOne(inputs, trial.seen.schedule));
-  runs.set(name, running);
+  const running = trial.onceFor('arrival', name, () => trial.withSchedule(oneByOne(inputs, trial.seen.schedule)));
   return finalStateOf(await running);
 }
 

@@ -17,9 +17,8 @@ const MOST_SLOW_SWITCHES = 3;
 export const gated: Excuse = async (difference, comparing) => {
   const { kind, baseline, actual } = comparing;
   if (kind !== 'history-dependent') return undefined;
-  const known = baseline.once(noGates);
-  const gates = known.get(difference.key) ?? switchesOf(difference.key, actual).map((one) => new Gate(one, comparing));
-  known.set(difference.key, gates);
+  const { key } = difference;
+  const gates = baseline.onceFor('gates', key, () => switchesOf(key, actual).map((one) => new Gate(one, comparing)));
   let found: Explanation | undefined;
   for (const gate of gates.slice(0, seesInside(baseline) ? MOST_SWITCHES : MOST_SLOW_SWITCHES)) {
     const explanation = await gate.explains(difference);
@@ -28,8 +27,6 @@ export const gated: Excuse = async (difference, comparing) => {
   }
   return found;
 };
-
-const noGates = (): Map<QueueKey, Gate[]> => new Map();
 
 /** The history, run again with one switch open throughout. */
 class Gate {

@@ -18,8 +18,6 @@ export interface Repetition {
   writes: Write[];
 }
 
-const noRuns = (): Map<string, Promise<Trial>> => new Map();
-
 /** With fresh values; back and forth between the last two, for a field that takes no others; and with time alone. */
 export async function* repetitionsOf(difference: Blamed, actual: FinalState): AsyncGenerator<Repetition> {
   const { repaired, seen } = actual;
@@ -35,11 +33,8 @@ export async function* repetitionsOf(difference: Blamed, actual: FinalState): As
   const periodMs = periodOf(difference.key, actual);
   if (periodMs) plans.set(`time ${periodMs}`, { tailMs: count * periodMs });
 
-  const runs = repaired.once(noRuns);
   for (const [name, plan] of plans) {
-    const running = runs.get(name) ?? repaired.carryOn({ ...plan, standIns: true });
-    runs.set(name, running);
-    const trial = await running;
+    const trial = await repaired.onceFor('repetition', name, () => repaired.carryOn({ ...plan, standIns: true }));
     yield { trial, writes: trial.seen.writes.slice(seen.writes.length).filter(({ by }) => by?.key === difference.key) };
   }
 }

@@ -1,3 +1,4 @@
+import { hasGeneratedName } from '#cluster';
 import type { KubeObject } from '#kube';
 import { hashText, signatureOf } from '#trial';
 
@@ -80,12 +81,6 @@ export class Aliases {
 }
 
 export const NO_ALIASES = new Aliases([]);
-
-/** The server adds five characters. A StatefulSet's Pod has a `generateName` too, and a name that is no matter of chance. */
-function hasGeneratedName({ metadata: { name, generateName } }: KubeObject): boolean {
-  const prefix = generateName?.slice(0, 58);
-  return !!prefix && name.startsWith(prefix) && name.length === prefix.length + 5;
-}
 
 function byAge(a: KubeObject, b: KubeObject): number {
   return Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion);

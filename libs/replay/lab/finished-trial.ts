@@ -87,7 +87,15 @@ export class FinishedTrial implements Trial {
   }
 
   once<T>(work: (trial: Trial) => T): T {
-    return this.remembered(work, () => work(this));
+    return remembered(this.results, work, () => work(this));
+  }
+
+  onceFor<T>(topic: string, key: unknown, work: () => T): T {
+    return remembered(
+      remembered(this.results, topic, () => new Map()),
+      key,
+      work,
+    );
   }
 
   stateAt(at: Checkpoint): Cluster {
@@ -122,7 +130,7 @@ export class FinishedTrial implements Trial {
     // A restart is slow, and several oracles ask for the same one.
     const isPlain = Object.values(others).every((value) => value === undefined);
     return isPlain
-      ? this.remembered(JSON.stringify([at.position, choices]), () => this.restart(at, options))
+      ? this.onceFor('restart', JSON.stringify([at.position, choices]), () => this.restart(at, options))
       : this.restart(at, options);
   }
 
@@ -242,9 +250,9 @@ export class FinishedTrial implements Trial {
   private fingerprintAt({ position }: Checkpoint, { key, edits = [] }: ResyncOptions): number {
     return hashText(key?.id ?? '', this.fingerprint + 31 * position + edits.length);
   }
+}
 
-  private remembered<T>(name: unknown, work: () => T): T {
-    if (!this.results.has(name)) this.results.set(name, work());
-    return this.results.get(name) as T;
-  }
+function remembered<T>(results: Map<unknown, unknown>, key: unknown, work: () => T): T {
+  if (!results.has(key)) results.set(key, work());
+  return results.get(key) as T;
 }
