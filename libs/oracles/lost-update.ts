@@ -1,4 +1,4 @@
-import { formatRef, overlaps, refOf, type FieldDiff } from '#kube';
+import { formatRef, isMap, overlaps, refOf, type FieldDiff } from '#kube';
 import { append, touches, type Observation, type Write } from '#trial';
 import { shapeOf, triggerOfWrite, type Finding } from './finding.js';
 import type { Oracle, Trial } from './oracle.js';
@@ -35,23 +35,38 @@ function mayHaveReadEarlier(write: Write, edit: Write, { abilities, choices }: T
   return write.by!.reads.some((read) => read.position <= edit.position && touches(edit, read));
 }
 
-/** Writers share a list of names, such as the finalizers, item by item. */
+/** Writers share a list of names or of flat entries, such as finalizers or taints, item by item. */
 function byItem(field: FieldDiff): FieldDiff[] {
-  const [before, after] = [field.before ?? [], field.after ?? []];
-  if (!isNames(before) || !isNames(after)) return [field];
-  const pathOf = (name: string): string => `${field.path}[${name}]`;
+  const [before, after] = [itemsOf(field.before), itemsOf(field.after)];
+  if (!before || !after) return [field];
+  const onlyIn = (one: Map<string, unknown>, other: Map<string, unknown>): [string, unknown][] =>
+    [...one].filter(([name]) => !other.has(name));
   return [
-    ...before
-      .filter((name) => !after.includes(name))
-      .map((name) => ({ path: pathOf(name), before: name, after: undefined })),
-    ...after
-      .filter((name) => !before.includes(name))
-      .map((name) => ({ path: pathOf(name), before: undefined, after: name })),
+    ...onlyIn(before, after).map(([name, item]) => ({
+      path: `${field.path}[${name}]`,
+      before: item,
+      after: undefined,
+    })),
+    ...onlyIn(after, before).map(([name, item]) => ({
+      path: `${field.path}[${name}]`,
+      before: undefined,
+      after: item,
+    })),
   ];
 }
 
-function isNames(value: unknown): value is string[] {
-  return Array.isArray(value) && value.every((item) => typeof item === 'string');
+function itemsOf(list: unknown = []): Map<string, unknown> | undefined {
+  const isFlat = (item: unknown): boolean =>
+    isMap(item) && Object.values(item).every((value) => typeof value !== 'object');
+  if (!Array.isArray(list) || !list.every((item) => typeof item === 'string' || isFlat(item))) return undefined;
+  const nameOf = (item: unknown): string =>
+    isMap(item)
+      ? Object.entries(item)
+          .map((entry) => entry.join('='))
+          .sort()
+          .join()
+      : String(item);
+  return new Map(list.map((item) => [nameOf(item), item]));
 }
 
 async function undone(edit: Write, write: Write, trial: Trial): Promise<Finding[]> {

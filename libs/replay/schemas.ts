@@ -115,7 +115,8 @@ const reproductionSchema = z.object({
         value: z.int().min(0),
       }),
       z.object({ perturbation: z.literal('stale-cache'), kind: text, ticks: z.int() }),
-      z.object({ perturbation: z.enum(['timing', 'restart']), ...moment, events: z.int().min(0).optional() }),
+      z.object({ perturbation: z.literal('timing'), ...moment, overlap: z.boolean().optional() }),
+      z.object({ perturbation: z.literal('restart'), ...moment, events: z.int().min(0).optional() }),
       z.object({ perturbation: z.literal('relist'), ...moment, events: z.int().min(0) }),
       z.object({ perturbation: z.literal('cache-rewind'), ...moment, to: z.int() }),
       z.object({

@@ -16,6 +16,8 @@ export interface Host {
     reachesServer: boolean,
     guarded?: ObjectRef,
   ): Fault | undefined;
+  /** Gives a promise if other controllers are to work before the caller's next request. */
+  overlap(caller: Caller): Promise<void> | undefined;
   randomFor(name: string): Random;
 }
 
@@ -67,6 +69,15 @@ export class Caller {
   kill(): void {
     this.state = 'killed';
     this.abandon?.();
+  }
+
+  /** Makes a call, after the other controllers if it is their turn. */
+  inTurn<T>(call: () => Promise<T>): Promise<T> {
+    const stop = (error: unknown): never => {
+      this.internalError = error;
+      throw error;
+    };
+    return this.host.overlap(this)?.then(call, stop) ?? call();
   }
 
   /** Lets the trial disturb a request before it is served. */

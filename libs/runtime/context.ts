@@ -1,6 +1,7 @@
 import { format, types } from 'node:util';
 import { formatKey } from '#kube';
 import type { Client, Context, Reader } from '#sdk';
+import { isOverlap } from '#trial';
 import type { Caller } from './caller.js';
 import { get, list } from './reads.js';
 import { apply, create, patch, remove, update } from './writes.js';
@@ -22,9 +23,10 @@ export function createContext(caller: Caller, memory: Map<unknown, unknown>): Co
     get: (type, key) => get(caller, type, key, true),
     list: (type, options) => list(caller, type, options, true),
   } as Reader;
+  const overlaps = host.world.setup.choices.some(isOverlap);
   return {
-    client,
-    live,
+    client: overlaps ? givingWay(client, caller) : client,
+    live: overlaps ? givingWay(live, caller) : live,
     memory,
     random: {
       int(min, max) {
@@ -43,6 +45,15 @@ export function createContext(caller: Caller, memory: Map<unknown, unknown>): Co
       host.world.trace?.push(`  log: ${format(...values.map(withoutStack))}`);
     },
   };
+}
+
+/** Only trials that have an overlap pay for this. */
+function givingWay<Calls extends object>(calls: Calls, caller: Caller): Calls {
+  const entries = Object.entries(calls).map(([name, call]) => [
+    name,
+    (...given: unknown[]) => caller.inTurn(() => call(...given)),
+  ]);
+  return Object.fromEntries(entries);
 }
 
 /** A stack names this machine's files, and a report must be the same everywhere. */

@@ -1,16 +1,15 @@
-import { clone, formatKey, formatRef, refOf, type KubeObject, type ObjectKey, type ObjectRef } from '#kube';
-import type { FieldIndex, Source, Watch, WatchEvent } from '#sdk';
-import { callAtOnce, failureOf, groupBy, hashText, labelOf, objectOf, Random } from '#trial';
+import { formatRef, type ObjectRef } from '#kube';
+import type { FieldIndex } from '#sdk';
+import { groupBy, hashText, labelOf, Random } from '#trial';
 import type { Ending, Fault, Handling, Instance, QueueKey, Verb, World, Write } from '#trial';
 import { Cache } from './cache.js';
 import { Caller, type Host } from './caller.js';
 import { createContext } from './context.js';
 import { copyMemory } from './copy-memory.js';
 import { Timers } from './timers.js';
+import { Watches, type Notice } from './watches.js';
 import type { Wiring } from './wiring.js';
 
-/** A watch event. Those of a start are no writes. */
-type Notice = Pick<Write, 'kind' | 'before' | 'after'> & Partial<Pick<Write, 'handlings'>>;
 type Memory = Map<unknown, unknown>;
 
 export interface SavedManager {
@@ -27,6 +26,7 @@ export interface SavedManager {
 export class Manager implements Instance, Host {
   readonly cache: Cache;
   readonly indexes: readonly FieldIndex[];
+  private readonly watches: Watches;
   private memories: Memory[];
   private timers: Timers;
   private readonly runs: Map<QueueKey, number>;
@@ -34,6 +34,8 @@ export class Manager implements Instance, Host {
   private readonly queue = new Set<QueueKey>();
   private notices: Notice[] = [];
   private isStarted: boolean;
+  /** The reconcile that waits while other controllers work. */
+  private overtaken: Caller | undefined;
 
   constructor(
     readonly world: World,
@@ -44,6 +46,7 @@ export class Manager implements Instance, Host {
   ) {
     this.indexes = wirings.flatMap(({ reconciler }) => reconciler.indexes ?? []);
     this.cache = new Cache(world.cluster, world.disturbances);
+    this.watches = new Watches(this, wirings);
     this.memories = saved?.memories.map((memory) => copyMemory(memory)) ?? wirings.map(() => new Map());
     this.timers = new Timers(saved?.timers);
     this.runs = new Map(saved?.runs);
@@ -86,6 +89,10 @@ export class Manager implements Instance, Host {
     return stream;
   }
 
+  memoryOf(wiring: Wiring): Memory {
+    return this.memories[this.wirings.indexOf(wiring)]!;
+  }
+
   wake(key: QueueKey): void {
     if (!this.world.loopGuard.holds(key)) this.queue.add(key);
   }
@@ -104,8 +111,8 @@ export class Manager implements Instance, Host {
     this.relistIfDue();
     this.pause('event');
     for (;;) {
-      if (this.notices.length > 0) await this.handle(this.notices.splice(0));
-      else if (cache.arrived.length > 0) await this.handle(cache.arrived.splice(0));
+      if (this.notices.length > 0) await this.watches.handle(this.notices.splice(0));
+      else if (cache.arrived.length > 0) await this.watches.handle(cache.arrived.splice(0));
       else if (this.queue.size > 0) await this.work();
       else if (!cache.receiveNext() && !this.pause('idle')) return 'idle';
     }
@@ -113,7 +120,7 @@ export class Manager implements Instance, Host {
 
   async deliver(change: Notice): Promise<Handling[]> {
     const notice: Notice = { kind: change.kind, before: change.before, after: change.after };
-    await this.handle([notice]);
+    await this.watches.handle([notice]);
     return notice.handlings ?? [];
   }
 
@@ -147,12 +154,46 @@ export class Manager implements Instance, Host {
     const { disturbances } = this.world;
     const { invocation } = caller;
     disturbances.ticks++;
-    if (disturbances.moments) disturbances.offer(labelOf(invocation, verb, kind), reachesServer);
+    if (disturbances.moments)
+      disturbances.offer(labelOf(invocation, verb, kind), reachesServer, this.mayOverlap(caller));
     if (this.disturb()) caller.kill();
     // One fault an invocation, so that code which tries again by itself gets its chance.
     if (caller.state === 'killed' || !reachesServer || invocation.requests.some(({ injected }) => injected))
       return undefined;
     return this.world.takeFault(guarded);
+  }
+
+  overlap(caller: Caller): Promise<void> | undefined {
+    return this.mayOverlap(caller) && this.world.disturbances.takeOverlap() ? this.overtake(caller) : undefined;
+  }
+
+  /** Each controller has one worker, so only another's keys can run meanwhile. */
+  private mayOverlap({ invocation, state }: Caller): boolean {
+    return this.wirings.length > 1 && !this.isCompanion && !this.overtaken && !!invocation.key && state === 'running';
+  }
+
+  private async overtake(caller: Caller): Promise<void> {
+    const { cache, world } = this;
+    const { controller, ref } = caller.invocation.key!;
+    this.overtaken = caller;
+    world.trace?.push('  other controllers work meanwhile');
+    world.applyEarly();
+    // Each key has one turn, since it may be waiting for the very reconcile that it holds up.
+    const done = new Set<QueueKey>();
+    while (caller.state === 'running') {
+      if (cache.arrived.length > 0) {
+        await this.watches.handle(cache.arrived.splice(0));
+        continue;
+      }
+      const key = [...this.queue].find((other) => other.controller !== controller && !done.has(other));
+      if (!key) break;
+      done.add(key);
+      await this.dequeue(key);
+    }
+    this.overtaken = undefined;
+    if (caller.state !== 'running') return;
+    world.trace?.push(`the reconcile of ${formatRef(ref)} goes on`);
+    world.setup.session.monitor?.enter(caller.invocation);
   }
 
   /** Informers deliver every object as a create. */
@@ -188,85 +229,20 @@ export class Manager implements Instance, Host {
     }
   }
 
-  private async handle(notices: Notice[]): Promise<void> {
-    const { starts, cluster } = this.world;
-    for (const notice of notices) {
-      for (const wiring of this.wirings) {
-        for (const { role, source } of wiring.subscriptions.get(notice.kind) ?? []) {
-          const filtered = source.filter !== undefined && !this.passes(source, notice);
-          const handling: Handling = {
-            controller: wiring.controller,
-            isPrimary: role === 'for',
-            filtered,
-            maps: [],
-            queued: [],
-          };
-          notice.handlings ??= [];
-          notice.handlings.push(handling);
-          for (const object of filtered ? [] : [notice.before, notice.after]) {
-            if (!object) continue;
-            if (role === 'watches') await this.map(wiring, source, object, handling);
-            else this.enqueue(handling, role === 'for' ? object.metadata : wiring.ownerKey(cluster, object));
-            if (starts !== this.world.starts) return;
-          }
-        }
-      }
-    }
-  }
-
-  private passes(source: Source, { before, after }: Notice): boolean {
-    const object = objectOf({ before, after });
-    const event: WatchEvent =
-      before && after
-        ? { type: 'update', object: clone(after), old: clone(before) }
-        : { type: after ? 'create' : 'delete', object: clone(object) };
-    const invocation = this.world.begin(undefined, object);
-    const { monitor } = this.world.setup.session;
-    const passes = callAtOnce(invocation, monitor, () => source.filter?.(event));
-    this.world.handled(invocation);
-    return Boolean(passes);
-  }
-
-  private async map(wiring: Wiring, watch: Watch, object: KubeObject, handling: Handling): Promise<void> {
-    const { world } = this;
-    const invocation = world.begin(undefined, object);
-    const caller = new Caller(this, invocation, wiring.fieldManager, world.seen.writes.length);
-    const context = createContext(caller, this.memories[this.wirings.indexOf(wiring)]!);
-    const running = caller.run(() => watch.map(clone(object), context));
-    if (running) await running;
-    if (caller.state === 'killed') return;
-    const keys = caller.value ?? [];
-    if (isKeyList(keys)) for (const key of keys) this.enqueue(handling, key);
-    else
-      invocation.failure = failureOf(
-        new TypeError('map must return an array of keys: [{ namespace, name }]'),
-        invocation,
-      );
-    handling.maps.push(invocation);
-    world.handled(invocation);
-    if (!world.trace) return;
-    const queued = isKeyList(keys) && keys.map(formatKey).join(', ');
-    const outcome = invocation.failure ? `throws: ${invocation.failure.message}` : `queues ${queued || 'nothing'}`;
-    world.trace.push(`map ${formatRef(refOf(object))} ${outcome}`);
-  }
-
-  private enqueue(handling: Handling, objectKey: ObjectKey | undefined): void {
-    if (!objectKey) return;
-    const key = handling.controller.key(objectKey);
-    handling.queued.push(key);
-    this.wake(key);
-  }
-
   /** Reconciles queued keys until the watches have something to handle. */
   private async work(): Promise<void> {
     const { cache, world } = this;
     const { starts } = world;
     for (const key of this.queue) {
       if (this.pause('queue') || cache.arrived.length > 0) return;
-      this.queue.delete(key);
-      if (!world.loopGuard.holds(key)) await this.reconcile(key);
+      await this.dequeue(key);
       if (starts !== world.starts || cache.arrived.length > 0) return;
     }
+  }
+
+  private dequeue(key: QueueKey): Promise<void> | undefined {
+    this.queue.delete(key);
+    return this.world.loopGuard.holds(key) ? undefined : this.reconcile(key);
   }
 
   private checkResult(result: unknown): void {
@@ -292,14 +268,11 @@ export class Manager implements Instance, Host {
     if (world.disturbances.take('timing')) world.applyEarly();
     this.cache.receiveDue();
     if (!restart) return false;
+    this.overtaken?.kill();
     this.queue.clear();
     this.timers = new Timers();
     this.memories = this.wirings.map(() => new Map());
     this.startInformers(world.whileDown(restart));
     return true;
   }
-}
-
-function isKeyList(value: unknown): value is ObjectKey[] {
-  return Array.isArray(value) && value.every((key) => typeof (key as ObjectKey | undefined)?.name === 'string');
 }

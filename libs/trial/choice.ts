@@ -16,7 +16,8 @@ export type Perturbation = (typeof PERTURBATIONS)[number];
 export type Choice =
   | { perturbation: 'list-order'; order: 'reversed' | 'rotating' | 'first' | 'shuffled'; value: number }
   | { perturbation: 'stale-cache'; kind: string; ticks: number }
-  | { perturbation: 'timing'; after: number; tick: number }
+  /** With `overlap`, a module's other controllers also do their work then, in the middle of a reconcile. */
+  | { perturbation: 'timing'; after: number; tick: number; overlap?: boolean }
   /** With `events`, it stays down for a while, and for up to that many more events. */
   | { perturbation: 'restart'; after: number; tick: number; events?: number }
   /** With `conflict`, somebody else writes to the object just before an update, which is therefore refused. */
@@ -30,6 +31,10 @@ export type Restart = Extract<Choice, { perturbation: 'restart' | 'cache-rewind'
 
 export function perturbationsOf(choices: readonly Choice[]): Perturbation[] {
   return PERTURBATIONS.filter((name) => choices.some(({ perturbation }) => perturbation === name));
+}
+
+export function isOverlap(choice: Choice): boolean {
+  return choice.perturbation === 'timing' && choice.overlap === true;
 }
 
 /** The reconciler is only cut short: there is a perturbation, and none that could show it an old state or another order. */

@@ -1,4 +1,4 @@
-import type { Choice, Restart } from './choice.js';
+import { isOverlap, type Choice, type Restart } from './choice.js';
 import type { Invocation } from './observation.js';
 import { Random } from './random.js';
 
@@ -11,6 +11,8 @@ export interface Moment {
   /** Moments with one label are the same place in the reconciler's code, as far as can be told. */
   label: string;
   reachesServer: boolean;
+  /** The driver could let other controllers work here. */
+  mayOverlap: boolean;
 }
 
 /** Plays a trial's choices. Nothing else in a trial decides anything. */
@@ -54,9 +56,9 @@ export class Disturbances {
   }
 
   /** Records that something could be disturbed now. */
-  offer(label: string, reachesServer: boolean): void {
+  offer(label: string, reachesServer: boolean, mayOverlap = false): void {
     if (!this.paused)
-      this.moments?.push({ after: this.after, tick: this.ticks - this.tickOfEvent, label, reachesServer });
+      this.moments?.push({ after: this.after, tick: this.ticks - this.tickOfEvent, label, reachesServer, mayOverlap });
   }
 
   /** Uses up a choice of this perturbation whose moment has come. */
@@ -65,6 +67,15 @@ export class Disturbances {
     const tick = this.ticks - this.tickOfEvent;
     const index = this.due.findIndex((choice) => choice.perturbation === perturbation && choice.tick <= tick);
     return index < 0 ? undefined : (this.due.splice(index, 1)[0] as Timed & { perturbation: P });
+  }
+
+  /** Uses up an overlap that is due at the coming call. */
+  takeOverlap(): boolean {
+    if (this.paused) return false;
+    const tick = this.ticks + 1 - this.tickOfEvent;
+    const index = this.due.findIndex((choice) => isOverlap(choice) && choice.tick <= tick);
+    if (index >= 0) this.due.splice(index, 1);
+    return index >= 0;
   }
 
   takeRestart(): Restart | undefined {

@@ -1,6 +1,6 @@
 import { Random, type Choice, type Moment, type Perturbation } from '#trial';
 import type { Coverage } from '../report.js';
-import { conflictAt, isUpdate, LAGS, MOST_EARLY_EVENTS, Points, type Terrain } from './points.js';
+import { conflictAt, early, isUpdate, LAGS, MOST_EARLY_EVENTS, overlapAt, Points, type Terrain } from './points.js';
 
 /** A draw may disturb nothing, and would only repeat the baseline. */
 const MOST_DRAWS = 10;
@@ -114,11 +114,8 @@ export class Plan {
         const share = Math.min(random.pick([0.2, 0.5, 0.9])!, MOST_EARLY_EVENTS / byEvent.length);
         return byEvent
           .filter(() => random.chance(share))
-          .map((alike) => ({
-            perturbation,
-            after: alike[0]!.after,
-            tick: (random.chance(0.3) ? alike[0] : random.pick(alike))!.tick,
-          }));
+          .map((alike) => (random.chance(0.3) ? alike[0] : random.pick(alike))!)
+          .map((moment) => (moment.mayOverlap && random.chance(0.5) ? overlapAt(moment) : early(moment)));
       }
       case 'stale-cache':
         return this.terrain.cachedKinds

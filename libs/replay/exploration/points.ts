@@ -52,7 +52,9 @@ export class Points {
       case 'timing': {
         const all = this.byEvent.slice(-MOST_EARLY_EVENTS).map(([first]) => early(first!));
         const races = this.inTurn(this.followed(this.serverMoments), ({ label }) => label).map(early);
-        return [all, ...interleave([this.bursts(), races]).map((choice) => [choice])];
+        const shared = this.serverMoments.filter(({ mayOverlap }) => mayOverlap);
+        const overlaps = this.inTurn(shared, ({ label }) => label).map(overlapAt);
+        return [all, ...interleave([this.bursts(), races, overlaps]).map((choice) => [choice])];
       }
       case 'stale-cache': {
         const lags = this.terrain.cachedKinds.map((kind) => ({ perturbation, kind, ticks: LAGS.at(-1)! }));
@@ -218,6 +220,10 @@ export function conflictAt({ after, tick }: Moment): Choice {
   return { perturbation: 'api-error', after, tick, tookEffect: false, conflict: true };
 }
 
-function early({ after, tick }: Moment): Choice {
+export function overlapAt({ after, tick }: Moment): Choice {
+  return { perturbation: 'timing', after, tick, overlap: true };
+}
+
+export function early({ after, tick }: Moment): Choice {
   return { perturbation: 'timing', after, tick };
 }

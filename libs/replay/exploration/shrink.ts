@@ -85,8 +85,9 @@ export async function shrink(
   return { ...best, isMinimal };
 }
 
-/** The same outage, for fewer events. */
+/** The same outage, for fewer events; or an early event by itself. */
 function milderThan(choice: Choice): Choice[] {
+  if (choice.perturbation === 'timing') return choice.overlap ? [{ ...choice, overlap: undefined }] : [];
   if (!('events' in choice) || choice.events === undefined) return [];
   const shorter = Array.from({ length: Math.min(choice.events, 3) }, (_, events) => ({ ...choice, events }));
   return choice.perturbation === 'restart' ? [{ ...choice, events: undefined }, ...shorter] : shorter;
