@@ -1,10 +1,13 @@
 // With no fault at all, a key's clean-up takes an object that is not its own.
-import { formatRef, refOf, type KubeObject } from '#kube';
+import { formatRef, idOf, objectId, refOf, type KubeObject } from '#kube';
+import { controllerOf } from '#sdk';
 import { append, isControlPlane, isOwnCreation, type Observation, type QueueKey, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
-import { HARD_TO_REPLACE, hasRunToCompletion, HOLDS_DATA } from './intended/conventions.js';
+import { claimsInUseBy, HARD_TO_REPLACE, hasRunToCompletion, HOLDS_DATA } from './intended/conventions.js';
 import type { Oracle } from './oracle.js';
 import { ANSWER_MS, fieldsWritten, isDeletion, isOwnDeletion } from './writes.js';
+
+const POD = { apiVersion: 'v1', kind: 'Pod' };
 
 export const collateral: Oracle = {
   kind: 'destructive',
@@ -15,7 +18,11 @@ export const collateral: Oracle = {
     const lives = new Map<string, Write[]>();
     for (const write of seen.writes) append(lives, write.id, write);
     const childNames = new Set(seen.writes.filter(isOwnedCreation).map((write) => namingOf(write, write.after!)));
-    return [...lives.values()].flatMap((life) => [...mistakenForChild(life, childNames), ...sharedLosses(life, seen)]);
+    return [...lives.values()].flatMap((life) => [
+      ...mistakenForChild(life, childNames),
+      ...sharedLosses(life, seen),
+      ...mountedByOthers(life, lives, seen),
+    ]);
   },
 };
 
@@ -73,6 +80,34 @@ function sharedLosses(life: readonly Write[], seen: Observation): Finding[] {
       summarize: (subjects) =>
         `${formatRef(refOf(deletion.before!))} is deleted on account of ${subjects}, ` +
         `although ${formatRef(user.ref)} still uses it and has to make a new one.`,
+    } satisfies Finding;
+  });
+}
+
+/** A key deletes a claim, while a Pod that goes on running for another key has it mounted. */
+function mountedByOthers(
+  life: readonly Write[],
+  lives: ReadonlyMap<string, Write[]>,
+  { final }: Observation,
+): Finding[] {
+  const deletion = life[0]?.kind === 'PersistentVolumeClaim' ? life.findLast(isOwnDeletion) : undefined;
+  if (!deletion) return [];
+  const culprit = deletion.by!.key;
+  const { namespace, name } = deletion.before!.metadata;
+  const creationOf = (id: string): Write | undefined => lives.get(id)?.findLast(({ before }) => !before);
+  return final.list(POD, { namespace }).flatMap((pod) => {
+    const creation = creationOf(objectId(pod));
+    if (!creation || creation.position > deletion.position || !claimsInUseBy(pod).includes(name)) return [];
+    const workload = controllerOf(pod);
+    const user = (creation.by ?? (workload && creationOf(idOf(workload, { namespace, name: workload.name }))?.by))?.key;
+    if (!user || user === culprit || user.controller !== culprit?.controller) return [];
+    return {
+      ...lossOf(deletion, culprit),
+      cause: 'shared',
+      severity: 'error',
+      summarize: (subjects) =>
+        `${formatRef(refOf(deletion.before!))} is deleted on account of ${subjects}, ` +
+        `although ${formatRef(refOf(pod))} of ${formatRef(user.ref)} has it mounted.`,
     } satisfies Finding;
   });
 }

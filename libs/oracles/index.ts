@@ -1,5 +1,6 @@
 import { collateral } from './collateral.js';
 import { controlPlaneFight } from './control-plane-fight.js';
+import { claimedEarly } from './claimed-early.js';
 import { crash } from './crash.js';
 import { crowdedOut } from './crowded-out.js';
 import { destructive } from './destructive.js';
@@ -65,6 +66,7 @@ export const ORACLES: readonly Oracle[] = [
   transient,
   premature,
   staleStatus,
+  claimedEarly,
   destructive,
   crowdedOut,
   collateral,

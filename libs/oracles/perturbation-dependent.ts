@@ -70,11 +70,15 @@ async function unexplained(
     await actual.trial.once(reportedElsewhere),
     new FieldSet(destroyed.flatMap(({ fields = [] }) => fields)),
   ];
+  const scratch = await expected.trial.once(fromScratch);
+  // Two keys may well arrive at one value. From scratch they then do so too.
+  const isDuplicate = (field: Difference): boolean =>
+    isHandedOutTwice(field, expected, actual) && isHandedOutTwice(field, scratch, actual);
   const suspicious = all.filter(
     (field) =>
       !reported.some((fields) => fields.overlaps(field)) &&
       !isLeftByFailure(field, actual) &&
-      (!historical.overlaps(field) || isLostRollout(field, faults) || isHandedOutTwice(field, expected, actual)),
+      (!historical.overlaps(field) || isLostRollout(field, faults) || isDuplicate(field)),
   );
   const differences: Blamed[] = [];
   for (const difference of blame(await withoutNoise(suspicious, expected, actual), expected, actual, false)) {

@@ -1,6 +1,6 @@
 // Harm that leaves no trace in the final state: work that is done twice.
 import { equal, formatRef, refOf, type KubeObject } from '#kube';
-import { isCrashOrFailure, isOwnCreation, perturbationsOf, uniqueBy, type Write } from '#trial';
+import { isOwnCreation, perturbationsOf, uniqueBy, type Write } from '#trial';
 import { describeFaults } from './final-state/state-difference.js';
 import { triggerOf, type DivergenceKind, type Finding } from './finding.js';
 import { hasOutlivedItsTime, hasSucceeded } from './intended/conventions.js';
@@ -17,16 +17,15 @@ interface Repeat {
 export const repeatedWork: Oracle = {
   kind: 'fault-dependent',
   async check(trial) {
-    // An old cache can hide any record. Only a crash or a failure shows that the record is written too late.
-    if (!isCrashOrFailure(trial.choices)) return [];
+    const faults = perturbationsOf(trial.choices);
+    // A cache that goes back in time can hide any record, however well it is kept.
+    if (faults.length === 0 || faults.includes('cache-rewind')) return [];
     const repeats = repeatsIn(trial).filter(({ deletion }) => deletion.by && !deletion.collected);
     if (repeats.length === 0) return [];
     const usual = new Set((await trial.baseline()).once(repeatsIn).map(({ creation }) => creation.id));
     return repeats
       .filter(({ creation }) => !usual.has(creation.id))
-      .map(({ creation }) =>
-        findingOf('fault-dependent', creation, `After ${describeFaults(perturbationsOf(trial.choices))}`),
-      );
+      .map(({ creation }) => findingOf('fault-dependent', creation, `After ${describeFaults(faults)}`));
   },
 };
 

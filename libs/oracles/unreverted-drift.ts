@@ -4,6 +4,7 @@ import { isOwnCreation, type QueueKey, type Write } from '#trial';
 import { finalStateOf, type FinalState } from './final-state/final-state.js';
 import { shapeOf, triggerOfWrite, type FieldChange, type Finding } from './finding.js';
 import { isStatus } from './intended/conventions.js';
+import { reportedElsewhere } from './no-requeue.js';
 import type { Oracle, Trial } from './oracle.js';
 import { Probe } from './probe.js';
 import { compareStates, fieldsChanged, toChange } from './state/compare-states.js';
@@ -28,7 +29,9 @@ async function neverSetBack(trial: Trial): Promise<Finding[]> {
     };
   });
   const probe = await Probe.run(final.repaired, final.seen.end, { edits: parents });
+  const reported = await trial.once(reportedElsewhere);
   return probe.differences.flatMap((difference) => {
+    if (reported.overlaps(difference)) return [];
     const edit = edits.find(({ write }) => write === final.lastWrite(difference));
     const wasSet = (path: string): boolean =>
       fieldsChanged(edit!.write.before!, edit!.write.after!, undefined).some(

@@ -23,7 +23,10 @@ const FOR_CAUSE = new Map([
     'swallowed-error',
     'Return the error from reconcile, so that it is retried. A handler is never retried: let it read from the cache.',
   ],
-  ['repeated', 'Record that the work is done, and only then let the Job or Pod that did it be deleted.'],
+  [
+    'repeated',
+    'Record that the work is done before the Job or Pod that did it is deleted, and read that record live before starting another.',
+  ],
   ['rolled', 'Build a pod template from the inputs alone: sort what comes from a map, and keep start times out of it.'],
   [
     'every-run',
@@ -41,7 +44,7 @@ const FOR_CAUSE = new Map([
     'premature',
     'Before the next step, read live that the last one is done. Keep what is under way in the cluster, and return every error.',
   ],
-  ['stale-status', "Trust a workload's status only once its observedGeneration has reached its generation."],
+  ['stale-status', "Trust a child's status only once its observedGeneration has reached its generation."],
   [
     'not-restarted',
     'Put a hash of what the Pods read into an annotation of the pod template, so that a change rolls them.',
@@ -56,6 +59,10 @@ const FOR_CAUSE = new Map([
   [
     'released',
     'Let each key leave a mark of its own on the shared object, and take the field away only with the last mark.',
+  ],
+  [
+    'control-plane',
+    'Leave the field out of what you write, or keep the value that you find, while Kubernetes manages it.',
   ],
   ['namesake', "List within the parent's namespace, and put that namespace into the name of what is made outside it."],
   ['overwritten', 'Set your own labels and annotations one by one, or use server-side apply, and leave the others.'],

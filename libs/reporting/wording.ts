@@ -214,6 +214,11 @@ const OTHER_CAUSES: Partial<Record<string, Partial<Wording>>> = {
     fault: 'After the fault, it no longer knew that it had yet to restart them.',
     evidence: ['What keeps running', 'Should be', 'Is'],
   },
+  'collision/control-plane': {
+    title: 'The reconciler and Kubernetes want different things of one field',
+    fault: 'Its next reconcile, whatever wakes it, puts back what Kubernetes has changed.',
+    evidence: ['What they disagree on', 'The reconciler', 'Kubernetes'],
+  },
   'collision/namesake': {
     title: 'Two objects of one name are confused',
     fault: 'It took what it had made for one of them as made for the other.',

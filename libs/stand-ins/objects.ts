@@ -2,9 +2,7 @@
 import type { Struct } from '#cluster';
 import type { KubeObject, OwnerReference } from '#kube';
 
-export function controllerOf(object: KubeObject): OwnerReference | undefined {
-  return object.metadata.ownerReferences?.find((owner) => owner.controller);
-}
+export { controllerOf } from '#sdk';
 
 export function controllerReference({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
   const { name, uid = '' } = metadata;

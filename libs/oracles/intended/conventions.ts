@@ -124,6 +124,12 @@ export function environmentOf(object: KubeObject): EnvironmentSource[] {
     });
 }
 
+export function claimsInUseBy(pod: KubeObject): string[] {
+  if (hasRunToCompletion(pod) || pod.metadata.deletionTimestamp) return [];
+  const volumes: { persistentVolumeClaim?: { claimName: string } }[] = pod['spec']?.volumes ?? [];
+  return volumes.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []);
+}
+
 /** A change to a pod template restarts the Pods. */
 export function isInPodTemplate({ path }: FieldDiff): boolean {
   return isWithin(path, 'spec.template');

@@ -15,6 +15,7 @@ import { perhaps, type Blamed, type Comparing, type Excuse, type Explanation } f
 import { filledIn } from './filled-in.js';
 import { gated } from './gated.js';
 import { handedOut } from './handed-out.js';
+import { measuredTime } from './measured-time.js';
 import { metAtOnce } from './met-at-once.js';
 import { oneShot } from './one-shot.js';
 import { passingAbsence } from './passing-absence.js';
@@ -53,6 +54,7 @@ const EXPERIMENTS: readonly Excuse[] = [
   skippedStep,
   awaitedTime,
   awaitedChild,
+  measuredTime,
   allocated,
   record,
   bounded,

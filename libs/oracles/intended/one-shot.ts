@@ -1,3 +1,4 @@
+import { isCrashOrFailure } from '#trial';
 import { Probe } from '../probe.js';
 import { FieldSet } from '../state/noise.js';
 import { hasRunToCompletion } from './conventions.js';
@@ -12,6 +13,8 @@ export const oneShot: Excuse = async (difference, { kind, actual }) => {
   const parent = actual.objectOf(key);
   if (kind === 'order-dependent' || isMissing(difference) || !parent || !actual.trial.abilities.has('sees-reads'))
     return undefined;
+  // Only a trial in which things came at other times can have had other inputs.
+  if (isCrashOrFailure(actual.trial.choices) && actual.seen.early.size === 0) return undefined;
   const ranWork = actual.seen.writes.some(
     ({ id, after }) => hasRunToCompletion(after) && actual.writesTo(id)[0]?.by?.key === key,
   );
