@@ -1,5 +1,6 @@
 // Cases that were modelled without sight of the oracles. All are model-labelled; docs/accuracy.md has the figures.
 import * as eighth from '../fixtures/blind/eighth/cases.mjs';
+import * as eleventh from '../fixtures/blind/eleventh/cases.mjs';
 import * as fifth from '../fixtures/blind/fifth/cases.mjs';
 import * as first from '../fixtures/blind/first/cases.mjs';
 import { FOUND_AS } from '../fixtures/blind/found-as.mjs';
@@ -30,6 +31,11 @@ const NEEDS_MORE = [
   'kubernetes/kubernetes#131917',
   'openshift/instaslice-operator#441',
   'openstack-k8s-operators/lib-common#77',
+  'antrea-io/antrea#4854',
+  'aws/aws-node-termination-handler#542',
+  'akuity/kargo#1640',
+  'kubernetes/kubernetes#105199',
+  'kubermatic/kubermatic#6759',
 ];
 /** The baseline shows these, and more trials would only take time. */
 const needsOne = (name) =>
@@ -50,7 +56,7 @@ const NEEDS_EXPECT = {
     reason: 'The quota halts the rollout.',
   })),
 };
-const rounds = [first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth];
+const rounds = [first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth, eleventh];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 

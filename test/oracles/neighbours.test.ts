@@ -145,3 +145,24 @@ describe('a lock on a shared object, which each Widget needs until it is done', 
     expect(outline(await tell(events, { reconcile: locking(habits), watches }, CALM))).toEqual(expected);
   });
 });
+
+describe('a lock that a user has set', () => {
+  const events = [configMap('target'), configMap('target', { locked: 'yes' }), widget('a')];
+  const working = ({ locks, unlocks }) =>
+    ifPresent(async (_, { client, live }) => {
+      const target = await live.get(ConfigMap, named('target'));
+      if (target.metadata.annotations?.done) return;
+      const wasLocked = target.data?.locked !== undefined;
+      if (locks) await client.update(Object.assign(target, { data: { locked: 'yes' } }));
+      target.metadata.annotations = { done: 'yes' };
+      await client.update(unlocks(wasLocked) ? { ...target, data: {} } : target);
+    });
+
+  test.each([
+    ['is lost if it is taken for its own', { locks: true, unlocks: () => true }, ['error lost-update/lifted a']],
+    ['stays if it looks first', { locks: true, unlocks: (wasLocked) => !wasLocked }, []],
+    ['may go if unlocking is all that it does', { locks: false, unlocks: () => true }, []],
+  ])('%s', async (_, habits, expected) => {
+    expect(outline(await tell(events, { reconcile: working(habits) }, CALM))).toEqual(expected);
+  });
+});

@@ -1,5 +1,13 @@
 // What a reconciler writes again for no reason: at every run, on every poll, at a restart or after a fault.
-import { ConfigMap, Deployment, deployment, generationChanged, ifPresent, keepChild } from '../support/story.js';
+import {
+  ConfigMap,
+  configMap,
+  Deployment,
+  deployment,
+  generationChanged,
+  ifPresent,
+  keepChild,
+} from '../support/story.js';
 import { named, outline, ownedBy, Source, source, tell, Widget, widget } from '../support/story.js';
 
 const Secret = { apiVersion: 'v1', kind: 'Secret' };
@@ -187,5 +195,22 @@ test.each([
   });
   const report = await tell(sizes(1, 2), { reconcile }, { perturb: [] });
 
-  expect(outline(report)).toEqual(isOld ? ['warning history-dependent/not-restarted a'] : []);
+  expect(outline(report)).toEqual(isOld ? ['error history-dependent/not-restarted a'] : []);
+});
+
+test.each([
+  ['is a warning once the status has it', true, ['warning history-dependent/not-restarted a']],
+  ['is the user’s to roll out otherwise', false, []],
+])('a change to a user’s settings, which the Pods do not get, %s', async (_, isNoted, expected) => {
+  const reconcile = ifPresent(async (object, ctx) => {
+    const child = deployment(object);
+    child.spec.template.spec.containers[0].envFrom = [{ configMapRef: { name: 'settings' } }];
+    await apply(ctx, child);
+    const settings = await ctx.live.get(ConfigMap, named('settings'));
+    if (isNoted) await ctx.client.updateStatus({ ...object, status: settings.data });
+  });
+  const events = [configMap('settings', { level: 'info' }), ...sizes(1), configMap('settings', { level: 'debug' })];
+  const watches = [{ ...ConfigMap, map: () => [named('a')] }];
+
+  expect(outline(await tell(events, { reconcile, watches }, { perturb: [] }))).toEqual(expected);
 });

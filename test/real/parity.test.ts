@@ -41,6 +41,7 @@ test.concurrent.each<[string, string, object[], ReplayOptions?]>([
   ['error missed-reconcile/filtered', 'filtered', edited, {}],
   ['error missed-reconcile/early-return', 'early-return', sourceEdited.toSpliced(2, 0, widget('stranger')), {}],
   ['error missed-reconcile/swallowed-error', 'swallowed-error', [one('a')], { perturb: ['api-error'], trials: 2 }],
+  ['error missed-reconcile/swallowed-error', 'ignores-conflicts', edited, { perturb: ['api-error'], trials: 10 }],
   [
     'error order-dependent/list-order',
     'unsorted',
