@@ -12,6 +12,7 @@ import * as seventh from '../fixtures/blind/seventh/cases.mjs';
 import * as sixth from '../fixtures/blind/sixth/cases.mjs';
 import * as tenth from '../fixtures/blind/tenth/cases.mjs';
 import * as third from '../fixtures/blind/third/cases.mjs';
+import * as twelfth from '../fixtures/blind/twelfth/cases.mjs';
 import { replayCase, titlesOf } from '../support/patterns.js';
 
 /** Enough for the first single faults of every kind. A bug that needs a later trial gets the default number. */
@@ -36,6 +37,8 @@ const NEEDS_MORE = [
   'akuity/kargo#1640',
   'kubernetes/kubernetes#105199',
   'kubermatic/kubermatic#6759',
+  'GoogleContainerTools/config-sync#1049',
+  'Altinity/clickhouse-operator#1995',
 ];
 /** The baseline shows these, and more trials would only take time. */
 const needsOne = (name) =>
@@ -50,13 +53,16 @@ const NEEDS_EXPECT = {
       reason: 'The run of every revision is kept.',
     },
   ],
+  'announced-through-an-outbox': [
+    { kind: 'history-dependent', for: { apiVersion: 'v1', kind: 'ConfigMap' }, reason: 'Every notice is kept.' },
+  ],
   'grafana/rollout-operator#246': ['history-dependent', 'fault-dependent', 'destructive'].map((kind) => ({
     kind,
     for: { apiVersion: 'v1', kind: 'Pod' },
     reason: 'The quota halts the rollout.',
   })),
 };
-const rounds = [first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth, eleventh];
+const rounds = [first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth, eleventh, twelfth];
 const bugs = rounds.flatMap((round) => Object.entries(round.bugs)).map(([name, given]) => ({ name, given }));
 const correct = rounds.flatMap((round) => Object.entries(round.correct)).map(([name, given]) => ({ name, given }));
 

@@ -5,6 +5,7 @@ import { dependenciesOf, type Trial } from '#oracles';
 import {
   append,
   groupBy,
+  isControlPlane,
   isWorthSlicing,
   nameOfList,
   touches,
@@ -23,6 +24,8 @@ const MOST_CUTS = 12;
 const MOST_SLOW_CUTS = 2;
 const MOST_PASSING_STATES = 6;
 const MOST_SLOW_PASSING_STATES = 1;
+/** Twice the time that a Pod usually gets to stop. */
+const LONGEST_ANSWER_MS = 60_000;
 
 /** Events that hide from the final state what came of an earlier one, each with that one. */
 type Hiding = ReadonlyMap<HistoryEvent, HistoryEvent | undefined>;
@@ -126,12 +129,23 @@ function cutsOf(places: number[], events: readonly HistoryEvent[], hiding: Hidin
   for (const [index, place] of places.entries()) {
     const event = events[place]!;
     if (hiding.has(event) && (sinceCut?.has(hiding.get(event)) ?? true)) {
-      ends.push(index);
+      ends.push(startOfChange(index, places, events));
       sinceCut = new Set();
     }
     sinceCut?.add(event);
   }
-  return ends.reverse();
+  return [...new Set(ends)].reverse();
+}
+
+/**
+ * Where the change begins that the event at `index` is part of. A cut between a user's edit and Kubernetes' answer would
+ * leave a reconciler waiting for that answer.
+ */
+function startOfChange(index: number, places: readonly number[], events: readonly HistoryEvent[]): number {
+  const timeAt = (at: number): number => Date.parse(events[places[at]!]!.time ?? '');
+  for (let start = index; start >= 0 && timeAt(index) - timeAt(start) <= LONGEST_ANSWER_MS; start--)
+    if (!isControlPlane(events[places[start]!]!.actor)) return start;
+  return index;
 }
 
 /** The places of the events that a slice lacks, and that its trial read and its baseline did not. */
