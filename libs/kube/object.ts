@@ -83,3 +83,7 @@ export function objectId(object: KubeObject): string {
 export function refId(ref: ObjectRef): string {
   return idOf(ref, ref);
 }
+
+export function controllerOf(object: KubeObject): OwnerReference | undefined {
+  return object.metadata.ownerReferences?.find((owner) => owner.controller);
+}

@@ -1,6 +1,5 @@
 // With no fault at all, a key's clean-up takes an object that is not its own.
-import { formatRef, idOf, objectId, refOf, type KubeObject } from '#kube';
-import { controllerOf } from '#sdk';
+import { controllerOf, formatRef, idOf, objectId, refOf, type KubeObject } from '#kube';
 import { append, isControlPlane, isOwnCreation, type Observation, type QueueKey, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
 import { claimsInUseBy, HARD_TO_REPLACE, hasRunToCompletion, HOLDS_DATA } from './intended/conventions.js';

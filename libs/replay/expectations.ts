@@ -10,6 +10,7 @@ const MAY_BE_MEANT = new Set([
   'unreverted-drift',
   'overwritten',
   'lifted',
+  'control-plane',
   'redrawn',
   'transient',
 ]);

@@ -2,7 +2,7 @@
 import type { Struct } from '#cluster';
 import type { KubeObject, OwnerReference } from '#kube';
 
-export { controllerOf } from '#sdk';
+export { controllerOf } from '#kube';
 
 export function controllerReference({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
   const { name, uid = '' } = metadata;

@@ -1,7 +1,6 @@
 import { equal, formatRef, refId } from '#kube';
 import { isControlPlane, type Write } from '#trial';
 import { triggerOfWrite, type FieldChange, type Finding } from '../finding.js';
-import { isInUse } from '../intended/conventions.js';
 import { Probe } from '../probe.js';
 import { FieldSet } from '../state/noise.js';
 import { fieldsWritten } from '../writes.js';
@@ -34,7 +33,7 @@ export async function collisionOf(staleness: Staleness, write: Write, formerCaus
 function overrulesKubernetes(staleness: Staleness, write: Write, formerCause: string): Finding[] {
   const actor = write.byStandIn ? undefined : write.event?.actor;
   if (!isControlPlane(actor)) return [];
-  const edited = fieldsWritten(write, staleness.probe.resynced.seen).filter(isInUse);
+  const edited = fieldsWritten(write, staleness.probe.resynced.seen);
   const changes = staleness.probe.changes(staleness.differences);
   const isUndoing = ({ object, path, expected }: FieldChange): boolean =>
     refId(object) === write.id && edited.some((field) => field.path === path && equal(field.before, expected));
