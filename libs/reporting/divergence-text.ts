@@ -14,7 +14,7 @@ export function titleOf({ kind, cause }: Divergence): string {
   return cause && cause !== kind ? `${kind}/${cause}` : kind;
 }
 
-export function writeDivergence(page: Page, divergence: Divergence, trials: number, file?: string): void {
+export function writeDivergence(page: Page, divergence: Divergence, trials?: number, file?: string): void {
   const { severity, summary, trigger, blockers, orderings, location, stack } = divergence;
   page.line([severity === 'error' ? 'red' : 'yellow', `${severity}[${titleOf(divergence)}]`], ['bold', `: ${summary}`]);
   if (trigger?.line) page.line(['cyan', '       --> '], `${trigger.file}:${trigger.line}`);
@@ -94,7 +94,7 @@ function inline(items: string[]): string {
   return `${items.slice(0, shown).join(', ')} and ${items.length - shown} more`;
 }
 
-function seenLines(divergence: Divergence, trials: number): string[] {
+function seenLines(divergence: Divergence, trials?: number): string[] {
   const { confirmed } = divergence;
   const lines = [whereSeen(divergence, trials)];
   if (confirmed !== undefined) lines.push(`${confirmed ? 'also' : 'but not'} on a real kube-apiserver`);

@@ -40,7 +40,7 @@ export function formatReport(report: Report, options: TextOptions = {}): string 
 export function formatDivergences(divergences: readonly Divergence[]): string {
   const page = new Page(false);
   for (const divergence of divergences) {
-    writeDivergence(page, divergence, divergence.trialsAffected);
+    writeDivergence(page, divergence);
     page.line();
   }
   return page.toString();

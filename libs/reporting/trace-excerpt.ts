@@ -14,6 +14,9 @@ export function traceExcerpt({
   subjects,
 }: Pick<Divergence, 'trace' | 'needs' | 'kind' | 'subjects'>): string[] {
   const lines = withoutRepeats(trace);
+  // With no fault, it is a step that came too soon: straight after the last event, and not at the end.
+  if (kind === 'fault-dependent' && needs.length === 0)
+    return lines.slice(Math.max(0, lines.findLastIndex(isNews))).slice(0, LINES);
   const fault = needs.length > 0 || kind === 'rejected-write' ? lines.findLastIndex((line) => FAULT.test(line)) : -1;
   const heads = new Set(subjects.map((subject) => `reconcile ${formatRef(subject)}`));
   const reconcile = lines.findLastIndex((line) => heads.has(line));

@@ -19,6 +19,11 @@ test('it shows the calls around a fault', () => {
   expect(traceExcerpt({ kind: 'fault-dependent', needs: ['restart'], subjects, trace })).toEqual(trace.slice(0, 9));
 });
 
+test('it shows what followed the last event, for a step that came too soon', () => {
+  const trace = [...own, 'someone updates Widget shop/a', ...own, ...others, ...own];
+  expect(traceExcerpt({ kind: 'fault-dependent', needs: [], subjects, trace })).toEqual(trace.slice(2, 14));
+});
+
 test('it shows the refused call', () => {
   const refused = [...own, '  update Service shop/a fails: invalid'];
   const trace = [...refused, ...others, ...own];
