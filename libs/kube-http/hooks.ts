@@ -1,5 +1,5 @@
 import type { Change } from '#cluster';
-import type { ApiError, KubeObject, ObjectType } from '#kube';
+import type { ApiError, Fault, KubeObject, ObjectType } from '#kube';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'apply' | 'delete' | 'deletecollection';
 
@@ -31,12 +31,7 @@ export interface ApiOutcome {
   changes: Change[];
 }
 
-export interface Fault {
-  /** Whether the call fails before or after it takes effect. */
-  when: 'before' | 'after';
-  /** An internal error unless given. */
-  error?: ApiError;
-}
+export type { Fault };
 
 /** Lets the owner of a server see what its clients do, and treat them as badly as a real cluster may. */
 export interface ServerHooks {

@@ -25,3 +25,11 @@ export class ApiError extends Error {
     super(message);
   }
 }
+
+/** An injected error. */
+export interface Fault {
+  /** Whether the call fails before or after it takes effect. */
+  when: 'before' | 'after';
+  /** Without it, the call fails as if the server had a fault of its own. */
+  error?: ApiError;
+}

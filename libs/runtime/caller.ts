@@ -1,6 +1,6 @@
-import type { ObjectRef } from '#kube';
+import type { Fault, ObjectRef } from '#kube';
 import type { FieldIndex } from '#sdk';
-import { failureOf, isThenable, type Fault, type Invocation, type Random, type Verb, type World } from '#trial';
+import { failureOf, isThenable, type Invocation, type Random, type Verb, type World } from '#trial';
 import type { Cache } from './cache.js';
 
 /** What a module's requests need of the manager that runs it. */

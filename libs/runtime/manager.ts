@@ -1,7 +1,7 @@
-import { formatRef, type ObjectRef } from '#kube';
+import { formatRef, type Fault, type ObjectRef } from '#kube';
 import type { FieldIndex } from '#sdk';
 import { groupBy, hashText, labelOf, Random } from '#trial';
-import type { Ending, Fault, Handling, Instance, QueueKey, Verb, World, Write } from '#trial';
+import type { Ending, Handling, Instance, QueueKey, Verb, World, Write } from '#trial';
 import { Cache } from './cache.js';
 import { Caller, type Host } from './caller.js';
 import { createContext } from './context.js';

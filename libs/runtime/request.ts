@@ -1,6 +1,5 @@
 import type { Cluster } from '#cluster';
-import { ApiError, type ObjectKey, type ObjectType } from '#kube';
-import type { Fault } from '#trial';
+import { ApiError, type Fault, type ObjectKey, type ObjectType } from '#kube';
 import { isNamespaced } from './wiring.js';
 
 /** What a stopped process gets: no answer, so none of its `catch` or `finally` blocks runs. */

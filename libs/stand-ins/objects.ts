@@ -2,8 +2,6 @@
 import type { Struct } from '#cluster';
 import type { KubeObject, OwnerReference } from '#kube';
 
-export { controllerOf } from '#kube';
-
 export function controllerReference({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
   const { name, uid = '' } = metadata;
   return { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };

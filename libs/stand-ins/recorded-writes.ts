@@ -1,4 +1,4 @@
-import { equal, objectId, refId, type KubeObject, type ObjectRef } from '#kube';
+import { controllerOf, equal, objectId, refId, type KubeObject, type ObjectRef } from '#kube';
 import {
   CLAIM,
   DEPLOYMENT,
@@ -11,7 +11,6 @@ import {
   REPLICA_SET,
   SERVICE,
 } from './kinds.js';
-import { controllerOf } from './objects.js';
 
 /**
  * What a log may have to say about an object: `object` is its creation, `status` an answer to its spec, and `children`

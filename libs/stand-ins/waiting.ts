@@ -1,7 +1,7 @@
 import type { Cluster } from '#cluster';
-import { refOf, type KubeObject, type ObjectRef, type ObjectType } from '#kube';
+import { controllerOf, refOf, type KubeObject, type ObjectRef, type ObjectType } from '#kube';
 import { CLAIM, DAEMON_SET, DEPLOYMENT, isOfType, isWorkload, JOB, POD, REPLICA_SET, STATEFUL_SET } from './kinds.js';
-import { controllerOf, isJobFinished, isTerminating, isTrue } from './objects.js';
+import { isJobFinished, isTerminating, isTrue } from './objects.js';
 import { isShortOfStorage } from './players/claim.js';
 import { isFinished } from './players/pods.js';
 import { isAnswered } from './recorded-writes.js';

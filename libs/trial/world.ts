@@ -1,6 +1,7 @@
 import type { Change, Cluster, ClusterEnvironment } from '#cluster';
 import type { HistoryEvent } from '#events';
-import { formatRef, groupKind, objectId, type ApiError, type KubeObject, type ObjectRef, type ObjectType } from '#kube';
+import { formatRef, groupKind, objectId } from '#kube';
+import type { ApiError, Fault, KubeObject, ObjectRef, ObjectType } from '#kube';
 import type { Ability } from './ability.js';
 import type { Choice, Restart } from './choice.js';
 import type { Controller, QueueKey } from './controller.js';
@@ -34,12 +35,6 @@ export interface WorldSetup {
   differences?: readonly Change[];
   /** The trial whose cluster it starts on. Its writes so far are the first of this one's. */
   after?: { seen: Observation; at: Checkpoint };
-}
-
-/** An injected error, which comes before or after the request takes effect. The driver has a usual `error`. */
-export interface Fault {
-  when: 'before' | 'after';
-  error?: ApiError;
 }
 
 /** All that a reconciler can reach in one trial, and the record of what it did there. */

@@ -1,9 +1,10 @@
 // What the players of workloads share.
 import type { Draft, Struct } from '#cluster';
-import { idOf, labelRequirements, matchesLabels, type KubeObject, type ObjectKey, type ObjectType } from '#kube';
+import { controllerOf, idOf, labelRequirements, matchesLabels } from '#kube';
+import type { KubeObject, ObjectKey, ObjectType } from '#kube';
 import { isOfType, POD } from '../kinds.js';
 import { generatedName } from '../names.js';
-import { conditionOf, controllerOf, controllerReference, isTerminating, isTrue } from '../objects.js';
+import { conditionOf, controllerReference, isTerminating, isTrue } from '../objects.js';
 import type { Stage } from '../stage.js';
 
 /** A workload that wants more gets this many, and never becomes ready. */

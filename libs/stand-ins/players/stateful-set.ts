@@ -1,7 +1,7 @@
 import type { Struct } from '#cluster';
-import type { KubeObject } from '#kube';
+import { controllerOf, type KubeObject } from '#kube';
 import { CLAIM, POD } from '../kinds.js';
-import { controllerOf, controllerReference, isTerminating } from '../objects.js';
+import { controllerReference, isTerminating } from '../objects.js';
 import type { Stage } from '../stage.js';
 import {
   adoptOrphans,
