@@ -3,9 +3,9 @@ import { equal, formatRef, objectId, refOf, type FieldDiff, type KubeObject } fr
 import { groupBy, uniqueBy, type Observation, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
 import { isStatus, isStatusBehind, observedGenerationOf } from './intended/conventions.js';
-import type { Oracle, Trial } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle, type Trial } from './oracle.js';
 import { Probe } from './probe.js';
-import { stateBefore } from './steps.js';
+import { startOfReconcile } from './steps.js';
 import { fieldsWritten } from './writes.js';
 
 const MOST_EXPERIMENTS = 3;
@@ -23,17 +23,15 @@ export const claimedEarly: Oracle = {
   kind: 'fault-dependent',
   name: 'reports of a new generation',
   needs: ['virtual-clock', 'fork', 'sees-reconciles', 'sees-reads'],
-  check: (trial) => (trial.choices.length > 0 || trial.seen.loops.length > 0 ? [] : findEarlyClaims(trial)),
+  check: (trial) => (isLoopFreeBaseline(trial) ? findEarlyClaims(trial) : []),
 };
 
 async function findEarlyClaims(baseline: Trial): Promise<Finding[]> {
   const own = baseline.seen.writes.filter(({ by, id }) => by?.key?.id === id);
   const claims = groupBy(own, ({ by }) => by!.key).flatMap((writes) => claimsIn(writes, baseline.seen));
   const findings: Finding[] = [];
-  for (const claim of uniqueBy(claims, ({ write, report }) => `${write.kind} ${report.kind}`).slice(
-    0,
-    MOST_EXPERIMENTS,
-  ))
+  const unlike = uniqueBy(claims, ({ write, report }) => `${write.kind} ${report.kind}`);
+  for (const claim of unlike.slice(0, MOST_EXPERIMENTS))
     if (await restsOnOldStatus(claim, baseline)) findings.push(findingOf(claim));
   return findings;
 }
@@ -65,12 +63,11 @@ function detourIn(writes: readonly Write[], seen: Observation): FieldDiff | unde
 
 /** Had the child been quicker, the key would have taken the value back with that very write. */
 async function restsOnOldStatus({ write, child, report, field }: Claim, baseline: Trial): Promise<boolean> {
-  const at = baseline.seen.checkpoints.findLast(({ position }) => position <= write.by!.writes[0]!.position);
-  if (!at) return false;
-  const found = stateBefore(write, baseline, baseline, at);
+  const start = startOfReconcile(write, baseline);
+  if (!start) return false;
   const takesItBack = async (status: unknown): Promise<boolean> => {
-    const edits = [...found, { ref: refOf(child), object: { ...child, status } }];
-    const { differences } = await Probe.run(baseline, at, { key: write.by!.key, edits, atMs: write.atMs });
+    const edits = [...start.edits, { ref: refOf(child), object: { ...child, status } }];
+    const { differences } = await Probe.run(baseline, start.at, { key: write.by!.key, edits, atMs: write.atMs });
     return differences.some(
       ({ stableId, path, before }) =>
         stableId === objectId(write.after!) && path === field.path && equal(before, field.after),

@@ -3,7 +3,7 @@ import { controllerOf, formatRef, idOf, objectId, refOf, type KubeObject } from 
 import { append, isControlPlane, isOwnCreation, type Observation, type QueueKey, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
 import { claimsInUseBy, HARD_TO_REPLACE, hasRunToCompletion, HOLDS_DATA } from './intended/conventions.js';
-import type { Oracle } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle } from './oracle.js';
 import { ANSWER_MS, fieldsWritten, isDeletion, isOwnDeletion } from './writes.js';
 
 const POD = { apiVersion: 'v1', kind: 'Pod' };
@@ -12,8 +12,9 @@ export const collateral: Oracle = {
   kind: 'destructive',
   name: 'deletions of what others own',
   needs: ['sees-reconciles', 'sees-reads'],
-  check({ seen, choices }) {
-    if (choices.length > 0 || seen.loops.length > 0) return [];
+  check(trial) {
+    if (!isLoopFreeBaseline(trial)) return [];
+    const { seen } = trial;
     const lives = new Map<string, Write[]>();
     for (const write of seen.writes) append(lives, write.id, write);
     const childNames = new Set(seen.writes.filter(isOwnedCreation).map((write) => namingOf(write, write.after!)));

@@ -3,7 +3,7 @@ import { equal, formatRef, refOf, type FieldDiff } from '#kube';
 import { groupBy, isControlPlane, type Observation, type Write } from '#trial';
 import { triggerOfWrite, type Finding } from './finding.js';
 import { isStatus } from './intended/conventions.js';
-import type { Oracle } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle } from './oracle.js';
 import { fieldsWritten } from './writes.js';
 
 /** One may be a reconciler that takes its field back for good. */
@@ -17,8 +17,9 @@ interface Turn {
 
 export const controlPlaneFight: Oracle = {
   kind: 'hot-loop',
-  check({ seen, choices }) {
-    if (choices.length > 0 || seen.loops.length > 0) return [];
+  check(trial) {
+    if (!isLoopFreeBaseline(trial)) return [];
+    const { seen } = trial;
     return groupBy(turnsIn(seen), ({ edit, field }) => `${edit.id} ${field.path}`)
       .filter(({ length }) => length >= FEWEST_TURNS)
       .map((turns) => findingOf(turns.at(-1)!));

@@ -3,7 +3,7 @@ import { equal, formatRef, refOf, type FieldDiff } from '#kube';
 import { groupBy, isControlPlane, isOwnCreation, type Observation, type Write } from '#trial';
 import { shapeOf, triggerOfWrite, type Finding } from './finding.js';
 import { isInUse } from './intended/conventions.js';
-import type { Oracle, Trial } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle, type Trial } from './oracle.js';
 import { Probe } from './probe.js';
 import { fieldsWritten } from './writes.js';
 
@@ -20,7 +20,7 @@ interface Lifting {
 export const liftedHold: Oracle = {
   kind: 'lost-update',
   name: 'fields that others had set',
-  check: (trial) => (trial.choices.length > 0 || trial.seen.loops.length > 0 ? [] : findLiftedHolds(trial)),
+  check: (trial) => (isLoopFreeBaseline(trial) ? findLiftedHolds(trial) : []),
 };
 
 async function findLiftedHolds(baseline: Trial): Promise<Finding[]> {

@@ -3,13 +3,13 @@ import { childPath, formatRef, idOf, refOf, type FieldDiff } from '#kube';
 import { groupBy, objectOf, type Invocation, type Observation, type QueueKey, type Write } from '#trial';
 import { shapeOf, triggerOf, type Finding } from './finding.js';
 import { environmentOf, isInPodTemplate } from './intended/conventions.js';
-import type { Oracle } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle } from './oracle.js';
 import { ANSWER_MS, fieldsWritten, isOwnDeletion } from './writes.js';
 
 export const notRestarted: Oracle = {
   kind: 'history-dependent',
   name: 'values that Pods read once',
-  check: ({ seen, choices }) => (choices.length > 0 || seen.loops.length > 0 ? [] : findOldValues(seen)),
+  check: (trial) => (isLoopFreeBaseline(trial) ? findOldValues(trial.seen) : []),
 };
 
 function findOldValues(seen: Observation): Finding[] {
@@ -41,7 +41,8 @@ function findOldValues(seen: Observation): Finding[] {
 /** A user's Secret or ConfigMap is the user's to roll out, unless the reconciler shows that it has taken note. */
 function answerTo(edit: Write, key: QueueKey | undefined, { writes }: Observation): Invocation | undefined {
   const answer = writes.slice(edit.position).find(({ by }) => by && by.key === key);
-  return answer?.event === edit.event && answer!.atMs - edit.atMs <= ANSWER_MS ? answer!.by : undefined;
+  if (!answer || answer.event !== edit.event) return undefined;
+  return answer.atMs - edit.atMs <= ANSWER_MS ? answer.by : undefined;
 }
 
 /** In the same reconcile or later, anybody made the workload or changed its template, or the reconciler stopped a Pod. */

@@ -114,3 +114,8 @@ export interface Memo {
 export function seesInside({ abilities }: Pick<Trial, 'abilities'>): boolean {
   return abilities.has('fork') && abilities.has('sees-reconciles') && abilities.has('sees-reads');
 }
+
+/** The trial has no perturbation, and no loop had to be stopped in it. */
+export function isLoopFreeBaseline({ choices, seen }: Pick<Trial, 'choices' | 'seen'>): boolean {
+  return choices.length === 0 && seen.loops.length === 0;
+}

@@ -4,7 +4,7 @@ import { childPath, formatRef, refOf, type KubeObject } from '#kube';
 import { groupBy, isControlPlane, isOwnCreation, uniqueBy, type Observation, type Write } from '#trial';
 import { shapeOf, triggerOfWrite, type Finding } from './finding.js';
 import { SHARED_MAPS, type SharedMap } from './intended/conventions.js';
-import type { Oracle, Trial } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle, type Trial } from './oracle.js';
 
 /** No reconciler has a reason to remove this one by name. */
 const STRANGER = 'relist.invalid/stranger';
@@ -21,7 +21,7 @@ interface Loss {
 
 export const overwritten: Oracle = {
   kind: 'lost-update',
-  check: (trial) => (trial.choices.length > 0 || trial.seen.loops.length > 0 ? [] : findOverwrites(trial)),
+  check: (trial) => (isLoopFreeBaseline(trial) ? findOverwrites(trial) : []),
 };
 
 async function findOverwrites(baseline: Trial): Promise<Finding[]> {

@@ -3,15 +3,16 @@ import { equal, formatRef, refOf } from '#kube';
 import { groupBy, isOwnCreation, type Observation, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
 import { hasRunToCompletion, isInUse } from './intended/conventions.js';
-import type { Oracle } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle } from './oracle.js';
 import { FEWEST_TURNS, fieldsWritten, goesOnToTheEnd, isOwnDeletion, writesAfterLastEvent } from './writes.js';
 
 export const recreated: Oracle = {
   kind: 'hot-loop',
   name: 'children made again and again',
   needs: ['virtual-clock'],
-  check({ seen, choices }) {
-    if (choices.length > 0 || seen.loops.length > 0) return [];
+  check(trial) {
+    if (!isLoopFreeBaseline(trial)) return [];
+    const { seen } = trial;
     const turns = writesAfterLastEvent(seen).filter((write) => isOwnCreation(write) || isOwnDeletion(write));
     return groupBy(turns, ({ id }) => id).flatMap((life) => (isEndless(life, seen) ? findingOf(life) : []));
   },

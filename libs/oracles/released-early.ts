@@ -3,7 +3,7 @@ import { equal, formatRef, refOf, type FieldDiff } from '#kube';
 import { groupBy, uniqueBy, type Observation, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
 import { isInUse } from './intended/conventions.js';
-import type { Oracle, Trial } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle, type Trial } from './oracle.js';
 import { Probe } from './probe.js';
 import { ANSWER_MS, fieldsWritten } from './writes.js';
 
@@ -20,7 +20,7 @@ export const releasedEarly: Oracle = {
   kind: 'destructive',
   name: 'fields that keys share',
   needs: ['virtual-clock', 'fork', 'sees-reconciles', 'sees-reads'],
-  check: (trial) => (trial.choices.length > 0 || trial.seen.loops.length > 0 ? [] : findEarlyReleases(trial)),
+  check: (trial) => (isLoopFreeBaseline(trial) ? findEarlyReleases(trial) : []),
 };
 
 async function findEarlyReleases(baseline: Trial): Promise<Finding[]> {

@@ -3,15 +3,16 @@ import { formatRef, refOf, type FieldDiff } from '#kube';
 import { groupBy, type Observation, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
 import { isInUse } from './intended/conventions.js';
-import type { Oracle } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle } from './oracle.js';
 import { FEWEST_TURNS, fieldsWritten, goesOnToTheEnd, writesAfterLastEvent } from './writes.js';
 
 export const slowDuel: Oracle = {
   kind: 'hot-loop',
   name: 'slow fights',
   needs: ['virtual-clock', 'sees-reconciles'],
-  check({ seen, choices }) {
-    if (choices.length > 0 || seen.loops.length > 0) return [];
+  check(trial) {
+    if (!isLoopFreeBaseline(trial)) return [];
+    const { seen } = trial;
     const updates = writesAfterLastEvent(seen).filter(({ by, before, after }) => by?.key && before && after);
     return groupBy(updates, ({ id }) => id).flatMap((writes) => {
       const turns = writes.slice(-FEWEST_TURNS);

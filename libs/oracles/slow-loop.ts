@@ -3,7 +3,7 @@ import { formatRef, refId } from '#kube';
 import { groupBy, interleave, isTime, type Checkpoint, type Reconcile, type Write } from '#trial';
 import { triggerOf, type Finding } from './finding.js';
 import { isInPodTemplate, isTransitionTime } from './intended/conventions.js';
-import type { Oracle, Trial } from './oracle.js';
+import { isLoopFreeBaseline, type Oracle, type Trial } from './oracle.js';
 import { Probe } from './probe.js';
 import type { Difference } from './state/compare-states.js';
 
@@ -16,8 +16,8 @@ export const slowLoop: Oracle = {
   name: 'slow reconciles',
   needs: ['virtual-clock', 'fork', 'sees-reconciles'],
   async check(trial) {
-    const { latest, ending, loops } = trial.seen;
-    if (trial.choices.length > 0 || ending !== 'idle' || loops.length > 0) return [];
+    const { latest, ending } = trial.seen;
+    if (!isLoopFreeBaseline(trial) || ending !== 'idle') return [];
     const stamping = [...latest.values()].filter(({ readClock, failure }) => readClock && !failure);
     const findings: Finding[] = [];
     for (const last of interleave(groupBy(stamping, ({ key }) => key.controller)).slice(0, MOST_KEYS))

@@ -3,8 +3,8 @@ import { formatRef, objectId, refOf, type KubeObject } from '#kube';
 import { append, objectOf, uniqueBy, type Observation, type Write } from '#trial';
 import { actionOf, type Finding } from './finding.js';
 import { isStatusBehind, isWorkload } from './intended/conventions.js';
-import type { Oracle, Trial } from './oracle.js';
-import { isStep, stateBefore, takesStep, tooSoon } from './steps.js';
+import { isLoopFreeBaseline, type Oracle, type Trial } from './oracle.js';
+import { isStep, startOfReconcile, takesStep, tooSoon } from './steps.js';
 
 const MOST_EXPERIMENTS = 4;
 
@@ -19,7 +19,7 @@ export const staleStatus: Oracle = {
   kind: 'fault-dependent',
   name: 'waits for a rollout',
   needs: ['virtual-clock', 'fork', 'sees-reconciles', 'sees-reads'],
-  check: (trial) => (trial.choices.length > 0 || trial.seen.loops.length > 0 ? [] : findStaleStatuses(trial)),
+  check: (trial) => (isLoopFreeBaseline(trial) ? findStaleStatuses(trial) : []),
 };
 
 async function findStaleStatuses(baseline: Trial): Promise<Finding[]> {
@@ -63,12 +63,11 @@ function readBy({ by, id }: Write, workloads: ReadonlyMap<string, KubeObject>): 
 
 /** Had Kubernetes been quicker, and shown the rollout under way, the key would have held the step back. */
 async function waitsOnceReported({ step, workload, report }: Suspect, baseline: Trial): Promise<boolean> {
-  const at = baseline.seen.checkpoints.findLast(({ position }) => position <= step.by!.writes[0]!.position);
-  if (!at) return false;
-  const found = stateBefore(step, baseline, baseline, at);
+  const start = startOfReconcile(step, baseline);
+  if (!start) return false;
   const takesStepWith = (status: unknown): Promise<boolean | undefined> => {
-    const edits = [...found, { ref: refOf(workload), object: { ...workload, status } }];
-    return takesStep(baseline, at, step, { edits, atMs: step.atMs });
+    const edits = [...start.edits, { ref: refOf(workload), object: { ...workload, status } }];
+    return takesStep(baseline, start.at, step, { edits, atMs: step.atMs });
   };
   return (await takesStepWith(workload['status'])) === true && (await takesStepWith(report.after!['status'])) === false;
 }

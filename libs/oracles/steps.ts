@@ -59,6 +59,12 @@ export function stateBefore(step: Write, trial: Trial, baseline: Trial, at: Chec
   return [...refs.values()].map((ref) => ({ ref, object: state.get(ref, ref) }));
 }
 
+/** From where to run the reconcile of one of the baseline's own writes again: a checkpoint, and the edits to make there. */
+export function startOfReconcile(write: Write, baseline: Trial): { at: Checkpoint; edits: Edits } | undefined {
+  const at = baseline.seen.checkpoints.findLast(({ position }) => position <= write.by!.writes[0]!.position);
+  return at && { at, edits: stateBefore(write, baseline, baseline, at) };
+}
+
 /** Whether the step's key, left to itself for some runs, takes such a step. Unknown if it fails. */
 export async function takesStep(
   baseline: Trial,

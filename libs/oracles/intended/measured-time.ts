@@ -2,7 +2,7 @@
 import { refId } from '#kube';
 import { seesInside } from '../oracle.js';
 import { Probe } from '../probe.js';
-import { stateBefore } from '../steps.js';
+import { startOfReconcile } from '../steps.js';
 import { isStatus } from './conventions.js';
 import { perhaps, type Excuse } from './excuse.js';
 
@@ -16,11 +16,10 @@ export const measuredTime: Excuse = async (difference, { kind, expected, actual 
   const isNumber = typeof before === 'number' && typeof after === 'number' && isStatus(path);
   if (kind !== 'fault-dependent' || actual.seen.early.size === 0) return undefined;
   if (!isNumber || !write?.by?.readClock || !seesInside(trial)) return undefined;
-  const at = trial.seen.checkpoints.findLast(({ position }) => position <= write.by!.writes[0]!.position);
-  if (!at) return undefined;
-  const edits = stateBefore(write, trial, trial, at);
+  const start = startOfReconcile(write, trial);
+  if (!start) return undefined;
   const writtenAt = async (atMs: number): Promise<unknown> => {
-    const { differences } = await Probe.run(trial, at, { key, edits, atMs });
+    const { differences } = await Probe.run(trial, start.at, { key, edits: start.edits, atMs });
     return differences.find((field) => refId(field.ref) === write.id && field.path === path)?.before;
   };
   const [then, later] = [await writtenAt(write.by.startedMs), await writtenAt(write.by.startedMs + LATER_MS)];
